@@ -1,0 +1,54 @@
+//! What a matcher is built from.
+
+/// The position of an entry in [`Dictionary::entries`]. Names that a custom dictionary adds follow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EntryId(pub(crate) u32);
+
+impl EntryId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Dictionary {
+    /// In the order of their KCIA codes: of two equally plain entries, the earlier one is chosen.
+    pub entries: Vec<Entry>,
+    pub custom: Vec<CustomName>,
+    pub typo_rules: Vec<TypoRule>,
+}
+
+/// One ingredient and its names. A name that it lacks is empty.
+#[derive(Clone, Debug, Default)]
+pub struct Entry {
+    pub name: String,
+    pub english_name: String,
+    pub inci_name: String,
+    pub former_names: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CustomName {
+    pub raw: String,
+    pub standard: String,
+    /// Whether it wins over the names of the list. Otherwise it counts only where they have none.
+    pub overrides: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct TypoRule {
+    pub raw: String,
+    pub fix: String,
+    /// Whether `raw` must stand alone. Otherwise it is also replaced inside a longer piece.
+    pub whole_word: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum DictionaryError {
+    #[error("the dictionary has no ingredient")]
+    Empty,
+    #[error("the {kind} {raw:?} -> {target:?} has no letter or digit on one side")]
+    Blank { kind: &'static str, raw: String, target: String },
+    #[error("the dictionary is too large: {0}")]
+    TooLarge(#[from] aho_corasick::BuildError),
+}

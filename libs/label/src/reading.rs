@@ -1,0 +1,110 @@
+//! What was read from a label.
+
+use crate::EntryId;
+
+/// Byte offsets into the label.
+pub type Span = std::ops::Range<usize>;
+
+/// Every letter of the label is in exactly one ingredient, unknown piece or aside.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reading {
+    /// The distinct formulas, in the label's order.
+    pub formulas: Vec<Formula>,
+    /// The index of the formula that the listing sells, when that is clear.
+    pub main: Option<usize>,
+    pub asides: Vec<Aside>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Structure {
+    /// No ingredient was recognised.
+    Empty,
+    Single,
+    /// Several formulas, at least one under a header.
+    Bundle,
+    /// Several formulas that run together with no header.
+    HiddenBundle,
+}
+
+impl Reading {
+    pub fn main_formula(&self) -> Option<&Formula> {
+        self.main.map(|index| &self.formulas[index])
+    }
+
+    pub fn structure(&self) -> Structure {
+        match self.formulas.as_slice() {
+            all if all.iter().all(|formula| formula.ingredients.is_empty()) => Structure::Empty,
+            [_] => Structure::Single,
+            all if all.iter().any(|formula| !formula.headers.is_empty()) => Structure::Bundle,
+            _ => Structure::HiddenBundle,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Formula {
+    /// More than one when the formula is printed more than once.
+    pub headers: Vec<Span>,
+    /// Each once, where it first stands.
+    pub ingredients: Vec<Ingredient>,
+    pub unknown: Vec<Unknown>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ingredient {
+    pub entry: EntryId,
+    pub span: Span,
+    pub kind: MatchKind,
+    pub concentration: Option<Concentration>,
+    /// Listed after "may contain": only some shades have it.
+    pub may_contain: bool,
+    /// Other entries with the same English name.
+    pub alternatives: Vec<EntryId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MatchKind {
+    /// The standard name, in Korean or English, or the INCI name.
+    Exact,
+    FormerName,
+    Custom,
+    /// A built-in synonym, such as a Colour Index number, or a plant's common name.
+    Synonym,
+    /// By a typo rule, or by being clearly nearest.
+    Corrected,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Concentration {
+    pub value: f64,
+    pub unit: &'static str,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unknown {
+    pub span: Span,
+    /// Not empty when the piece is a former name of all of these entries.
+    pub candidates: Vec<EntryId>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Aside {
+    pub span: Span,
+    pub reason: Reason,
+}
+
+/// Why text is not an ingredient.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reason {
+    Header,
+    Concentration,
+    /// A synonym, origin or grade beside a name.
+    Annotation,
+    Code,
+    Footnote,
+    FreeFrom,
+    /// Marketing text or a disclaimer.
+    Prose,
+    /// An ingredient or a whole formula that already stands earlier.
+    Repeat,
+}

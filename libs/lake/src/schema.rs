@@ -1,0 +1,210 @@
+//! A table's columns come from its row type, so that each is declared once.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::sync::Arc;
+
+use arrow::array::{RecordBatch, RecordBatchOptions, new_null_array};
+use arrow::compute::{CastOptions, cast_with_options};
+use arrow::datatypes::{DataType, Field, FieldRef, SchemaRef, TimeUnit};
+use chrono::{DateTime, SecondsFormat, Utc};
+use iceberg::spec::{
+    FormatVersion, ListType, MapType, NestedField, PartitionSpec, Schema, SortOrder, StructType, TableMetadata,
+    TableMetadataBuilder, Transform, Type,
+};
+use seongbun_runtime::{BatchDate, Context, Epoch, Result};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::table::EPOCH;
+
+/// Declares a struct whose fields are columns. An `Option` is nullable, and anything else is required.
+#[macro_export]
+macro_rules! row {
+    ($(#[$meta:meta])* $visibility:vis struct $name:ident { $($(#[$doc:meta])* $field:ident: $type:ty,)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+        $visibility struct $name { $($(#[$doc])* pub $field: $type,)* }
+
+        impl $crate::Row for $name {
+            fn columns() -> $crate::schema::Columns {
+                vec![$(<$type as $crate::schema::Column>::field(stringify!($field)),)*]
+            }
+        }
+    };
+}
+
+pub type Columns = Vec<FieldRef>;
+
+/// A table's row, or some of its columns. Declare one with [`row!`].
+pub trait Row: Serialize + DeserializeOwned + Send + 'static {
+    fn columns() -> Columns;
+
+    fn schema() -> SchemaRef {
+        Arc::new(arrow::datatypes::Schema::new(Self::columns()))
+    }
+
+    fn to_batch(rows: &[Self]) -> Result<RecordBatch> {
+        Ok(serde_arrow::to_record_batch(&Self::columns(), &rows)?)
+    }
+
+    fn from_batch(batch: &RecordBatch) -> Result<Vec<Self>> {
+        Ok(serde_arrow::from_record_batch(batch)?)
+    }
+}
+
+/// A type that a column can have.
+pub trait Column {
+    const NULLABLE: bool = false;
+
+    fn data_type() -> DataType;
+
+    fn field(name: &str) -> FieldRef {
+        Arc::new(Field::new(name, Self::data_type(), Self::NULLABLE))
+    }
+}
+
+/// A `timestamptz`: microseconds since 1970.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Micros(pub i64);
+
+impl From<DateTime<Utc>> for Micros {
+    fn from(time: DateTime<Utc>) -> Self {
+        Self(time.timestamp_micros())
+    }
+}
+
+impl From<BatchDate> for Micros {
+    fn from(date: BatchDate) -> Self {
+        Self(date.micros())
+    }
+}
+
+impl Micros {
+    pub fn date(self) -> BatchDate {
+        BatchDate::of_micros(self.0)
+    }
+}
+
+/// In ISO 8601.
+impl fmt::Display for Micros {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let time = DateTime::from_timestamp_micros(self.0).unwrap_or_default();
+        time.to_rfc3339_opts(SecondsFormat::AutoSi, false).fmt(formatter)
+    }
+}
+
+macro_rules! columns {
+    ($($type:ty => $data_type:expr,)*) => {$(
+        impl Column for $type {
+            fn data_type() -> DataType {
+                $data_type
+            }
+        }
+    )*};
+}
+
+columns! {
+    String => DataType::Utf8,
+    i32 => DataType::Int32,
+    i64 => DataType::Int64,
+    f32 => DataType::Float32,
+    f64 => DataType::Float64,
+    Micros => DataType::Timestamp(TimeUnit::Microsecond, Some("+00:00".into())),
+}
+
+impl<T: Column> Column for Option<T> {
+    const NULLABLE: bool = true;
+
+    fn data_type() -> DataType {
+        T::data_type()
+    }
+}
+
+impl<T: Column> Column for Vec<T> {
+    fn data_type() -> DataType {
+        DataType::List(Option::<T>::field("element"))
+    }
+}
+
+impl<T: Column> Column for BTreeMap<String, T> {
+    fn data_type() -> DataType {
+        let entry = DataType::Struct(vec![String::field("key"), Option::<T>::field("value")].into());
+        DataType::Map(Arc::new(Field::new("key_value", entry, false)), false)
+    }
+}
+
+pub struct TableDef {
+    pub namespace: &'static str,
+    pub name: &'static str,
+    pub columns: fn() -> Columns,
+    /// For a table that we create. One that exists keeps its own.
+    pub partition: &'static [(&'static str, Transform)],
+}
+
+impl fmt::Display for TableDef {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}.{}", self.namespace, self.name)
+    }
+}
+
+impl TableDef {
+    pub(crate) fn new_metadata(&self, warehouse: &str, epoch: Option<Epoch>) -> Result<TableMetadata> {
+        let mut last_id = 0;
+        let fields = (self.columns)().into_iter().map(|column| iceberg_field(&column, &mut last_id).map(Arc::new));
+        let schema = Schema::builder().with_fields(fields.collect::<Result<Vec<_>>>()?).build()?;
+        let mut spec = PartitionSpec::builder(schema.clone());
+        for (column, transform) in self.partition {
+            let name = if *transform == Transform::Identity { column.to_string() } else { format!("{column}_{transform}") };
+            spec = spec.add_partition_field(column, name, *transform)?;
+        }
+        // The suffix keeps two tables of one name, in two catalogs, out of each other's files.
+        let scheme = if warehouse.starts_with('/') { "file://" } else { "" };
+        let suffix = uuid::Uuid::new_v4().as_fields().0;
+        let location = format!("{scheme}{warehouse}/{}/{}-{suffix:08x}", self.namespace, self.name);
+        let mut properties = HashMap::from([("write.metadata.previous-versions-max".to_owned(), "20".to_owned())]);
+        properties.extend(epoch.map(|epoch| (EPOCH.to_owned(), epoch.get().to_string())));
+        let (spec, order) = (spec.build()?.into_unbound(), SortOrder::unsorted_order());
+        Ok(TableMetadataBuilder::new(schema, spec, order, location, FormatVersion::V2, properties)?.build()?.metadata)
+    }
+}
+
+/// The column with fresh field ids, nested ones too.
+pub(crate) fn iceberg_field(column: &Field, last_id: &mut i32) -> Result<NestedField> {
+    *last_id += 1;
+    let id = *last_id;
+    let mut nested = |field: &FieldRef| iceberg_field(field, last_id).map(Arc::new);
+    let kind = match column.data_type() {
+        DataType::List(element) => Type::List(ListType::new(nested(element)?)),
+        DataType::Struct(fields) => Type::Struct(StructType::new(fields.iter().map(nested).collect::<Result<_>>()?)),
+        DataType::Map(entry, _) if let DataType::Struct(pair) = entry.data_type() => {
+            Type::Map(MapType::new(nested(&pair[0])?, nested(&pair[1])?))
+        }
+        primitive => iceberg::arrow::arrow_type_to_type(primitive)?,
+    };
+    Ok(NestedField::new(id, column.name(), kind, !column.is_nullable()))
+}
+
+/// Some older tables call the category column `category_id`, and some newer ones the reverse.
+pub(crate) fn other_name(column: &str) -> Option<&'static str> {
+    match column {
+        "category" => Some("category_id"),
+        "category_id" => Some("category"),
+        _ => None,
+    }
+}
+
+/// The batch in the target's shape. Columns are found by name and cast, and a missing one is null.
+pub fn conform(batch: &RecordBatch, target: &SchemaRef) -> Result<RecordBatch> {
+    let strict = CastOptions { safe: false, ..CastOptions::default() };
+    let columns = target.fields().iter().map(|field| {
+        let name = field.name();
+        match batch.column_by_name(name).or_else(|| batch.column_by_name(other_name(name)?)) {
+            Some(column) => cast_with_options(column, field.data_type(), &strict).context(format!("column {name}")),
+            None => Ok(new_null_array(field.data_type(), batch.num_rows())),
+        }
+    });
+    let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+    Ok(RecordBatch::try_new_with_options(target.clone(), columns.collect::<Result<_>>()?, &options)?)
+}

@@ -1,0 +1,44 @@
+//! The word lists of `data/rules/listing_words.toml`, compiled in.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Deserialize;
+
+pub static WORDS: LazyLock<Words> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../../data/rules/listing_words.toml")).expect("listing_words.toml is valid")
+});
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Words {
+    pub units: Vec<String>,
+    pub sales_words: Vec<String>,
+    pub after_double: Vec<String>,
+    pub choices: Vec<String>,
+    pub counted_ingredients: Vec<String>,
+    pub counted_gifts: Vec<String>,
+    placeholders: Vec<String>,
+}
+
+impl Words {
+    pub fn is_placeholder(&self, label: &str) -> bool {
+        const LONGEST_BYTES: usize = 120;
+        if label.len() > LONGEST_BYTES || label.contains(',') {
+            return false;
+        }
+        let squeezed: String = label.split_whitespace().collect();
+        self.placeholders.iter().any(|word| squeezed.contains(word))
+    }
+}
+
+/// A pattern for any of these words, the longest first. A space in a word is optional.
+pub fn any_of(words: &[String]) -> String {
+    let mut words: Vec<&String> = words.iter().collect();
+    words.sort_by_key(|word| std::cmp::Reverse(word.len()));
+    words.iter().map(|word| regex::escape(word).replace(' ', r"\s*")).collect::<Vec<_>>().join("|")
+}
+
+pub fn built_in(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the patterns of data/rules are valid")
+}

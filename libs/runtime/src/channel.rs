@@ -1,0 +1,97 @@
+//! One client type that reaches a service in this process or over the network.
+
+use std::sync::{Arc, OnceLock};
+use std::task::{Context as TaskContext, Poll};
+use std::time::Duration;
+
+use axum::Router;
+use futures::future::BoxFuture;
+use http::header::AUTHORIZATION;
+use http::{HeaderValue, Request, Response};
+use tonic::Status;
+use tonic::body::Body;
+use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
+use tower::{Service, ServiceExt};
+
+use crate::{Context, Error, Kind, Result, Settings, telemetry};
+
+#[derive(Clone)]
+pub struct Channel(Route);
+
+#[derive(Clone)]
+enum Route {
+    /// Filled once all services exist, so that they can be given channels to each other. It is
+    /// weak because they then own it.
+    Local(Arc<OnceLock<std::sync::Weak<Router>>>),
+    Remote { peer: &'static str, channel: tonic::transport::Channel, authorization: Option<HeaderValue> },
+}
+
+impl Channel {
+    /// A channel to the services of this process, which speaks gRPC with no socket.
+    pub(crate) fn local(slot: Arc<OnceLock<std::sync::Weak<Router>>>) -> Self {
+        Self(Route::Local(slot))
+    }
+
+    /// A channel to the service whose address the setting `peer` gives. It connects on first use.
+    /// Several addresses, comma-separated, share the calls.
+    pub fn to_peer(peer: &'static str, settings: &Settings) -> Result<Self> {
+        let network = &settings.network;
+        let Some(urls) = network.peers.get(peer) else {
+            return Err(Error::field(peer, format!("set SEONGBUN_{} to that service's URL", peer.to_uppercase())));
+        };
+        let endpoints = urls.split(',').map(|url| endpoint(url.trim(), settings).or_kind(Kind::Invalid, peer));
+        let endpoints = endpoints.collect::<Result<Vec<_>>>()?;
+        let channel = match endpoints.as_slice() {
+            [only] => only.connect_lazy(),
+            _ => tonic::transport::Channel::balance_list(endpoints.into_iter()),
+        };
+        let bearer = network.token.as_ref().map(|token| HeaderValue::try_from(format!("Bearer {}", token.expose())));
+        let mut authorization = bearer.transpose().or_kind(Kind::Invalid, "token")?;
+        authorization.iter_mut().for_each(|value| value.set_sensitive(true));
+        Ok(Self(Route::Remote { peer, channel, authorization }))
+    }
+}
+
+fn endpoint(url: &str, settings: &Settings) -> Result<Endpoint> {
+    let url = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
+    // Stages can be silent for long, so only keepalives tell a slow peer from a dead one.
+    let endpoint = Endpoint::from_shared(url.clone())?
+        .connect_timeout(Duration::from_secs(5))
+        .http2_keep_alive_interval(Duration::from_secs(20))
+        .keep_alive_timeout(Duration::from_secs(20));
+    if !url.starts_with("https://") {
+        return Ok(endpoint);
+    }
+    let Some(authority) = &settings.network.tls_ca else {
+        return Err(Error::field("tls_ca", "an https address needs the certificate that signed it"));
+    };
+    let authority = Certificate::from_pem(std::fs::read(authority).context(authority.display())?);
+    Ok(endpoint.tls_config(ClientTlsConfig::new().ca_certificate(authority))?)
+}
+
+impl Service<Request<Body>> for Channel {
+    type Response = Response<Body>;
+    type Error = Status;
+    type Future = BoxFuture<'static, Result<Response<Body>, Status>>;
+
+    fn poll_ready(&mut self, _: &mut TaskContext<'_>) -> Poll<Result<(), Status>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, mut request: Request<Body>) -> Self::Future {
+        telemetry::inject(request.headers_mut());
+        match self.0.clone() {
+            Route::Local(slot) => Box::pin(async move {
+                let router = slot.get().and_then(std::sync::Weak::upgrade);
+                let router = router.ok_or_else(|| Status::unavailable("the services are not running"))?;
+                let Ok(response) = Router::clone(&router).oneshot(request).await;
+                Ok(response.map(Body::new))
+            }),
+            Route::Remote { peer, channel, authorization } => Box::pin(async move {
+                request.headers_mut().extend(authorization.map(|value| (AUTHORIZATION, value)));
+                let doing = format!("cannot reach the {}", peer.replace('_', "-"));
+                Ok(channel.oneshot(request).await.or_kind(Kind::Unavailable, doing)?)
+            }),
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! Hosts services: in this process, and on the network with health, reflection and shutdown.
+
+use std::convert::Infallible;
+use std::net::SocketAddr;
+use std::process::ExitCode;
+use std::sync::{Arc, OnceLock, Weak};
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::State;
+use axum::routing::get;
+use futures::future::BoxFuture;
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tonic::server::NamedService;
+use tonic::service::{Routes, RoutesBuilder};
+use tonic::transport::server::TcpIncoming;
+use tonic::transport::{Identity, ServerTlsConfig};
+use tonic_health::ServingStatus;
+use tonic_health::server::HealthReporter;
+
+use crate::telemetry::Telemetry;
+use crate::{Channel, Context, Env, Error, Kind, Result, Settings, layers};
+
+/// How long open requests may take once the process is asked to stop. Commits are always waited for.
+const GRACE: Duration = Duration::from_secs(20);
+
+pub struct Server {
+    env: Env,
+    grpc: RoutesBuilder,
+    names: Vec<&'static str>,
+    http: Router,
+    /// Where HTTP is served when the settings name no address.
+    default_http: Option<SocketAddr>,
+    health: HealthReporter,
+    slot: Arc<OnceLock<Weak<Router>>>,
+    started: Option<Arc<Router>>,
+    background: Vec<BoxFuture<'static, ()>>,
+}
+
+impl Server {
+    pub fn new(env: &Env) -> Self {
+        let (health, health_service) = tonic_health::server::health_reporter();
+        let mut grpc = RoutesBuilder::default();
+        grpc.add_service(health_service);
+        let metrics = async |State(env): State<Env>| {
+            let format = [("content-type", "application/openmetrics-text; version=1.0.0; charset=utf-8")];
+            env.metrics.render().map(|text| (format, text))
+        };
+        let http = Router::new().route("/metrics", get(metrics)).with_state(env.clone());
+        let (names, slot) = (vec!["grpc.health.v1.Health"], Arc::default());
+        Self { env: env.clone(), grpc, names, http, default_http: None, health, slot, started: None, background: Vec::new() }
+    }
+
+    pub fn add<S>(&mut self, service: S)
+    where
+        S: tower::Service<http::Request<tonic::body::Body>, Error = Infallible> + NamedService,
+        S: Clone + Send + Sync + 'static,
+        S::Response: axum::response::IntoResponse,
+        S::Future: Send + 'static,
+    {
+        self.names.push(S::NAME);
+        self.grpc.add_service(service);
+    }
+
+    pub fn add_http(&mut self, routes: Router, default_address: SocketAddr) {
+        self.http = std::mem::take(&mut self.http).merge(routes);
+        self.default_http = Some(default_address);
+    }
+
+    /// Work that runs for as long as [`Self::serve`] does. A one-off command never starts it.
+    pub fn add_background(&mut self, work: impl Future<Output = ()> + Send + 'static) {
+        self.background.push(Box::pin(work));
+    }
+
+    pub fn health(&self) -> HealthReporter {
+        self.health.clone()
+    }
+
+    /// Reaches this server's services from [`Self::start`] on, for as long as it lives.
+    pub fn channel(&self) -> Channel {
+        Channel::local(self.slot.clone())
+    }
+
+    /// Opens [`Self::channel`]. Services that are added later are not served.
+    pub fn start(&mut self) -> Router {
+        let router = self.started.get_or_insert_with(|| {
+            Arc::new(layers::observed(std::mem::take(&mut self.grpc).routes().into_axum_router(), &self.env))
+        });
+        self.slot.get_or_init(|| Arc::downgrade(router));
+        Router::clone(router)
+    }
+
+    /// Serves on the configured addresses until SIGTERM, SIGINT or [`Env::stop`].
+    pub async fn serve(mut self) -> Result<()> {
+        let (env, network) = (self.env.clone(), self.env.settings.network.clone());
+        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        for name in &self.names {
+            self.health.set_service_status(name, ServingStatus::Serving).await;
+        }
+        self.add_reflection()?;
+        let grpc = self.start();
+        let mut listeners = vec![("grpc", self.bind(network.grpc).await?, grpc)];
+        if let Some(address) = network.http.or(self.default_http) {
+            listeners.push(("http", self.bind(address).await?, layers::observed(self.http.clone(), &env)));
+        }
+        for work in self.background.drain(..) {
+            tokio::spawn(env.shutdown.clone().run_until_cancelled_owned(work));
+        }
+        let servers = futures::future::try_join_all(
+            listeners.into_iter().map(|(protocol, listener, router)| listen(&env, protocol, listener, router)),
+        );
+        let stopping = async {
+            tokio::select! {
+                _ = terminate.recv() => {}
+                _ = interrupt.recv() => {}
+                () = env.shutdown.cancelled() => {}
+            }
+            tracing::info!("stopping");
+            self.health.set_service_status("", ServingStatus::NotServing).await;
+            env.shutdown.cancel();
+            tokio::time::sleep(GRACE).await;
+        };
+        tokio::select! {
+            served = servers => drop(served?),
+            () = stopping => tracing::warn!("closing requests that are still open"),
+        }
+        env.stop().await;
+        Ok(())
+    }
+
+    fn add_reflection(&mut self) -> Result<()> {
+        let builder = || {
+            let builder = tonic_reflection::server::Builder::configure()
+                .register_encoded_file_descriptor_set(seongbun_proto::DESCRIPTORS)
+                .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET);
+            self.names.iter().fold(builder, |builder, name| builder.with_service_name(*name))
+        };
+        let (stable, alpha) = (builder().build_v1()?, builder().build_v1alpha()?);
+        self.grpc.add_service(stable).add_service(alpha);
+        Ok(())
+    }
+
+    async fn bind(&self, address: SocketAddr) -> Result<TcpListener> {
+        let network = &self.env.settings.network;
+        if !address.ip().is_loopback() && network.tokens.is_empty() && !network.allow_anonymous {
+            return Err(Kind::Invalid.error(format!(
+                "{address} is not a loopback address: set SEONGBUN_TOKENS, \
+                 or SEONGBUN_ALLOW_ANONYMOUS=true if everyone who can reach it may write"
+            )));
+        }
+        TcpListener::bind(address).await.or_kind(Kind::Unavailable, format!("cannot listen on {address}"))
+    }
+}
+
+async fn listen(env: &Env, protocol: &str, listener: TcpListener, router: Router) -> Result<()> {
+    let mut server = tonic::transport::Server::builder()
+        .accept_http1(protocol == "http")
+        .max_concurrent_streams(1024)
+        .http2_keepalive_interval(Some(Duration::from_secs(30)));
+    if let Some((certificate, key)) = &env.settings.network.tls {
+        let read = |path: &std::path::Path| std::fs::read(path).or_kind(Kind::Invalid, path.display());
+        let identity = Identity::from_pem(read(certificate)?, read(key)?);
+        server = server.tls_config(ServerTlsConfig::new().identity(identity)).or_kind(Kind::Invalid, "tls_cert")?;
+    }
+    tracing::info!(protocol, address = %listener.local_addr()?, "listening");
+    let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
+    let server = server.add_routes(Routes::from(layers::guarded(router, env)));
+    Ok(server.serve_with_incoming_shutdown(incoming, env.shutdown.cancelled()).await?)
+}
+
+/// The whole `main` of a service's binary. `register` adds its services to the server.
+pub fn main(name: &'static str, register: impl FnOnce(&Env, &mut Server) -> Result<()>) -> ExitCode {
+    let run = async {
+        let settings = Settings::load(flags(name))?;
+        let telemetry = Telemetry::start(name, &settings, tracing::Level::INFO)?;
+        let env = Env::new(settings);
+        let mut server = Server::new(&env);
+        register(&env, &mut server)?;
+        let served = server.serve().await;
+        telemetry.stop().await;
+        served
+    };
+    match tokio::runtime::Runtime::new().map_err(Error::from).and_then(|runtime| runtime.block_on(run)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(if error.kind == Kind::Invalid { 2 } else { 1 })
+        }
+    }
+}
+
+fn flags(name: &'static str) -> std::collections::BTreeMap<String, String> {
+    const FLAGS: [(&str, &str); 4] = [
+        ("home", "The folder of the embedded catalog and of scratch files"),
+        ("bucket", "The root of Bronze keys and exports: a folder or an s3:// URL"),
+        ("grpc", "The address to serve gRPC on"),
+        ("http", "The address to serve HTTP on, with /metrics"),
+    ];
+    let matches = clap::Command::new(name)
+        .version(env!("CARGO_PKG_VERSION"))
+        .about("One service of seongbun. Other settings come from SEONGBUN_* and seongbun.toml.")
+        .args(FLAGS.map(|(flag, help)| clap::Arg::new(flag).long(flag).help(help)))
+        .get_matches();
+    FLAGS.iter().filter_map(|(flag, _)| Some(((*flag).to_owned(), matches.get_one::<String>(flag)?.clone()))).collect()
+}

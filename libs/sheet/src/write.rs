@@ -1,0 +1,31 @@
+//! Writes tables that a spreadsheet opens, in which no text becomes a formula.
+
+use crate::Error;
+
+/// Excel's limit for a cell.
+const MAX_CELL_CHARS: usize = 32_767;
+
+/// With a byte order mark, without which Excel garbles Hangul.
+pub fn to_csv(rows: &[Vec<String>]) -> Result<Vec<u8>, Error> {
+    let mut writer = csv::WriterBuilder::new().flexible(true).from_writer("\u{feff}".as_bytes().to_vec());
+    for row in rows {
+        writer.write_record(row.iter().map(|cell| {
+            let formula = cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.parse::<f64>().is_err();
+            if formula { format!("'{cell}") } else { cell.clone() }
+        }))?;
+    }
+    writer.into_inner().map_err(|error| Error::Csv(error.into_error().into()))
+}
+
+pub fn to_xlsx(rows: &[Vec<String>]) -> Result<Vec<u8>, Error> {
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    let sheet = workbook.add_worksheet();
+    for (row, line) in rows.iter().zip(0..) {
+        for (cell, column) in row.iter().zip(0..) {
+            let cut = cell.chars().count() > MAX_CELL_CHARS;
+            let text = if cut { cell.chars().take(MAX_CELL_CHARS - 1).chain(['…']).collect() } else { cell.clone() };
+            sheet.write_string(line, column, text)?;
+        }
+    }
+    Ok(workbook.save_to_buffer()?)
+}
