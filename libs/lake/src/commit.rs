@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use iceberg::TableUpdate;
 use iceberg::spec::{DataFile, MAIN_BRANCH, NestedField, SnapshotReference, SnapshotRetention};
-use seongbun_runtime::{Context, Epoch, Kind, Result};
+use seongbun_runtime::{BatchDate, Context, Epoch, Kind, Result};
 use serde::Serialize;
 
 use crate::catalog::Step;
@@ -56,6 +56,15 @@ impl Change {
     pub fn rows(def: &'static TableDef, remove: Remove, add: Vec<DataFile>) -> Self {
         let draft = Draft::new(remove, add);
         Self { head: Some(draft.id), draft: Some(draft), ..Self::to(def) }
+    }
+
+    /// Returns a table to its batch of that date, or empties it if it has none, and drops later tags.
+    pub fn back_to(table: &Table, date: BatchDate) -> Result<Self> {
+        let change = match table.tagged(&crate::record::batch_tag(date)) {
+            Some(snapshot) => Self::to(table.def).restore(snapshot),
+            None => Self::rows(table.def, Remove::All, Vec::new()),
+        };
+        Ok(change.untag(table.tags_after(date)?))
     }
 
     /// The id that the new snapshot will have.

@@ -25,7 +25,8 @@ use futures::future::try_join_all;
 pub use iceberg::spec::DataFile;
 pub use scan::{Files, Scan};
 pub use schema::{Micros, Row, TableDef};
-use seongbun_runtime::{Context, Env, Epoch, Kind, Result};
+use seongbun_proto::common::v1::RollbackResponse;
+use seongbun_runtime::{Context, Env, Epoch, Kind, Result, count};
 pub use store::{Local, Object, Store};
 pub use table::Table;
 use tokio::sync::OnceCell;
@@ -74,6 +75,12 @@ impl Lake {
         Ok(defs.iter().zip(entries).map(|(def, entry)| Some(Table::new(self, def, entry?))).collect())
     }
 
+    /// [`Self::load_each`], for taking apart.
+    pub async fn load_all<const N: usize>(&self, defs: [&'static TableDef; N]) -> Result<[Option<Table>; N]> {
+        let mut tables = self.load_each(&defs).await?.into_iter();
+        Ok(std::array::from_fn(|_| tables.next().flatten()))
+    }
+
     /// Loads a table that must exist.
     pub async fn require(&self, def: &'static TableDef) -> Result<Table> {
         self.load(def).await?.ok_or_else(|| Kind::NotFound.error(format!("{def} does not exist: run a batch first")))
@@ -114,6 +121,21 @@ impl Lake {
         match self.load(def).await? {
             Some(table) => table.scan().rows().await,
             None => Ok(Vec::new()),
+        }
+    }
+
+    /// For a rollback: counts the matching rows, and gives the change that removes them if there are any.
+    pub async fn removal(&self, def: &'static TableDef, filter: Filter, tally: &mut RollbackResponse) -> Result<Option<Change>> {
+        let rows = self.count(def, filter.clone()).await?;
+        tally.rows_removed.insert(def.name.into(), count(rows));
+        Ok((rows > 0).then(|| Change::rows(def, Remove::Where(filter), Vec::new())))
+    }
+
+    /// A table that does not exist has no rows.
+    pub async fn count(&self, def: &'static TableDef, filter: Filter) -> Result<u64> {
+        match self.load(def).await? {
+            Some(table) => table.scan().only(filter).count().await,
+            None => Ok(0),
         }
     }
 

@@ -54,7 +54,7 @@ impl Lake {
 
     async fn maintain_table(&self, table: Table, policy: &Policy) -> Result<Maintenance> {
         let mut report = Maintenance { name: table.def.name.into(), ..Maintenance::default() };
-        match self.compact(&table, policy).await {
+        match self.compact(table.def, policy.epoch).await {
             Ok(files) => report.files_compacted = count(files),
             Err(error) if error.kind == Kind::Refused => report.note = error.message,
             Err(error) => return Err(error),
@@ -80,8 +80,9 @@ impl Lake {
         Ok(report)
     }
 
-    /// Gives the number of files that were merged.
-    async fn compact(&self, table: &Table, policy: &Policy) -> Result<usize> {
+    /// Merges small files, and gives their number. Without an epoch it only counts them.
+    pub async fn compact(&self, def: &'static TableDef, epoch: Option<Epoch>) -> Result<usize> {
+        let table = &self.require(def).await?;
         let mut partitions: HashMap<_, Vec<DataFile>> = HashMap::new();
         for file in table.scan().data_files().await? {
             if file.file_size_in_bytes() < SMALL_FILE_BYTES {
@@ -91,7 +92,7 @@ impl Lake {
         partitions.retain(|_, files| files.len() >= SMALL_FILES);
         let paths: Vec<_> = partitions.values().flatten().map(|file| file.file_path().to_owned()).collect();
         let merged = paths.len();
-        if policy.epoch.is_none() || merged == 0 {
+        if epoch.is_none() || merged == 0 {
             return Ok(merged);
         }
         let mut added = Vec::new();
@@ -104,7 +105,7 @@ impl Lake {
             };
             added.extend(blocking(merge).await?);
         }
-        self.commit(policy.epoch, vec![Change::rows(table.def, Remove::Files(paths), added)]).await?;
+        self.commit(epoch, vec![Change::rows(table.def, Remove::Files(paths), added)]).await?;
         Ok(merged)
     }
 

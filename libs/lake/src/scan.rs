@@ -9,11 +9,11 @@ use futures::{StreamExt, TryStreamExt, stream};
 use iceberg::spec::{DataFile, DataFileFormat, ManifestContentType, ManifestFile, Transform};
 use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::arrow::{PARQUET_FIELD_ID_META_KEY, ProjectionMask};
-use seongbun_runtime::{Context, Kind, Result, blocking};
+use seongbun_runtime::{BatchDate, Context, Kind, Result, blocking};
 
 use crate::filter::Overlap;
 use crate::schema::conform;
-use crate::{Filter, Local, Row, Table};
+use crate::{Filter, Local, Micros, Row, Table};
 
 const BATCH_ROWS: usize = 2048;
 pub(crate) const PARALLEL_READS: usize = 16;
@@ -30,6 +30,12 @@ pub struct Files {
     pub(crate) table: Table,
     pub(crate) filter: Filter,
     pub(crate) locals: Vec<Local>,
+}
+
+crate::row! {
+    struct Dated {
+        batch_date: Option<Micros>,
+    }
 }
 
 impl Scan {
@@ -63,21 +69,20 @@ impl Scan {
         self.fold(Vec::new(), |all, row| all.push(row)).await
     }
 
+    /// The rows of one of [`Self::data_files`].
+    pub async fn rows_of<R: Row>(&self, file: DataFile) -> Result<Vec<R>> {
+        Files::fetch(&self.table, vec![file], self.filter.clone()).await?.fold(Vec::new(), Vec::push).await
+    }
+
+    /// The day of the latest `batch_date`.
+    pub async fn newest_date(&self) -> Result<Option<BatchDate>> {
+        let latest = |newest: &mut Option<Micros>, row: Dated| *newest = row.batch_date.max(*newest);
+        Ok(self.fold(None, latest).await?.map(Micros::date))
+    }
+
     /// Passes each row to `add`, off the async threads.
-    pub async fn fold<R: Row, T: Send + 'static>(
-        &self,
-        mut result: T,
-        mut add: impl FnMut(&mut T, R) + Send + 'static,
-    ) -> Result<T> {
-        let files = self.open().await?;
-        blocking(move || {
-            files.each_batch(&R::schema(), |batch| {
-                R::from_batch(&batch)?.into_iter().for_each(|row| add(&mut result, row));
-                Ok(())
-            })?;
-            Ok(result)
-        })
-        .await
+    pub async fn fold<R: Row, T: Send + 'static>(&self, start: T, add: impl FnMut(&mut T, R) + Send + 'static) -> Result<T> {
+        self.open().await?.fold(start, add).await
     }
 
     /// Counts from the manifests, and reads only the files that they cannot settle.
@@ -96,6 +101,17 @@ impl Files {
         }
         let locals = stream::iter(files).map(|file| async move { table.lake.store.local(file.file_path()).await });
         Ok(Self { table: table.clone(), filter, locals: locals.buffered(PARALLEL_READS).try_collect().await? })
+    }
+
+    async fn fold<R: Row, T: Send + 'static>(self, mut result: T, mut add: impl FnMut(&mut T, R) + Send + 'static) -> Result<T> {
+        blocking(move || {
+            self.each_batch(&R::schema(), |batch| {
+                R::from_batch(&batch)?.into_iter().for_each(|row| add(&mut result, row));
+                Ok(())
+            })?;
+            Ok(result)
+        })
+        .await
     }
 
     pub(crate) fn count(&self) -> Result<u64> {

@@ -44,8 +44,8 @@ pub trait Row: Serialize + DeserializeOwned + Send + 'static {
         Arc::new(arrow::datatypes::Schema::new(Self::columns()))
     }
 
-    fn to_batch(rows: &[Self]) -> Result<RecordBatch> {
-        Ok(serde_arrow::to_record_batch(&Self::columns(), &rows)?)
+    fn to_batch<'a>(rows: impl IntoIterator<Item = &'a Self>) -> Result<RecordBatch> {
+        Ok(serde_arrow::to_record_batch(&Self::columns(), &Vec::from_iter(rows))?)
     }
 
     fn from_batch(batch: &RecordBatch) -> Result<Vec<Self>> {

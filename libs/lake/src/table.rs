@@ -91,6 +91,14 @@ impl Table {
         Ok(self.refs()?.into_keys().filter(|tag| record::tag_date(tag) > Some(date)).collect())
     }
 
+    /// The date of a Silver table's rows, whoever wrote them.
+    pub async fn batch_date(&self) -> Result<Option<BatchDate>> {
+        match self.note::<record::Published>() {
+            Some(published) => Ok(Some(published.date)),
+            None => self.scan().newest_date().await,
+        }
+    }
+
     /// The rows of the head.
     pub fn scan(&self) -> Scan {
         Scan::new(self, self.head())

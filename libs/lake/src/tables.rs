@@ -13,6 +13,9 @@ pub type Names = Option<Vec<String>>;
 /// Shares of answers, by topic and answer.
 pub type ReviewStats = BTreeMap<String, Option<BTreeMap<String, Text>>>;
 
+/// Defines `plain_stats(stats)` in SQL, under which equal statistics compare equal.
+pub const PLAIN_STATS: &str = include_str!("plain_stats.sql");
+
 const fn table(name: &'static str, columns: fn() -> Columns, partition: &'static [(&str, Transform)]) -> TableDef {
     TableDef { namespace: "oliveyoung_db", name, columns, partition }
 }

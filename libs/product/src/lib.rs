@@ -157,7 +157,7 @@ fn missing_fields(listing: &Listing<'_>) -> Vec<&'static str> {
 /// Equal for two listings of one product: the brand and the cleaned name, ignoring spaces.
 pub fn duplicate_key(brand: &str, name: &str) -> String {
     let squeezed = |text: &str| text.split_whitespace().collect::<String>();
-    format!("{}\n{}", squeezed(brand), squeezed(name))
+    format!("{}||{}", squeezed(brand), squeezed(name))
 }
 
 /// Text in Unicode's composed form, which is how a Mac's file names become ordinary Hangul.

@@ -16,3 +16,24 @@ macro_rules! packages {
 }
 
 packages!(common, coordinator, dq_api, gold_builder, graph_sync, ingest_gate, normalizer, silver_writer);
+
+macro_rules! words {
+    ($($enum:ty),*) => {$(
+        impl $enum {
+            /// The value for a person: `nothing to do` for `OUTCOME_NOTHING_TO_DO`.
+            pub fn word(self) -> String {
+                self.as_str_name().split('_').skip(1).collect::<Vec<_>>().join(" ").to_lowercase()
+            }
+        }
+    )*};
+}
+
+words!(
+    coordinator::v1::Stage,
+    coordinator::v1::Outcome,
+    graph_sync::v1::Method,
+    ingest_gate::v1::Verdict,
+    normalizer::v1::Match,
+    normalizer::v1::Reason,
+    normalizer::v1::Structure
+);

@@ -95,3 +95,17 @@ impl Service<Request<Body>> for Channel {
         }
     }
 }
+
+/// Repeats a call that is safe to repeat. A balanced channel keeps choosing a dead replica for a while.
+pub async fn retried<T, F: Future<Output = Result<T>>>(call: impl Fn() -> F) -> Result<T> {
+    for attempt in 1..8 {
+        match call().await {
+            Err(error) if matches!(error.kind, Kind::Unavailable | Kind::Overloaded | Kind::Cancelled) => {
+                tracing::warn!(%error, attempt, "trying again");
+                tokio::time::sleep(Duration::from_millis(10 << attempt)).await;
+            }
+            other => return other,
+        }
+    }
+    call().await
+}

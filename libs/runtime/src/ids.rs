@@ -89,6 +89,10 @@ impl Stamp {
         NaiveDateTime::parse_from_str(text, Self::FORMAT).ok().map(Self)
     }
 
+    pub fn time(self) -> DateTime<Utc> {
+        self.0.and_utc()
+    }
+
     /// The stamp that ends a job name.
     pub fn of_job(job: &str) -> Option<Self> {
         Self::parse(job.get(job.len().checked_sub(15)?..)?)

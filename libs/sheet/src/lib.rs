@@ -1,10 +1,12 @@
 //! Tables as users save them. CSV, .xlsx and JSON files all come out as a header and rows of text.
 
+mod columns;
 mod delimited;
 mod json;
 mod workbook;
 mod write;
 
+pub use columns::Columns;
 use unicode_normalization::UnicodeNormalization;
 pub use write::{to_csv, to_xlsx};
 
@@ -17,6 +19,10 @@ const MAX_CELLS: usize = 20_000_000;
 pub enum Error {
     #[error("no row is the header that was expected; the first row is {0:?}")]
     NoHeader(String),
+    #[error("no column holds the {field}: name its header with --map {field}=HEADER. The headers are {header:?}")]
+    NoColumn { field: String, header: String },
+    #[error("{0:?} is not a field. The fields are {1}")]
+    UnknownField(String, String),
     #[error("it is not {0} text. Save it as UTF-8, or name its encoding, such as --encoding cp949 for Korean Excel")]
     Encoding(&'static str),
     #[error("{0:?} is not a known encoding")]

@@ -127,6 +127,13 @@ impl ReferenceService for Service {
         Ok(GetListingRulesResponse { name_rules, garbage_exact: garbage.exact, garbage_contains: garbage.contains }.into())
     }
 
+    async fn create_tables(&self, _: Request<CreateTablesRequest>) -> Rpc<CreateTablesResponse> {
+        for def in [&tables::TYPO_MAP, &tables::GARBAGE, &tables::CUSTOM] {
+            self.0.lake.ensure(def).await?;
+        }
+        Ok(CreateTablesResponse {}.into())
+    }
+
     /// The two ingredient lists may be another pipeline's, so they are left alone.
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
         let ours = [&tables::TYPO_MAP, &tables::GARBAGE, &tables::CUSTOM, &tables::COSING, &tables::ANNEXES, &tables::ALLERGENS];

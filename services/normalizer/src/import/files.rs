@@ -117,10 +117,6 @@ fn ingredients(header: &Row) -> impl FnMut(&Row) -> Result<Ingredient, String> {
         let name = named(row, name)?;
         let [code, english, former, former_english, cas, inci, functions, status, restriction, other] =
             columns.map(|column| Some(row.get(column).to_owned()).filter(|cell| !cell.is_empty()));
-        // A page break in KCIA's PDF can leave the tail of one name at the head of the next row.
-        if name.matches('(').count() != name.matches(')').count() && code.is_none() {
-            return Err(format!("{name} is only a part of a name"));
-        }
         if let Some(first) = seen.insert((code.clone(), name.clone()), row.line) {
             return Err(format!("{name} repeats line {first}"));
         }
@@ -205,11 +201,22 @@ fn annex_entries(table: &Table, annex: &'static str) -> impl FnMut(&Row) -> Resu
 
 /// Splits at commas, but not at those of locants such as `1,2-`.
 fn split_names(text: &str) -> Vec<&str> {
-    let locant = |at: usize| {
-        let word = text[..at].rsplit([' ', '-', ',', '(']).next().unwrap_or_default().trim_end_matches('\'');
-        word.len() <= 2 && !text[..at - word.len().min(at)].ends_with(|letter: char| letter == '-' && !text[at + 1..].starts_with(char::is_numeric))
+    let is_locant = |word: Option<&str>| {
+        let word = word.unwrap_or_default().trim_end_matches('\'');
+        word == "N" || ((1..=2).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_digit()))
     };
-    let cuts = text.match_indices(',').map(|(at, _)| at).filter(|at| text[at + 1..].starts_with(' ') || !locant(*at));
+    let marks = [' ', '-', ',', '(', '['];
+    let between_locants = |at: &usize| is_locant(text[..*at].rsplit(marks).next()) && is_locant(text[at + 1..].split(marks).next());
+    let cuts = text.match_indices(',').map(|(at, _)| at).filter(|at| !between_locants(at));
     let starts = [0].into_iter().chain(cuts.map(|at| at + 1)).chain([text.len() + 1]);
     starts.tuple_windows().map(|(start, next)| &text[start..next - 1]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_comma_between_locants_is_part_of_a_name() {
+        let names = ["TOLUENE-2,5-DIAMINE", "POLYPEPTIDE-47", "N,N-DIETHYL HCl", "4,4'-BIS"];
+        assert_eq!(super::split_names(&names.join(",")), names);
+    }
 }

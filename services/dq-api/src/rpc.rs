@@ -1,0 +1,113 @@
+//! The two gRPC services.
+
+use std::sync::Arc;
+
+use seongbun_lake::Micros;
+use seongbun_lake::tables::DQ_METRICS;
+use seongbun_proto::common::v1::{ClaimRequest, ClaimResponse, MaintainRequest, MaintainResponse};
+use seongbun_proto::dq_api::v1::quality_service_server::QualityService;
+use seongbun_proto::dq_api::v1::recorder_service_server::RecorderService;
+use seongbun_proto::dq_api::v1::*;
+use seongbun_runtime::{Epoch, Rpc};
+use tonic::Request;
+
+use crate::book::{Shelf, plain};
+use crate::drill::Drill;
+use crate::{Peers, queries, record};
+
+#[derive(Clone)]
+pub struct Service {
+    pub shelf: Arc<Shelf>,
+    pub drill: Arc<Drill>,
+    pub peers: Peers,
+}
+
+impl Service {
+    fn now(&self) -> Micros {
+        self.shelf.lake.env().clock.now().into()
+    }
+}
+
+#[tonic::async_trait]
+impl RecorderService for Service {
+    async fn record(&self, request: Request<RecordRequest>) -> Rpc<RecordResponse> {
+        let shelf = self.shelf.clone();
+        self.shelf.lake.env().detached(async move { record::record(&shelf, request.into_inner()).await }).await
+    }
+
+    async fn list_runs(&self, request: Request<ListRunsRequest>) -> Rpc<ListRunsResponse> {
+        let ListRunsRequest { batch_date, run_id } = request.into_inner();
+        let runs = self.shelf.book().await?.runs(|row| {
+            (batch_date.is_empty() || row.batch_date == batch_date) && (run_id.is_empty() || plain(&row.run_id) == run_id)
+        });
+        Ok(ListRunsResponse { runs }.into())
+    }
+
+    async fn claim(&self, request: Request<ClaimRequest>) -> Rpc<ClaimResponse> {
+        self.shelf.lake.claim(&[&DQ_METRICS], Epoch::required(request.into_inner().epoch)?).await?;
+        Ok(ClaimResponse {}.into())
+    }
+
+    async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
+        Ok(self.shelf.lake.maintain(&[&DQ_METRICS], &[], request.into_inner()).await?.into())
+    }
+}
+
+#[tonic::async_trait]
+impl QualityService for Service {
+    async fn get_latest(&self, request: Request<GetLatestRequest>) -> Rpc<Latest> {
+        Ok(queries::latest(&*self.shelf.book().await?, request.into_inner())?.into())
+    }
+
+    async fn get_series(&self, request: Request<GetSeriesRequest>) -> Rpc<Series> {
+        Ok(queries::series(&*self.shelf.book().await?, request.into_inner(), self.now())?.into())
+    }
+
+    async fn list_rows(&self, request: Request<ListRowsRequest>) -> Rpc<Rows> {
+        Ok(queries::rows(&*self.shelf.book().await?, request.into_inner())?.into())
+    }
+
+    async fn get_freshness(&self, request: Request<GetFreshnessRequest>) -> Rpc<Freshness> {
+        Ok(queries::freshness(&*self.shelf.book().await?, request.into_inner(), self.now()).into())
+    }
+
+    async fn get_pipeline_lag(&self, _: Request<GetPipelineLagRequest>) -> Rpc<PipelineLag> {
+        Ok(queries::pipeline_lag(&*self.shelf.book().await?, self.now()).into())
+    }
+
+    async fn get_error_types(&self, request: Request<GetErrorTypesRequest>) -> Rpc<ErrorTypes> {
+        Ok(queries::error_types(&*self.shelf.book().await?, request.into_inner())?.into())
+    }
+
+    async fn list_batches(&self, request: Request<ListBatchesRequest>) -> Rpc<Batches> {
+        Ok(queries::batches(&*self.shelf.book().await?, request.into_inner())?.into())
+    }
+
+    async fn get_batch(&self, request: Request<GetBatchRequest>) -> Rpc<BatchReport> {
+        Ok(self.report(request.into_inner()).await?.into())
+    }
+
+    async fn list_products(&self, request: Request<ListProductsRequest>) -> Rpc<Products> {
+        Ok(self.drill.products(request.into_inner()).await?.into())
+    }
+
+    async fn list_rejections(&self, request: Request<ListRejectionsRequest>) -> Rpc<Rejections> {
+        Ok(self.drill.rejections(request.into_inner(), true).await?.into())
+    }
+
+    async fn list_changes(&self, request: Request<ListChangesRequest>) -> Rpc<Changes> {
+        Ok(self.drill.changes(request.into_inner()).await?.into())
+    }
+
+    async fn list_unknown_pieces(&self, request: Request<ListUnknownPiecesRequest>) -> Rpc<UnknownPieces> {
+        Ok(self.drill.unknown_pieces(request.into_inner()).await?.into())
+    }
+
+    async fn get_product_history(&self, request: Request<GetProductHistoryRequest>) -> Rpc<Products> {
+        Ok(self.drill.product_history(request.into_inner()).await?.into())
+    }
+
+    async fn explain(&self, request: Request<ExplainRequest>) -> Rpc<Explanation> {
+        Ok(self.trace(request.into_inner()).await?.into())
+    }
+}

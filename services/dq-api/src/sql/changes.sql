@@ -1,0 +1,11 @@
+SELECT
+    product_id, goods_no, product_brand, product_name, change_type,
+    changed_fields, ingredients_added, ingredients_removed, ingredients_cause,
+    row_number() OVER (
+        ORDER BY ingredients_cause NULLS LAST, len(ingredients_added) + len(ingredients_removed) > 0 DESC,
+            change_type DESC, product_brand, product_name, product_id
+    ) AS place
+FROM source
+WHERE is_found(product_id, goods_no, concat(product_brand, product_name))
+    AND is_asked(getvariable('change_type'), change_type)
+    AND is_asked(getvariable('cause'), ingredients_cause)

@@ -1,0 +1,12 @@
+OPTIONAL MATCH (marker:SeongbunSync {id: 1})
+RETURN {
+    silver: marker.silver,
+    mapping: marker.mapping,
+    target: marker.target,
+    products: COUNT { MATCH (product:Product) WHERE product.product_id IS :: STRING NOT NULL },
+    counts: {
+        new_count: coalesce(marker.new_count, 0),
+        removed_count: coalesce(marker.removed_count, 0),
+        changed_count: coalesce(marker.changed_count, 0)
+    }
+} AS row

@@ -1,0 +1,19 @@
+// Products with all that deleting them takes away. Times and points become text, since JSON has none.
+UNWIND $ids AS id
+MATCH (product:Product {product_id: id})
+CALL (product) {
+    RETURN product AS entity, {labels: labels(product)} AS about
+    UNION ALL
+    MATCH (product)-[edge]-(other)
+    UNWIND [
+        [edge, {edge: elementId(edge), type: type(edge), outgoing: startNode(edge) = product}],
+        [other, {other_end_of: elementId(edge), labels: labels(other)}]
+    ] AS pair
+    RETURN pair[0] AS entity, pair[1] AS about
+}
+WITH id, about, properties(entity) AS all
+RETURN about {.*, product_id: id, properties: [key IN keys(all) | [key, CASE
+    WHEN all[key] IS :: BOOLEAN | INTEGER | FLOAT | STRING | LIST<BOOLEAN | INTEGER | FLOAT | STRING> THEN all[key]
+    WHEN all[key] IS :: LIST<ANY> THEN toStringList(all[key])
+    ELSE toStringOrNull(all[key])
+END]]} AS row

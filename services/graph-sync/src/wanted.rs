@@ -1,0 +1,122 @@
+//! The graph that Silver and the INCI mapping call for.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use seongbun_lake::record::{Derived, Published};
+use seongbun_lake::tables::{CURRENT, INCI_BY_NAME, INCI_MAPPING, MART, Names, Text};
+use seongbun_lake::{Duck, Lake, Table, row};
+use seongbun_runtime::{Result, blocking};
+use serde::{Deserialize, Serialize};
+
+/// The snapshots that a graph equals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub silver: i64,
+    pub mapping: Option<i64>,
+}
+
+pub struct Source {
+    pub current: Table,
+    pub mart: Option<Table>,
+    mapping: Option<Table>,
+    pub position: Position,
+    /// The job of the change log, as the Python pipeline's checkpoints have it, or else Silver's.
+    pub job: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Node {
+    pub product_id: String,
+    pub product_name: Text,
+    pub brand: Text,
+    pub category: Text,
+    pub goods_no: Text,
+    /// INCI names, sorted.
+    pub ingredients: Vec<Arc<str>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct IngredientNode {
+    pub ingredient_id: Arc<str>,
+    pub inci_name: Option<Arc<str>>,
+    pub kor_name: Text,
+}
+
+#[derive(Default)]
+pub struct Wanted {
+    /// By id. Only those that were asked for.
+    pub products: BTreeMap<String, Node>,
+    /// All that Silver uses.
+    pub ingredients: Vec<IngredientNode>,
+}
+
+row! {
+    struct Product {
+        product_id: String,
+        product_name: Text,
+        product_brand: Text,
+        category: Text,
+        goods_no: Text,
+        product_ingredients: Names,
+    }
+}
+
+#[derive(Deserialize)]
+struct Inci {
+    kor_name: String,
+    inci_name: Arc<str>,
+    #[serde(skip)]
+    products: u32,
+}
+
+impl Source {
+    /// `None` while Silver has no snapshot.
+    pub async fn load(lake: &Lake) -> Result<Option<Self>> {
+        let [current, mapping, mart] = lake.load_all([&CURRENT, &INCI_MAPPING, &MART]).await?;
+        let Some((silver, current)) = current.and_then(|table| Some((table.state()?, table))) else {
+            return Ok(None);
+        };
+        let gold_job = mart.as_ref().and_then(Table::note::<Derived>).filter(|note| note.silver == silver).map(|note| note.job);
+        let job = gold_job.or_else(|| current.note::<Published>().map(|note| note.job)).unwrap_or_else(|| "reconcile".into());
+        let position = Position { silver, mapping: mapping.as_ref().and_then(Table::state) };
+        Ok(Some(Self { current, mart, mapping, position, job }))
+    }
+
+    /// With `only`, other products are left out.
+    pub async fn wanted(&self, lake: &Lake, only: Option<BTreeSet<String>>) -> Result<Wanted> {
+        let add = move |(wanted, inci): &mut (Wanted, HashMap<String, Inci>), row: Product| {
+            let ingredients = row.product_ingredients.iter().flatten().filter_map(|name| {
+                let entry = inci.get_mut(name)?;
+                entry.products += 1;
+                Some(entry.inci_name.clone())
+            });
+            let ingredients = ingredients.collect::<BTreeSet<_>>().into_iter().collect();
+            if only.as_ref().is_none_or(|only| only.contains(&row.product_id)) {
+                let Product { product_id, product_name, product_brand: brand, category, goods_no, .. } = row;
+                wanted.products.insert(product_id.clone(), Node { product_id, product_name, brand, category, goods_no, ingredients });
+            }
+        };
+        let (wanted, inci) = self.current.scan().fold((Wanted::default(), self.inci_names(lake).await?), add).await?;
+        // Several Korean names can share an INCI name. Its node shows the one that most products have.
+        let mut used: Vec<_> = inci.into_values().filter(|entry| entry.products > 0).collect();
+        used.sort_by(|a, b| (&a.inci_name, b.products, &a.kor_name).cmp(&(&b.inci_name, a.products, &b.kor_name)));
+        used.dedup_by(|next, first| next.inci_name == first.inci_name);
+        let node = |entry: Inci| IngredientNode { ingredient_id: entry.inci_name.clone(), inci_name: Some(entry.inci_name), kor_name: Some(entry.kor_name) };
+        Ok(Wanted { ingredients: used.into_iter().map(node).collect(), ..wanted })
+    }
+
+    async fn inci_names(&self, lake: &Lake) -> Result<HashMap<String, Inci>> {
+        let Some(mapping) = &self.mapping else {
+            return Ok(HashMap::new());
+        };
+        let (settings, files) = (lake.env().settings.clone(), mapping.scan().open().await?);
+        blocking(move || {
+            let mut duck = Duck::open(&settings)?;
+            duck.view("inci_mapping", &INCI_MAPPING, Some(&files))?;
+            let rows: Vec<Inci> = duck.rows(&format!("SELECT kor_name, inci_name FROM ({INCI_BY_NAME}) WHERE inci_name IS NOT NULL"))?;
+            Ok(rows.into_iter().map(|row| (row.kor_name.clone(), row)).collect())
+        })
+        .await
+    }
+}

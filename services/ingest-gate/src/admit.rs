@@ -1,0 +1,151 @@
+//! Admits a batch's input: decide, read, decide again if reading found a fault, guard, stage.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use futures::{StreamExt, TryStreamExt, stream};
+use seongbun_lake::tables::EXCLUSIONS;
+use seongbun_lake::{Lake, Store};
+use seongbun_proto::ingest_gate::v1::{AdmitRequest, AdmitResponse, Category, Decision, Verdict};
+use seongbun_runtime::{BatchDate, Error, Kind, Result, RunId, digest};
+
+use crate::bronze::{Bronze, CRAWLS};
+use crate::decide::{BLOCKED, Findings, Gate, check_run};
+use crate::guard::{self, Log};
+use crate::staging::{self, Input};
+
+type Source = (String, String);
+
+pub async fn admit(lake: &Lake, request: AdmitRequest) -> Result<AdmitResponse> {
+    let as_of = Some(request.as_of_run.as_str()).filter(|run| !run.is_empty());
+    let date = match as_of {
+        Some(run) => RunId::parse(run).ok_or_else(|| Error::field("source_run_id", format!("{run:?} is not a crawl's id, such as 20260727")))?.date(),
+        None => BatchDate::parse("batch_date", &request.batch_date)?,
+    };
+    let (bronze, exclusions, log) = futures::try_join!(Bronze::list(lake, date), lake.rows(&EXCLUSIONS), Log::load(lake))?;
+    let (scratch, unread) = (Store::scratch()?, Findings::new());
+    let mut reader = Reader { lake, bronze: &bronze, log: &log, scratch: scratch.path(), inputs: BTreeMap::new(), findings: Findings::new() };
+    let (skip_checks, allow_incomplete) = (request.skip_checks, request.allow_incomplete);
+    let gate = Gate { bronze: &bronze, exclusions: &exclusions, findings: &unread, date, skip_checks, as_of, allow_incomplete };
+
+    let mut decision = gate.decide();
+    while reader.read(chosen(&decision).map(source).collect()).await? {
+        decision = Gate { findings: &reader.findings, ..gate }.decide();
+    }
+    if decision.categories.is_empty() && as_of.is_none() {
+        let bucket = &lake.env().settings.bucket;
+        return Err(Kind::NotFound.error(format!("{bucket}/{CRAWLS} has no finished crawl up to {date}, and nothing was imported")));
+    }
+    reader.describe(&mut decision);
+    if as_of.is_none() {
+        decision.changed_input = reader.changed_input(&gate, &decision).await?;
+    }
+
+    let run_check = as_of.map(|run| check_run(&Gate { findings: &reader.findings, ..gate }, run));
+    let blocked = decision.status == BLOCKED && as_of.is_none();
+    let admitted = !blocked && (decision.changed_input.is_empty() || request.accept_changed_input);
+    let mut decision_id = String::new();
+    if admitted && request.epoch != 0 {
+        ((), decision_id) = futures::try_join!(reader.stage(&decision), staging::keep(lake, &decision))?;
+    }
+    decision.categories.iter_mut().for_each(|category| category.parts.clear());
+    Ok(AdmitResponse { decision: Some(decision), decision_id, run_check })
+}
+
+fn chosen(decision: &Decision) -> impl Iterator<Item = &Category> {
+    decision.categories.iter().filter(|category| category.verdict() != Verdict::Unresolved)
+}
+
+fn source(category: &Category) -> Source {
+    (category.folder.clone(), category.run_id.clone())
+}
+
+/// Reads each folder's run once.
+struct Reader<'a> {
+    lake: &'a Lake,
+    bronze: &'a Bronze,
+    log: &'a Log,
+    scratch: &'a Path,
+    inputs: BTreeMap<Source, Input>,
+    findings: Findings,
+}
+
+impl Reader<'_> {
+    /// False when all had been read already.
+    async fn read(&mut self, mut sources: Vec<Source>) -> Result<bool> {
+        sources.retain(|source| !self.inputs.contains_key(source));
+        let this = &*self;
+        let reads = stream::iter(sources).map(|source| async move { this.read_one(&source).await.map(|input| (source, input)) });
+        let read: Vec<_> = reads.buffer_unordered(seongbun_runtime::cores()).try_collect().await?;
+        let any = !read.is_empty();
+        for (source, input) in read {
+            if input.unreadable.is_some() || !input.records.is_empty() {
+                self.findings.insert(source.clone(), input.unreadable.clone().map_or(Ok(input.records.clone()), Err));
+            }
+            self.inputs.insert(source, input);
+        }
+        Ok(any)
+    }
+
+    /// Input that was published and is still staged is only hashed: that is a Skip.
+    async fn read_one(&self, source: &Source) -> Result<Input> {
+        let ((folder, run), files) = (source, self.bronze.files(&source.0, &source.1));
+        if let Some(logged) = self.log.get(folder, run) {
+            let listed = self.bronze.manifest(run).and_then(|manifest| manifest.categories.get(folder)?.records());
+            let staged = self.lake.staged(&staging::name(folder, run, &logged.content_hash))?;
+            if listed.is_none_or(|listed| i64::from(listed) == logged.expected_record_count) && self.lake.store().size(&staged).await?.is_some() {
+                let input = Input::read(self.lake, folder, run, files, None).await?;
+                if input.hash() == logged.content_hash {
+                    return Ok(input);
+                }
+            }
+        }
+        Input::read(self.lake, folder, run, files, Some(self.spool(source))).await
+    }
+
+    fn spool(&self, (folder, run): &Source) -> PathBuf {
+        self.scratch.join(format!("{}.jsonl", digest(format!("{folder}\n{run}"))))
+    }
+
+    /// Adds what reading found to the decision.
+    fn describe(&self, decision: &mut Decision) {
+        for category in &mut decision.categories {
+            let Some(input) = self.inputs.get(&source(category)) else { continue };
+            (category.content_hash, category.parts) = (input.hash(), input.hashes.clone());
+            category.seen_before = self.log.has(category);
+            category.staged = staging::name(&category.folder, &category.run_id, &category.content_hash);
+            category.rows = match self.log.get(&category.folder, &category.run_id) {
+                Some(logged) if input.records.is_empty() => seongbun_runtime::count(logged.expected_record_count),
+                _ => input.records.values().sum(),
+            };
+        }
+        decision.input_hash = digest(chosen(decision).map(|category| category.staged.as_str()).collect::<String>());
+    }
+
+    /// Runs that were passed over are guarded too: a change must not pass as a quiet substitution.
+    async fn changed_input(&self, gate: &Gate<'_>, decision: &Decision) -> Result<Vec<String>> {
+        let mut changes = Vec::new();
+        for category in &decision.categories {
+            let folder = &category.folder;
+            let oldest = category.passed_over.last().filter(|_| category.run_id.is_empty()).map_or(&category.run_id, |passed| &passed.run_id);
+            for published in self.log.since(folder, oldest) {
+                let run = &published.batch_id;
+                if !gate.is_eligible(folder, run) || gate.exclusion(folder, run).is_some() {
+                    continue;
+                }
+                let hashes = match self.inputs.get(&(folder.clone(), run.clone())) {
+                    Some(input) => input.hashes.clone(),
+                    None => Input::read(self.lake, folder, run, self.bronze.files(folder, run), None).await?.hashes,
+                };
+                let listed = self.bronze.manifest(run).and_then(|manifest| manifest.categories.get(folder));
+                changes.extend(guard::changes(published, &hashes, listed));
+            }
+        }
+        Ok(changes)
+    }
+
+    async fn stage(&self, decision: &Decision) -> Result<()> {
+        let spools = chosen(decision).map(|category| (category.staged.clone(), self.spool(&source(category))));
+        staging::stage(self.lake, spools.filter(|(_, spool)| spool.exists()).collect()).await
+    }
+}

@@ -1,0 +1,153 @@
+//! The gate's decision: a pure function of the listing, the manifests and what reading has found.
+
+mod status;
+#[cfg(test)]
+mod tests;
+mod verify;
+
+use std::collections::BTreeMap;
+
+use seongbun_lake::tables::Exclusion;
+use seongbun_proto::ingest_gate::v1::{Category, Decision, PassedOver, Verdict};
+use seongbun_runtime::{BatchDate, RunId, count};
+pub use verify::check_run;
+
+use crate::bronze::{Bronze, is_import};
+
+pub const BLOCKED: u32 = 2;
+
+const RUNS_TRIED: usize = 6;
+const RUNS_COMPARED: usize = 6;
+const FEWEST_COMPARED: usize = 3;
+
+const UNVERIFIED: &str = "unverified";
+const PARTIAL: &str = "partial";
+const TOO_SMALL: &str = "too small";
+const EXCLUDED: &str = "excluded";
+
+/// By folder and run: the records in each file, or why one cannot be read.
+pub type Findings = BTreeMap<(String, String), Result<BTreeMap<String, u32>, String>>;
+
+#[derive(Clone, Copy)]
+pub struct Gate<'a> {
+    pub bronze: &'a Bronze,
+    pub exclusions: &'a [Exclusion],
+    pub findings: &'a Findings,
+    pub date: BatchDate,
+    pub skip_checks: bool,
+    /// A backfill's run. No later one is eligible.
+    pub as_of: Option<&'a str>,
+    pub allow_incomplete: bool,
+}
+
+impl<'a> Gate<'a> {
+    pub fn decide(&self) -> Decision {
+        let categories = self.bronze.folders.keys().filter_map(|folder| self.choose(folder)).collect();
+        let mut decision = self.judge(categories);
+        if self.skip_checks {
+            let checked = Self { skip_checks: false, ..*self }.decide();
+            let intervened = checked.categories.iter().any(|category| category.verdict() > Verdict::Stale);
+            if intervened && decision.status != BLOCKED {
+                (decision.status, decision.reasons, decision.metrics) = (3, checked.reasons, checked.metrics);
+            }
+        }
+        decision.metrics.insert("gate_status".into(), decision.status.into());
+        decision
+    }
+
+    /// `None` for a folder that has no eligible run.
+    fn choose(&self, folder: &str) -> Option<Category> {
+        let (mut category, mut tried, mut refused) = (Category { folder: folder.into(), ..Category::default() }, 0, false);
+        for (run, files) in self.bronze.folders[folder].iter().rev() {
+            let ineligible = self.ineligibility(folder, run);
+            refused |= ineligible.is_none() && self.fault(folder, run).is_some();
+            tried += usize::from(ineligible.is_none() && self.exclusion(folder, run).is_none());
+            let Some((kind, detail)) = ineligible.or_else(|| self.fault(folder, run)) else {
+                let fresh = Some(run.as_str()) == self.frontier() || is_import(folder);
+                category.set_verdict(match (refused, fresh) {
+                    (true, _) => Verdict::Substituted,
+                    (false, true) => Verdict::Fresh,
+                    (false, false) => Verdict::Stale,
+                });
+                return Some(Category { run_id: run.clone(), part_count: count(files.len()), ..category });
+            };
+            category.passed_over.push(PassedOver { run_id: run.clone(), kind: kind.into(), detail });
+            if tried == RUNS_TRIED {
+                break;
+            }
+        }
+        // To bar every run of a shop, or of a category that is no longer crawled, is to retire it.
+        let retired = tried == 0 && !self.is_targeted(folder);
+        category.set_verdict(Verdict::Unresolved);
+        (refused && !retired).then_some(category)
+    }
+
+    fn ineligibility(&self, folder: &str, run: &str) -> Option<(&'static str, String)> {
+        let Some(id) = RunId::parse(run) else {
+            return Some(("invalid", "its id is not a date".into()));
+        };
+        // An import has no date of its own: the next batch takes it, whatever that is named.
+        let dated = !is_import(folder) || self.as_of.is_some();
+        if dated && (id.date() > self.date || self.as_of.is_some_and(|as_of| run > as_of)) {
+            return Some(("later", "it is after the batch".into()));
+        }
+        let running = !is_import(folder) && self.bronze.manifest(run).is_some_and(|manifest| manifest.in_progress());
+        running.then(|| ("in progress", "the crawler has not finished it".into()))
+    }
+
+    pub fn is_eligible(&self, folder: &str, run: &str) -> bool {
+        self.ineligibility(folder, run).is_none()
+    }
+
+    /// Newest first.
+    fn eligible_runs(&self) -> impl Iterator<Item = &'a str> {
+        self.bronze.runs().into_iter().rev().filter(|run| self.is_eligible("", run))
+    }
+
+    fn frontier(&self) -> Option<&'a str> {
+        self.eligible_runs().next()
+    }
+
+    /// A frontier that does not name its targets is taken to have had all.
+    fn is_targeted(&self, folder: &str) -> bool {
+        let targets = self.frontier().and_then(|run| self.bronze.manifest(run)?.targets.as_ref());
+        !is_import(folder) && targets.is_none_or(|targets| targets.contains(folder))
+    }
+
+    pub fn exclusion(&self, folder: &str, run: &str) -> Option<&Exclusion> {
+        self.exclusions.iter().find(|bar| bar.run_id == run && (bar.category.is_empty() || bar.category == folder))
+    }
+
+    /// Why an eligible run is passed over.
+    fn fault(&self, folder: &str, run: &str) -> Option<(&'static str, String)> {
+        if let Some(bar) = self.exclusion(folder, run) {
+            return Some((EXCLUDED, bar.reason.clone()));
+        }
+        if let Some(Err(cause)) = self.findings.get(&(folder.into(), run.into())) {
+            return Some((UNVERIFIED, cause.clone()));
+        }
+        if self.skip_checks || !self.is_targeted(folder) {
+            return None;
+        }
+        if let Some(cause) = self.disagreement(folder, run) {
+            return Some((UNVERIFIED, cause));
+        }
+        if self.bronze.manifest(run)?.is_partial(folder) {
+            return Some((PARTIAL, "it was targeted and not completed".into()));
+        }
+        let (records, median) = (self.records(folder, run)?, self.usual_records(folder, run)?);
+        (f64::from(records) < median / 2.0).then(|| (TOO_SMALL, format!("it has {records} products, and the median is {median}")))
+    }
+
+    fn records(&self, folder: &str, run: &str) -> Option<u32> {
+        self.bronze.manifest(run)?.categories.get(folder)?.records()
+    }
+
+    /// The median of the positive counts of older runs, if there are enough.
+    fn usual_records(&self, folder: &str, run: &str) -> Option<f64> {
+        let older = self.eligible_runs().filter(|older| *older < run && self.exclusion(folder, older).is_none());
+        let counts = older.filter_map(|older| self.records(folder, older)).filter(|records| *records > 0);
+        let counts: Vec<_> = counts.take(RUNS_COMPARED).map(f64::from).collect();
+        (counts.len() >= FEWEST_COMPARED).then(|| seongbun_runtime::median(counts))
+    }
+}

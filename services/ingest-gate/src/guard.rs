@@ -1,0 +1,73 @@
+//! `ingest_log`, and the guard that compares input with what was published before.
+
+use std::collections::BTreeMap;
+
+use itertools::{EitherOrBoth, Itertools};
+use seongbun_lake::tables::{INGEST_LOG, Ingested};
+use seongbun_lake::{Change, Lake, Remove};
+use seongbun_proto::ingest_gate::v1::{Category, Decision, Verdict};
+use seongbun_runtime::{BatchDate, Epoch, Result};
+
+use crate::bronze::key_of;
+use crate::manifest::Listed;
+
+/// The newest row for each table name and batch id.
+pub struct Log(BTreeMap<(String, String), Ingested>);
+
+impl Log {
+    pub async fn load(lake: &Lake) -> Result<Self> {
+        let rows = lake.rows::<Ingested>(&INGEST_LOG).await?.into_iter();
+        let rows = rows.sorted_by_key(|row| (row.batch_date, row.ingest_start_time));
+        Ok(Self(rows.map(|row| ((row.table_name.clone(), row.batch_id.clone()), row)).collect()))
+    }
+
+    pub fn get(&self, folder: &str, run: &str) -> Option<&Ingested> {
+        self.0.get(&(folder.into(), run.into()))
+    }
+
+    /// A folder's published runs, from this one on.
+    pub fn since<'a>(&'a self, folder: &'a str, run: &str) -> impl Iterator<Item = &'a Ingested> + use<'a> {
+        self.0.range((folder.into(), run.into())..).map(|(_, row)| row).take_while(move |row| row.table_name == folder)
+    }
+
+    pub fn has(&self, category: &Category) -> bool {
+        self.get(&category.folder, &category.run_id).is_some_and(|row| row.content_hash == category.content_hash)
+    }
+}
+
+/// How files differ from those that were published. Parts that a resumed crawl added and listed are no change.
+pub fn changes(published: &Ingested, hashes: &BTreeMap<String, String>, listed: Option<&Listed>) -> Vec<String> {
+    let pairs = published.parts.iter().flatten().merge_join_by(hashes, |old, new| old.0.cmp(new.0));
+    let changes = pairs.filter_map(|pair| match pair {
+        EitherOrBoth::Both((name, old), (_, new)) => (old != new).then_some((name, "has other content")),
+        EitherOrBoth::Left((name, _)) => Some((name, "is gone")),
+        EitherOrBoth::Right((name, _)) if listed.is_some_and(|listed| listed.parts.contains_key(name)) => None,
+        EitherOrBoth::Right((name, _)) => Some((name, "is new, and not in the manifest")),
+    });
+    changes.map(|(name, how)| format!("{} {how}", key_of(&published.table_name, &published.batch_id, name))).collect()
+}
+
+/// Logs the input that the log lacks, and says whether there was any. Without an epoch it only says.
+pub async fn log(lake: &Lake, epoch: Option<Epoch>, date: BatchDate, decision: Decision) -> Result<bool> {
+    let log = Log::load(lake).await?;
+    let newest = log.0.values().map(|row| row.ingest_start_time.0 + 1).max().unwrap_or(0);
+    let now = seongbun_lake::Micros(lake.env().clock.now().timestamp_micros().max(newest));
+    let unlogged = decision.categories.into_iter().filter(|category| category.verdict() != Verdict::Unresolved && !log.has(category));
+    let rows = unlogged.map(|category| Ingested {
+        table_name: category.folder,
+        batch_id: category.run_id,
+        ingest_start_time: now,
+        expected_record_count: category.rows.into(),
+        ingest_status: "SUCCESS".into(),
+        content_hash: category.content_hash,
+        batch_date: Some(date.into()),
+        parts: Some(category.parts),
+    });
+    let rows: Vec<_> = rows.collect();
+    if rows.is_empty() || epoch.is_none() {
+        return Ok(!rows.is_empty());
+    }
+    let files = lake.require(&INGEST_LOG).await?.write_rows(rows).await?;
+    lake.commit(epoch, vec![Change::rows(&INGEST_LOG, Remove::Nothing, files)]).await?;
+    Ok(true)
+}

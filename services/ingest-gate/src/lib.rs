@@ -1,0 +1,20 @@
+//! The only reader of Bronze: picks a run per category, guards against changed input, stages rows.
+
+mod admit;
+mod bronze;
+mod decide;
+mod exclusions;
+mod guard;
+mod import;
+mod manifest;
+mod part;
+mod rpc;
+mod staging;
+
+use seongbun_lake::Lake;
+use seongbun_proto::ingest_gate::v1::ingest_gate_service_server::IngestGateServiceServer;
+use seongbun_runtime::{MAX_REQUEST_BYTES, Server};
+
+pub fn register(lake: &Lake, server: &mut Server) {
+    server.add(IngestGateServiceServer::new(rpc::Service(lake.clone())).max_decoding_message_size(MAX_REQUEST_BYTES));
+}

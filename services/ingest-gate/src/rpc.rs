@@ -1,0 +1,63 @@
+//! The gRPC service.
+
+use seongbun_lake::tables::{EXCLUSIONS, INGEST_LOG};
+use seongbun_lake::{Filter, Lake};
+use seongbun_proto::common::v1::*;
+use seongbun_proto::ingest_gate::v1::ingest_gate_service_server::IngestGateService;
+use seongbun_proto::ingest_gate::v1::*;
+use seongbun_runtime::{BatchDate, Epoch, Rpc};
+use tonic::Request;
+
+use crate::{admit, exclusions, guard, import, staging};
+
+pub struct Service(pub Lake);
+
+#[tonic::async_trait]
+impl IngestGateService for Service {
+    async fn admit(&self, request: Request<AdmitRequest>) -> Rpc<AdmitResponse> {
+        Ok(admit::admit(&self.0, request.into_inner()).await?.into())
+    }
+
+    async fn mark_published(&self, request: Request<MarkPublishedRequest>) -> Rpc<MarkPublishedResponse> {
+        let (lake, request) = (self.0.clone(), request.into_inner());
+        let date = BatchDate::parse("batch_date", &request.batch_date)?;
+        let work = async move {
+            let decision = staging::decision(&lake, &request.decision_id).await?;
+            Ok(MarkPublishedResponse { had_work: guard::log(&lake, Epoch::new(request.epoch), date, decision).await? })
+        };
+        self.0.env().detached(work).await
+    }
+
+    async fn get_decision(&self, request: Request<GetDecisionRequest>) -> Rpc<Decision> {
+        Ok(staging::decision(&self.0, &request.into_inner().decision_id).await?.into())
+    }
+
+    async fn exclude(&self, request: Request<ExcludeRequest>) -> Rpc<ExcludeResponse> {
+        Ok(exclusions::change(&self.0, request.into_inner()).await?.into())
+    }
+
+    async fn import_products(&self, request: Request<ImportProductsRequest>) -> Rpc<ImportProductsResponse> {
+        Ok(import::import(&self.0, request.into_inner()).await?.into())
+    }
+
+    async fn claim(&self, request: Request<ClaimRequest>) -> Rpc<ClaimResponse> {
+        self.0.claim(&[&INGEST_LOG], Epoch::required(request.into_inner().epoch)?).await?;
+        Ok(ClaimResponse {}.into())
+    }
+
+    async fn rollback(&self, request: Request<RollbackRequest>) -> Rpc<RollbackResponse> {
+        let RollbackRequest { epoch, to } = request.into_inner();
+        let mut response = RollbackResponse::default();
+        let later = Filter::after(BatchDate::parse("to", &to)?);
+        let changes = self.0.removal(&INGEST_LOG, later, &mut response).await?;
+        if let Some(epoch) = Epoch::new(epoch) {
+            self.0.commit(Some(epoch), changes.into_iter().collect()).await?;
+        }
+        Ok(response.into())
+    }
+
+    async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
+        let folders = [staging::LISTINGS, staging::DECISIONS];
+        Ok(self.0.maintain(&[&INGEST_LOG, &EXCLUSIONS], &folders, request.into_inner()).await?.into())
+    }
+}

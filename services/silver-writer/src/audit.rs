@@ -1,0 +1,130 @@
+//! Counts a batch, and checks it before anything is committed.
+
+use std::collections::{BTreeMap, HashSet};
+
+use arrow::array::RecordBatch;
+use seongbun_lake::tables::{Rejected, Text};
+use seongbun_lake::{Row, row};
+use seongbun_product::ErrorType;
+use seongbun_runtime::{Kind, Result, count, rate};
+
+/// A smaller category may halve without a word.
+const LARGE_CATEGORY: u32 = 50;
+
+row! {
+    pub struct Member {
+        product_id: String,
+        category: Text,
+    }
+}
+
+#[derive(Default)]
+pub struct Tally {
+    /// Products, by category.
+    sizes: BTreeMap<String, u32>,
+    ids: HashSet<String>,
+    /// Rows, by error type.
+    errors: BTreeMap<String, u32>,
+    pub bundles_recovered: u32,
+    pub duplicates_differing: u32,
+}
+
+impl Tally {
+    pub fn add_member(&mut self, member: Member) {
+        *self.sizes.entry(member.category.unwrap_or_default()).or_default() += 1;
+        self.ids.insert(member.product_id);
+    }
+
+    pub fn add_products(&mut self, rows: &RecordBatch) -> Result<()> {
+        Member::from_batch(&seongbun_lake::schema::conform(rows, &Member::schema())?)?.into_iter().for_each(|member| self.add_member(member));
+        Ok(())
+    }
+
+    pub fn add_error(&mut self, row: &Rejected) {
+        *self.errors.entry(row.error_type.clone().unwrap_or_else(|| "UNCLASSIFIED".into())).or_default() += 1;
+    }
+
+    pub fn products(&self) -> u32 {
+        self.sizes.values().sum()
+    }
+
+    /// Rejections and warnings.
+    pub fn error_rows(&self) -> u32 {
+        self.errors.values().sum()
+    }
+
+    fn rejected(&self) -> u32 {
+        self.error_rows() - self.errors.get(ErrorType::UnmappedResidual.as_str()).unwrap_or(&0)
+    }
+
+    pub fn audit(&self, bronze_rows: u32) -> Result<()> {
+        let (products, rejected) = (self.products(), self.rejected());
+        if products + rejected != bronze_rows {
+            return Err(Kind::Internal.error(format!("the audit failed: of {bronze_rows} rows, {products} are kept and {rejected} rejected")));
+        }
+        if count(self.ids.len()) != products {
+            return Err(Kind::Internal.error(format!("the audit failed: {products} products have {} ids", self.ids.len())));
+        }
+        if products == 0 {
+            let reasons: Vec<_> = self.errors.iter().map(|(kind, rows)| format!("{kind} {rows}")).collect();
+            return Err(Kind::Refused.error(format!("Silver would be empty: all {bronze_rows} rows are rejected ({})", reasons.join(", "))));
+        }
+        Ok(())
+    }
+
+    pub fn audit_size(&self, before: &Self) -> Result<()> {
+        let large = before.sizes.iter().filter(|(_, size)| **size >= LARGE_CATEGORY);
+        let large = large.map(|(category, size)| (category.as_str(), *size, self.sizes.get(category).copied().unwrap_or(0)));
+        let halved = [("Silver", before.products(), self.products())].into_iter().chain(large).filter(|(_, old, new)| new * 2 < *old);
+        let halved: Vec<_> = halved.map(|(name, old, new)| format!("{name} from {old} to {new}")).collect();
+        if halved.is_empty() {
+            return Ok(());
+        }
+        Err(Kind::Refused.error(format!("this batch would shrink {} products. If that is right, pass --allow-shrink", halved.join(", "))))
+    }
+
+    pub fn metrics(&self) -> BTreeMap<String, f64> {
+        let (products, errors) = (self.products(), self.error_rows());
+        let counts = [
+            ("bronze_loaded", products + self.rejected()),
+            ("silver_ok", products),
+            ("silver_error", errors),
+            ("silver_rejected", self.rejected()),
+            ("bundles_recovered", self.bundles_recovered),
+            ("duplicates_differing", self.duplicates_differing),
+        ];
+        let by_type = self.errors.iter().map(|(kind, rows)| (format!("err_{kind}"), *rows));
+        let counts = counts.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(by_type);
+        let error_rate = ("error_rate".to_owned(), rate(errors.into(), (products + errors).into()));
+        counts.map(|(name, value)| (name, value.into())).chain([error_rate]).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tally(sizes: &[(&str, u32)]) -> Tally {
+        let mut tally = Tally::default();
+        for (category, size) in sizes {
+            (0..*size).for_each(|n| tally.add_member(Member { product_id: format!("{category}{n}"), category: Some(category.to_string()) }));
+        }
+        tally
+    }
+
+    #[test]
+    fn a_lost_row_a_repeated_id_and_an_empty_batch_fail() {
+        assert!(tally(&[("a", 3)]).audit(3).is_ok());
+        assert!(tally(&[("a", 3)]).audit(4).unwrap_err().message.contains("of 4 rows, 3 are kept"));
+        assert!(tally(&[("a", 2), ("a", 1)]).audit(3).unwrap_err().message.contains("have 2 ids"));
+        assert!(tally(&[]).audit(0).unwrap_err().message.contains("empty"));
+    }
+
+    #[test]
+    fn only_silver_or_a_large_category_may_not_halve() {
+        let before = tally(&[("large", 50), ("small", 49), ("rest", 40)]);
+        assert!(tally(&[("large", 25), ("rest", 45)]).audit_size(&before).is_ok());
+        assert!(tally(&[("large", 24), ("rest", 99)]).audit_size(&before).unwrap_err().message.contains("large from 50 to 24"));
+        assert!(tally(&[("large", 50)]).audit_size(&before).unwrap_err().message.contains("Silver from 139 to 50"));
+    }
+}

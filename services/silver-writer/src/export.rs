@@ -1,0 +1,44 @@
+//! The two CSV files that another team loads.
+
+use seongbun_lake::tables::PLAIN_STATS;
+use seongbun_lake::{Duck, Lake, Table, quoted};
+use seongbun_proto::silver_writer::v1::ExportResponse;
+use seongbun_runtime::{Epoch, Result, blocking};
+
+use crate::state::Silver;
+
+/// Their names come from the table, so a repeat finds them and a stale writer cannot write a newer one.
+pub async fn export(lake: &Lake, epoch: Option<Epoch>) -> Result<ExportResponse> {
+    let Some((silver, stamp)) = Silver::load(lake).await?.and_then(|silver| silver.export_stamp().map(|stamp| (silver, stamp))) else {
+        return Ok(ExportResponse::default());
+    };
+    let mut response = ExportResponse::default();
+    for (table, query) in [(&silver.current, include_str!("sql/current_csv.sql")), (&silver.error, include_str!("sql/error_csv.sql"))] {
+        let key = format!("data_csv/{}_oliveyoung_silver_{stamp}.csv", table.def.name);
+        let location = format!("{}/{key}", lake.env().settings.exports);
+        let missing = lake.store().size(&location).await?.is_none();
+        if missing && epoch.is_some() {
+            write(lake, table, query, &location).await?;
+        }
+        response.had_work |= missing;
+        response.keys.push(key);
+    }
+    Ok(response)
+}
+
+async fn write(lake: &Lake, table: &Table, query: &'static str, location: &str) -> Result<()> {
+    let (settings, def, files) = (lake.env().settings.clone(), table.def, table.scan().open().await?);
+    let duck = blocking(move || {
+        let mut duck = Duck::open(&settings)?;
+        duck.view("silver", def, Some(&files))?;
+        duck.execute(PLAIN_STATS)?;
+        duck.execute(include_str!("sql/csv_macros.sql"))?;
+        // The byte order mark is the start of the first header.
+        let target = quoted(&duck.scratch().join("out.csv").to_string_lossy());
+        duck.execute(&format!("COPY (SELECT * RENAME (category AS \"\u{feff}category\") FROM ({query})) TO {target} (HEADER)"))?;
+        Ok(duck)
+    });
+    let duck = duck.await?;
+    let path = duck.scratch().join("out.csv");
+    lake.store().upload(location, &path).await
+}

@@ -1,0 +1,20 @@
+//! Turns staged listings into the Silver tables: clean, match, deduplicate, audit, publish.
+
+mod audit;
+mod base;
+mod dedupe;
+mod export;
+mod matching;
+mod publish;
+mod refine;
+mod rollback;
+mod rpc;
+mod state;
+
+use seongbun_lake::Lake;
+use seongbun_proto::silver_writer::v1::silver_writer_service_server::SilverWriterServiceServer;
+use seongbun_runtime::{Channel, Server};
+
+pub fn register(lake: &Lake, server: &mut Server, normalizer: Channel) {
+    server.add(SilverWriterServiceServer::new(rpc::Service { lake: lake.clone(), normalizer }));
+}
