@@ -17,7 +17,10 @@ pub struct Atom {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum AtomKind {
     /// Indexes of a pattern, and of the meaning whose punctuation fits best.
-    Name { pattern: u32, meaning: u32 },
+    Name {
+        pattern: u32,
+        meaning: u32,
+    },
     Amount(Concentration),
     /// A formula code such as `ILN39639`, or a numbering such as `2)`.
     Code,

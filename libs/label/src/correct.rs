@@ -100,7 +100,8 @@ impl Speller {
         let differing_bits = edits as u32 * if latin { 5 } else { 2 };
         let lengths = typed.len().saturating_sub(edits)..=LONGEST.min(typed.len() + edits);
         for (signatures, listed) in &self.shelves[usize::from(latin)][lengths] {
-            let alike = signatures.iter().zip(listed).filter(|(bits, _)| (*bits ^ wanted).count_ones() <= differing_bits);
+            let alike =
+                signatures.iter().zip(listed).filter(|(bits, _)| (*bits ^ wanted).count_ones() <= differing_bits);
             for (_, listed) in alike {
                 let (from, to) = difference(typed, &listed.letters);
                 if edit_distance(from, to) <= edits {
@@ -127,7 +128,8 @@ impl Speller {
         let counts = |own: &[u64], other: &[u64]| -> Vec<u32> {
             own.iter().filter(|sequence| !other.contains(sequence)).map(|&sequence| self.count(sequence)).collect()
         };
-        let (broken, restored) = (counts(&typed_sequences, &listed_sequences), counts(&listed_sequences, &typed_sequences));
+        let (broken, restored) =
+            (counts(&typed_sequences, &listed_sequences), counts(&listed_sequences, &typed_sequences));
         if !broken.contains(&0) {
             return false;
         }

@@ -82,7 +82,11 @@ impl Section {
             Role::Header(Header::Sure | Header::Marked) => true,
             Role::Header(Header::Doubtful) => repeats() >= REPEATS_AT_SEAM,
             // Repeats that only begin later belong to a later seam.
-            Role::Seam => ahead.iter().take(3).any(|entry| self.seen.contains(entry)) && repeats() >= REPEATS_AT_SEAM && self.is_whole(ahead),
+            Role::Seam => {
+                ahead.iter().take(3).any(|entry| self.seen.contains(entry))
+                    && repeats() >= REPEATS_AT_SEAM
+                    && self.is_whole(ahead)
+            }
             Role::Ingredient(hit) => hit.entry == first.entry && repeats() >= REPEATS_IN_LIST && self.is_whole(ahead),
             Role::Unknown(_) | Role::Aside(_) => false,
         }

@@ -224,7 +224,8 @@ impl Layout<'_> {
         let is_footnote = self.resolver.text.at(item.glyphs.start + 1) == '*';
         let is_square = item.bracket == Some('[');
         if heads && is_text && !is_footnote && (list_ahead > 0 || is_square) {
-            let sure = is_square || piece.gap().has(Gap::LINE) || self.names_a_product(&self.resolver.phrase(piece.items));
+            let sure =
+                is_square || piece.gap().has(Gap::LINE) || self.names_a_product(&self.resolver.phrase(piece.items));
             self.add_header(piece.items, if sure { Header::Sure } else { Header::Doubtful });
         } else if let Some(reason) = self.note.or(is_footnote.then_some(Reason::Footnote)) {
             self.set_aside(piece.items, reason);

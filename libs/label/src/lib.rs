@@ -29,9 +29,7 @@ use std::sync::OnceLock;
 
 pub use dictionary::{CustomName, Dictionary, DictionaryError, Entry, EntryId, TypoRule};
 pub use fold::{fold_name, without_brackets};
-pub use reading::{
-    Aside, Concentration, Formula, Ingredient, MatchKind, Reading, Reason, Span, Structure, Unknown,
-};
+pub use reading::{Aside, Concentration, Formula, Ingredient, MatchKind, Reading, Reason, Span, Structure, Unknown};
 
 use crate::correct::Speller;
 use crate::fold::Text;

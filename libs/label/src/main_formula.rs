@@ -32,7 +32,8 @@ impl Candidate {
     }
 
     fn is_part(&self) -> bool {
-        let dissolves = |header: &Phrase| header.words().next_back().is_some_and(|w| WORDS.dissolved_parts.has(w.chars()));
+        let dissolves =
+            |header: &Phrase| header.words().next_back().is_some_and(|w| WORDS.dissolved_parts.has(w.chars()));
         self.says(&WORDS.parts) || self.headers.iter().any(dissolves)
     }
 }
@@ -60,9 +61,10 @@ pub fn choose(formulas: &[Formula], label: Label<'_>) -> Option<usize> {
         [best, second, ..] => {
             let (share, other) = (best.in_title.0, second.in_title.0);
             // A title that has 크림미스트 also has 크림, and does not sell it.
-            let contains_other = best.headers.iter().any(|longer| {
-                second.headers.iter().any(|shorter| longer.letters().contains(&shorter.letters()))
-            });
+            let contains_other = best
+                .headers
+                .iter()
+                .any(|longer| second.headers.iter().any(|shorter| longer.letters().contains(&shorter.letters())));
             let whole = share == 1.0 && (other < 1.0 || (contains_other && best.in_title.1 > second.in_title.1));
             (whole || (share >= NAMES_THE_PRODUCT && share - other >= CLEAR_LEAD)).then_some(best.index)
         }
@@ -72,7 +74,8 @@ pub fn choose(formulas: &[Formula], label: Label<'_>) -> Option<usize> {
 fn candidates(formulas: &[Formula], label: Label<'_>) -> Vec<Candidate> {
     let title = Pairs::of(&fold_name(&without_brackets(label.title)));
     let gift_brackets = label.title.split('(').skip(1).filter_map(|rest| rest.split(')').next());
-    let gifts: String = gift_brackets.filter(|text| text.contains('+') || WORDS.gift.found_in(&Phrase::new(text))).collect();
+    let gifts: String =
+        gift_brackets.filter(|text| text.contains('+') || WORDS.gift.found_in(&Phrase::new(text))).collect();
     let gifts = Pairs::of(&fold_name(&gifts));
     let brand = fold_name(label.brand);
     let candidate = |(index, formula): (usize, &Formula)| {

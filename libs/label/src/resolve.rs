@@ -165,7 +165,8 @@ impl Resolver<'_> {
             self.matcher.speller().joins_as_names_do(&self.letters(&[left]), &self.letters(&[right]))
         };
         let is_prefix = |item: &Item| {
-            self.text.before(item.glyphs.end).is_numeric() || self.matcher.speller().starts_many_names(&self.letters(&[item]))
+            self.text.before(item.glyphs.end).is_numeric()
+                || self.matcher.speller().starts_many_names(&self.letters(&[item]))
         };
         names.windows(2).all(|pair| match pair[1].gap {
             _ if WORDS.product_forms.has(letters(pair[0])) => false,
@@ -197,9 +198,9 @@ impl Resolver<'_> {
         static PLANTS: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| {
             SYNONYMS.plants.iter().map(|names| names.iter().map(|name| fold_name(name)).collect()).collect()
         });
-        let (names, rest) = PLANTS.iter().find_map(|names| {
-            names.iter().find_map(|name| letters.strip_prefix(name)).map(|rest| (names, rest))
-        })?;
+        let (names, rest) = PLANTS
+            .iter()
+            .find_map(|names| names.iter().find_map(|name| letters.strip_prefix(name)).map(|rest| (names, rest)))?;
         names.iter().find_map(|name| self.look_up(&format!("{name}{rest}"))).and_then(as_synonym)
     }
 
@@ -400,7 +401,8 @@ impl Resolver<'_> {
                     return parts.extend(inside.iter().map(|atom| self.name_part(atom)));
                 }
             } else if hit.kind == MatchKind::Synonym
-                && let Some(Role::Ingredient(exact)) = self.look_up(&self.without_qualifiers(&Phrase::of(self.text, &item.glyphs)))
+                && let Some(Role::Ingredient(exact)) =
+                    self.look_up(&self.without_qualifiers(&Phrase::of(self.text, &item.glyphs)))
                 && exact.kind == MatchKind::Exact
             {
                 // In `Vitamin E (Tocopheryl Acetate)` the brackets say which one is meant.

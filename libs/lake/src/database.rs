@@ -15,7 +15,8 @@ pub async fn connect(env: &Env, url: Option<&Secret>, file: &str) -> Result<AnyP
         None => {
             let home = &env.settings.home;
             tokio::fs::create_dir_all(home).await.context(home.display())?;
-            let path = url::Url::from_file_path(home.join(file)).map_err(|()| Kind::Invalid.error("home is not absolute"))?;
+            let path =
+                url::Url::from_file_path(home.join(file)).map_err(|()| Kind::Invalid.error("home is not absolute"))?;
             format!("sqlite://{}?mode=rwc", path.path())
         }
     };

@@ -58,7 +58,11 @@ impl Duck {
         let mut columns = Vec::new();
         for column in (def.columns)() {
             let stored = files.and_then(|files| files.table.field(column.name()));
-            columns.push((stored.map(|field| field.id), column.name().clone(), iceberg_field(&column, &mut 0)?.field_type));
+            columns.push((
+                stored.map(|field| field.id),
+                column.name().clone(),
+                iceberg_field(&column, &mut 0)?.field_type,
+            ));
         }
         let fields = files.iter().flat_map(|files| files.table.metadata().current_schema().as_struct().fields());
         for field in fields {
@@ -76,10 +80,15 @@ impl Duck {
                 let (id, name, kind) = ((*id)?, quoted(name), quoted(&sql_type(kind)));
                 Some(format!("{id}: {{name: {name}, type: {kind}, default_value: NULL}}"))
             });
-            let (paths, by_id) = (files.locals.iter().map(|local| Self::path(&local.path)).join(", "), by_id.join(", "));
-            format!("FROM read_parquet([{paths}], schema = MAP {{{by_id}}}, hive_partitioning = false) WHERE {}", files.filter.sql())
+            let (paths, by_id) =
+                (files.locals.iter().map(|local| Self::path(&local.path)).join(", "), by_id.join(", "));
+            format!(
+                "FROM read_parquet([{paths}], schema = MAP {{{by_id}}}, hive_partitioning = false) WHERE {}",
+                files.filter.sql()
+            )
         });
-        self.execute(&format!("CREATE VIEW {} AS SELECT {} {source}", identifier(name), select.join(", "))).context(def)?;
+        self.execute(&format!("CREATE VIEW {} AS SELECT {} {source}", identifier(name), select.join(", ")))
+            .context(def)?;
         self.held.extend(files.iter().flat_map(|files| files.locals.iter().cloned()));
         Ok(())
     }
@@ -135,9 +144,13 @@ fn sql_type(kind: &Type) -> String {
         Type::Primitive(PrimitiveType::Long) => "BIGINT".into(),
         Type::Primitive(PrimitiveType::Fixed(_)) => "BLOB".into(),
         Type::List(list) => format!("{}[]", sql_type(&list.element_field.field_type)),
-        Type::Map(map) => format!("MAP({}, {})", sql_type(&map.key_field.field_type), sql_type(&map.value_field.field_type)),
+        Type::Map(map) => {
+            format!("MAP({}, {})", sql_type(&map.key_field.field_type), sql_type(&map.value_field.field_type))
+        }
         Type::Struct(fields) => {
-            let field = |field: &iceberg::spec::NestedFieldRef| format!("{} {}", identifier(&field.name), sql_type(&field.field_type));
+            let field = |field: &iceberg::spec::NestedFieldRef| {
+                format!("{} {}", identifier(&field.name), sql_type(&field.field_type))
+            };
             format!("STRUCT({})", fields.fields().iter().map(field).join(", "))
         }
         other => other.to_string(),

@@ -33,7 +33,10 @@ type Newest = (String, Arc<TableMetadata>);
 
 impl Metadata {
     pub fn new(store: &Store) -> Self {
-        Self { io: FileIOBuilder::new(Arc::new(Adapter { store: Some(store.clone()) })).build(), newest: Arc::default() }
+        Self {
+            io: FileIOBuilder::new(Arc::new(Adapter { store: Some(store.clone()) })).build(),
+            newest: Arc::default(),
+        }
     }
 
     pub async fn read(&self, def: &TableDef, location: &str) -> Result<Arc<TableMetadata>> {

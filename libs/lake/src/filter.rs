@@ -116,8 +116,10 @@ impl Filter {
     pub(crate) fn may_touch(&self, table: &Table, manifest: &ManifestFile) -> bool {
         let rules_out = |(column, test): &(&str, Test)| {
             let Test::Within(first, last) = test else { return None };
-            let (id, spec) = (table.field(column)?.id, table.metadata().partition_spec_by_id(manifest.partition_spec_id)?);
-            let place = spec.fields().iter().position(|field| field.source_id == id && field.transform == Transform::Day)?;
+            let (id, spec) =
+                (table.field(column)?.id, table.metadata().partition_spec_by_id(manifest.partition_spec_id)?);
+            let place =
+                spec.fields().iter().position(|field| field.source_id == id && field.transform == Transform::Day)?;
             let summary = manifest.partitions.as_ref()?.get(place)?;
             let day = |bound: &[u8]| Some(i64::from(i32::from_le_bytes(bound.try_into().ok()?)));
             let (lowest, highest) = (day(summary.lower_bound.as_ref()?)?, day(summary.upper_bound.as_ref()?)?);

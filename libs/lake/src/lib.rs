@@ -125,7 +125,12 @@ impl Lake {
     }
 
     /// For a rollback: counts the matching rows, and gives the change that removes them if there are any.
-    pub async fn removal(&self, def: &'static TableDef, filter: Filter, tally: &mut RollbackResponse) -> Result<Option<Change>> {
+    pub async fn removal(
+        &self,
+        def: &'static TableDef,
+        filter: Filter,
+        tally: &mut RollbackResponse,
+    ) -> Result<Option<Change>> {
         let rows = self.count(def, filter.clone()).await?;
         tally.rows_removed.insert(def.name.into(), count(rows));
         Ok((rows > 0).then(|| Change::rows(def, Remove::Where(filter), Vec::new())))

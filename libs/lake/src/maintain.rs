@@ -7,7 +7,7 @@ use iceberg::spec::{DataFile, TableMetadata};
 use seongbun_proto::common::v1::{MaintainRequest, MaintainResponse, Maintenance};
 use seongbun_runtime::{Epoch, Kind, Result, blocking, count};
 
-use crate::{Change, Files, Filter, Lake, Object, Remove, Store, Table, TableDef, Writer, record};
+use crate::{Change, Files, Filter, Lake, Object, Remove, Store, Table, TableDef, record};
 
 const SMALL_FILE_BYTES: u64 = 16 << 20;
 /// A partition is compacted when it has this many small files.
@@ -98,12 +98,7 @@ impl Lake {
         let mut added = Vec::new();
         for files in partitions.into_values() {
             let files = Files::fetch(table, files, Filter::default()).await?;
-            let merge = move || {
-                let mut writer = Writer::new(&files.table)?;
-                files.each_batch(&writer.schema(), |batch| writer.write(&batch))?;
-                writer.close()
-            };
-            added.extend(blocking(merge).await?);
+            added.extend(blocking(move || files.copy_to(&files.table)).await?);
         }
         self.commit(epoch, vec![Change::rows(table.def, Remove::Files(paths), added)]).await?;
         Ok(merged)
@@ -119,7 +114,13 @@ impl Lake {
         false
     }
 
-    async fn delete_old(&self, folder: &str, files: Vec<Object>, policy: &Policy, report: &mut Maintenance) -> Result<()> {
+    async fn delete_old(
+        &self,
+        folder: &str,
+        files: Vec<Object>,
+        policy: &Policy,
+        report: &mut Maintenance,
+    ) -> Result<()> {
         for file in files.into_iter().filter(|file| file.modified < policy.grace_from) {
             if policy.epoch.is_some() {
                 self.store.delete(&format!("{folder}/{}", file.key)).await?;
@@ -140,7 +141,8 @@ fn expirable(table: &Table, policy: &Policy) -> Result<(Vec<String>, Vec<i64>)> 
     let newest = refs.keys().filter_map(|tag| record::tag_date(tag)).max();
     // A batch that stays keeps its base: after a rollback it is the newest again, and may be rerun.
     let stays = |date| Some(date) == newest || table.tagged(&record::batch_tag(date)).is_some_and(recent);
-    let (kept, dropped): (Vec<_>, Vec<_>) = refs.into_iter().partition(|(tag, _)| record::tag_date(tag).is_none_or(stays));
+    let (kept, dropped): (Vec<_>, Vec<_>) =
+        refs.into_iter().partition(|(tag, _)| record::tag_date(tag).is_none_or(stays));
     let mut held: HashSet<_> = kept.iter().map(|(_, reference)| reference.snapshot_id).collect();
     held.extend(table.lineage().map(|snapshot| snapshot.snapshot_id()));
     let snapshots = table.metadata().snapshots().map(|snapshot| snapshot.snapshot_id());

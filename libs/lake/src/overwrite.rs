@@ -76,7 +76,8 @@ impl Draft {
             Remove::Where(filter) => filter.may_touch(table, manifest),
             Remove::All | Remove::Files(_) => true,
         });
-        let read = stream::iter(affected).map(|file| async move { table.live_entries(&file).await.map(|read| (file, read)) });
+        let read =
+            stream::iter(affected).map(|file| async move { table.live_entries(&file).await.map(|read| (file, read)) });
         let read: Vec<_> = read.buffered(PARALLEL_READS).try_collect().await?;
 
         let (mut plan, mut added) = (Plan { reused, ..Plan::default() }, self.add.clone());
@@ -128,9 +129,11 @@ impl Draft {
         let Some(spec) = metadata.partition_spec_by_id(spec) else {
             return Err(Kind::Internal.error(format!("{} has no partition spec {spec}", table.def)));
         };
-        let output = table.lake.metadata.io.new_output(format!("{}/metadata/{}-m0.avro", table.folder(), Uuid::new_v4()))?;
+        let output =
+            table.lake.metadata.io.new_output(format!("{}/metadata/{}-m0.avro", table.folder(), Uuid::new_v4()))?;
         let schema = metadata.current_schema().clone();
-        let mut writer = ManifestWriterBuilder::new(output, Some(self.id), schema, spec.as_ref().clone()).build_v2_data();
+        let mut writer =
+            ManifestWriterBuilder::new(output, Some(self.id), schema, spec.as_ref().clone()).build_v2_data();
         for file in entries.added {
             // The manifest list gives it the snapshot's sequence number.
             writer.add_file(file, -1)?;
@@ -186,7 +189,9 @@ fn rewrite_without_matches(mut files: Files) -> Result<Option<Vec<DataFile>>> {
     }
     let filter: Filter = std::mem::take(&mut files.filter);
     let mut writer = Writer::new(&files.table)?;
-    files.each_batch(&writer.schema(), |batch| writer.write(&filter_record_batch(&batch, &not(&filter.matches(&batch)?)?)?))?;
+    files.each_batch(&writer.schema(), |batch| {
+        writer.write(&filter_record_batch(&batch, &not(&filter.matches(&batch)?)?)?)
+    })?;
     writer.close().map(Some)
 }
 

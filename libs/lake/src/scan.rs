@@ -81,7 +81,11 @@ impl Scan {
     }
 
     /// Passes each row to `add`, off the async threads.
-    pub async fn fold<R: Row, T: Send + 'static>(&self, start: T, add: impl FnMut(&mut T, R) + Send + 'static) -> Result<T> {
+    pub async fn fold<R: Row, T: Send + 'static>(
+        &self,
+        start: T,
+        add: impl FnMut(&mut T, R) + Send + 'static,
+    ) -> Result<T> {
         self.open().await?.fold(start, add).await
     }
 
@@ -95,6 +99,21 @@ impl Scan {
 }
 
 impl Files {
+    /// The head of a table, if there is a table.
+    pub async fn of(table: Option<Table>) -> Result<Option<Self>> {
+        match table {
+            Some(table) => table.scan().open().await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Writes the matching rows as data files of a table.
+    pub fn copy_to(&self, table: &Table) -> Result<Vec<DataFile>> {
+        let mut writer = crate::Writer::new(table)?;
+        self.each_batch(&writer.schema(), |batch| writer.write(&batch))?;
+        writer.close()
+    }
+
     pub(crate) async fn fetch(table: &Table, files: Vec<DataFile>, filter: Filter) -> Result<Self> {
         if let Some(file) = files.iter().find(|file| file.file_format() != DataFileFormat::Parquet) {
             return Err(Kind::Refused.error(format!("{}: {} is not Parquet", table.def, file.file_path())));
@@ -103,7 +122,11 @@ impl Files {
         Ok(Self { table: table.clone(), filter, locals: locals.buffered(PARALLEL_READS).try_collect().await? })
     }
 
-    async fn fold<R: Row, T: Send + 'static>(self, mut result: T, mut add: impl FnMut(&mut T, R) + Send + 'static) -> Result<T> {
+    async fn fold<R: Row, T: Send + 'static>(
+        self,
+        mut result: T,
+        mut add: impl FnMut(&mut T, R) + Send + 'static,
+    ) -> Result<T> {
         blocking(move || {
             self.each_batch(&R::schema(), |batch| {
                 R::from_batch(&batch)?.into_iter().for_each(|row| add(&mut result, row));
@@ -144,7 +167,8 @@ impl Files {
     /// A file's columns are found by field id, and come out under the table's present names.
     fn read(&self, local: &Local, wanted: &[i32]) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<>> {
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
-        let builder = ParquetRecordBatchReaderBuilder::try_new_with_options(std::fs::File::open(&local.path)?, options)?;
+        let builder =
+            ParquetRecordBatchReaderBuilder::try_new_with_options(std::fs::File::open(&local.path)?, options)?;
         let schema = self.table.metadata().current_schema();
         let (mut places, mut fields, mut ids) = (Vec::new(), Vec::new(), Vec::new());
         for (place, stored) in builder.schema().fields().iter().enumerate() {
@@ -160,7 +184,9 @@ impl Files {
         }
         let partitions = self.table.metadata().default_partition_spec().fields().iter();
         let mut identities = partitions.filter(|field| field.transform == Transform::Identity);
-        if let Some(field) = identities.find(|field| wanted.contains(&field.source_id) && !ids.contains(&field.source_id)) {
+        if let Some(field) =
+            identities.find(|field| wanted.contains(&field.source_id) && !ids.contains(&field.source_id))
+        {
             return Err(Kind::Refused.error(format!("the file lacks the partition column {}: rewrite it", field.name)));
         }
         let (mask, schema) = (ProjectionMask::roots(builder.parquet_schema(), places), Arc::new(Schema::new(fields)));

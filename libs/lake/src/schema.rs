@@ -156,7 +156,8 @@ impl TableDef {
         let schema = Schema::builder().with_fields(fields.collect::<Result<Vec<_>>>()?).build()?;
         let mut spec = PartitionSpec::builder(schema.clone());
         for (column, transform) in self.partition {
-            let name = if *transform == Transform::Identity { column.to_string() } else { format!("{column}_{transform}") };
+            let name =
+                if *transform == Transform::Identity { column.to_string() } else { format!("{column}_{transform}") };
             spec = spec.add_partition_field(column, name, *transform)?;
         }
         // The suffix keeps two tables of one name, in two catalogs, out of each other's files.

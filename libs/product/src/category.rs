@@ -60,7 +60,8 @@ pub fn crawled_pairs() -> impl Iterator<Item = &'static CategoryPair> {
 }
 
 pub fn of(listing: &Listing<'_>, cleaned_name: &str) -> &'static str {
-    let is_listed = |pair: &&CategoryPair| same(&pair.main, listing.main_category) && same(&pair.sub, listing.sub_category);
+    let is_listed =
+        |pair: &&CategoryPair| same(&pair.main, listing.main_category) && same(&pair.sub, listing.sub_category);
     let Some(pair) = RULES.pairs.iter().find(is_listed) else {
         return &RULES.fallback;
     };

@@ -23,7 +23,11 @@ enum Route {
     /// Filled once all services exist, so that they can be given channels to each other. It is
     /// weak because they then own it.
     Local(Arc<OnceLock<std::sync::Weak<Router>>>),
-    Remote { peer: &'static str, channel: tonic::transport::Channel, authorization: Option<HeaderValue> },
+    Remote {
+        peer: &'static str,
+        channel: tonic::transport::Channel,
+        authorization: Option<HeaderValue>,
+    },
 }
 
 impl Channel {

@@ -84,7 +84,10 @@ impl Env {
     }
 
     /// Starts work that goes on when its caller goes away, and that shutdown waits for.
-    pub fn spawn<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> tokio::task::JoinHandle<T> {
+    pub fn spawn<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> tokio::task::JoinHandle<T> {
         self.tasks.spawn(work.in_current_span())
     }
 

@@ -91,7 +91,11 @@ impl<E: std::error::Error + 'static> From<E> for Error {
         if let Some(status) = (&error as &dyn Any).downcast_ref::<Status>() {
             let known = CODES.into_iter().find(|(_, code, _)| *code == status.code());
             let kind = known.map_or(Kind::Unavailable, |(kind, ..)| kind);
-            return kind.error(if status.message().is_empty() { status.code().description() } else { status.message() });
+            return kind.error(if status.message().is_empty() {
+                status.code().description()
+            } else {
+                status.message()
+            });
         }
         let mut message = error.to_string();
         for cause in std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string) {

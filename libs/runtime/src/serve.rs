@@ -49,7 +49,17 @@ impl Server {
         };
         let http = Router::new().route("/metrics", get(metrics)).with_state(env.clone());
         let (names, slot) = (vec!["grpc.health.v1.Health"], Arc::default());
-        Self { env: env.clone(), grpc, names, http, default_http: None, health, slot, started: None, background: Vec::new() }
+        Self {
+            env: env.clone(),
+            grpc,
+            names,
+            http,
+            default_http: None,
+            health,
+            slot,
+            started: None,
+            background: Vec::new(),
+        }
     }
 
     pub fn add<S>(&mut self, service: S)
@@ -84,11 +94,12 @@ impl Server {
 
     /// Opens [`Self::channel`]. Services that are added later are not served.
     pub fn start(&mut self) -> Router {
-        let router = self.started.get_or_insert_with(|| {
-            Arc::new(layers::observed(std::mem::take(&mut self.grpc).routes().into_axum_router(), &self.env))
-        });
-        self.slot.get_or_init(|| Arc::downgrade(router));
-        Router::clone(router)
+        if let Some(router) = &self.started {
+            return Router::clone(router);
+        }
+        let router = layers::observed(std::mem::take(&mut self.grpc).routes().into_axum_router(), &self.env);
+        let _ = self.slot.set(Arc::downgrade(self.started.insert(Arc::new(router.clone()))));
+        router
     }
 
     /// Serves on the configured addresses until SIGTERM, SIGINT or [`Env::stop`].
@@ -98,8 +109,7 @@ impl Server {
         for name in &self.names {
             self.health.set_service_status(name, ServingStatus::Serving).await;
         }
-        self.add_reflection()?;
-        let grpc = self.start();
+        let grpc = self.with_reflection()?;
         let mut listeners = vec![("grpc", self.bind(network.grpc).await?, grpc)];
         if let Some(address) = network.http.or(self.default_http) {
             listeners.push(("http", self.bind(address).await?, layers::observed(self.http.clone(), &env)));
@@ -129,7 +139,7 @@ impl Server {
         Ok(())
     }
 
-    fn add_reflection(&mut self) -> Result<()> {
+    fn with_reflection(&mut self) -> Result<Router> {
         let builder = || {
             let builder = tonic_reflection::server::Builder::configure()
                 .register_encoded_file_descriptor_set(seongbun_proto::DESCRIPTORS)
@@ -137,8 +147,7 @@ impl Server {
             self.names.iter().fold(builder, |builder, name| builder.with_service_name(*name))
         };
         let (stable, alpha) = (builder().build_v1()?, builder().build_v1alpha()?);
-        self.grpc.add_service(stable).add_service(alpha);
-        Ok(())
+        Ok(Routes::from(self.start()).add_service(stable).add_service(alpha).into_axum_router())
     }
 
     async fn bind(&self, address: SocketAddr) -> Result<TcpListener> {

@@ -77,6 +77,10 @@ pub struct Settings {
     pub neo4j: Option<Neo4j>,
     pub discord_webhook: Option<Secret>,
     pub dashboard_url: Option<String>,
+    /// The command line prints its results as JSON.
+    pub json: bool,
+    /// A demo or a shadow run, whose metrics must not reach the log that dashboards read.
+    pub is_rehearsal: bool,
     pub json_logs: bool,
     pub log_level: Option<tracing::Level>,
     pub otlp_endpoint: Option<String>,
@@ -220,6 +224,8 @@ impl Source {
             neo4j: (!neo4j.uri.is_empty()).then_some(neo4j),
             discord_webhook: self.get("discord_webhook"),
             dashboard_url: self.get("dashboard_url"),
+            json: self.flag("json").unwrap_or(false),
+            is_rehearsal: false,
             json_logs: self.choice("log_format", &["json"], &["text", "plain", "console"]).unwrap_or(false),
             log_level: self.log_level(),
             otlp_endpoint: self.get("otlp_endpoint"),

@@ -14,7 +14,8 @@ impl Columns {
     /// `mapped` gives headers by field. A table must have those, and the `needed` fields.
     pub fn of_products(mapped: BTreeMap<String, String>, needed: &[&str]) -> Result<Self, Error> {
         let mut headers: BTreeMap<String, Vec<String>> =
-            toml::from_str(include_str!("../../../data/rules/product_headers.toml")).expect("product_headers.toml is valid");
+            toml::from_str(include_str!("../../../data/rules/product_headers.toml"))
+                .expect("product_headers.toml is valid");
         let mut needed: Vec<_> = needed.iter().map(|field| field.to_string()).collect();
         for (field, header) in mapped {
             if !headers.contains_key(&field) {

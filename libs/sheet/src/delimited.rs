@@ -32,7 +32,8 @@ pub fn read(text: &str, is_header: &impl Fn(&Row) -> bool) -> Result<Vec<Row>, E
 }
 
 fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row, csv::Error>> {
-    let reader = csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let reader =
+        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     let row = |record: csv::StringRecord| {
         // A record's position is before the empty lines that it follows.
         let line = record.position().map_or(0, |position| {

@@ -27,14 +27,16 @@ fn records(value: &mut Value) -> Option<&mut Vec<Value>> {
     match value {
         Value::Array(items) => Some(items),
         Value::Object(fields) => {
-            let mut arrays = fields.values_mut().filter_map(Value::as_array_mut).filter(|items| items.iter().any(Value::is_object));
+            let mut arrays =
+                fields.values_mut().filter_map(Value::as_array_mut).filter(|items| items.iter().any(Value::is_object));
             arrays.next().filter(|_| arrays.next().is_none())
         }
         _ => None,
     }
 }
 
-fn cell(value: &Value) -> String {
+/// A value as the text of a cell.
+pub fn cell(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),

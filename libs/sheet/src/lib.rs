@@ -7,6 +7,7 @@ mod workbook;
 mod write;
 
 pub use columns::Columns;
+pub use json::cell;
 use unicode_normalization::UnicodeNormalization;
 pub use write::{to_csv, to_xlsx};
 

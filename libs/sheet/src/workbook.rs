@@ -32,7 +32,9 @@ pub fn read(content: &[u8]) -> Result<Vec<Vec<Row>>, Error> {
             row.resize(row.len().max(column + 1), String::new());
             row[column] = text;
         }
-        all.push(rows.into_iter().filter_map(|(line, cells)| Row::new(u64::from(line) + 1, cells.into_iter())).collect());
+        all.push(
+            rows.into_iter().filter_map(|(line, cells)| Row::new(u64::from(line) + 1, cells.into_iter())).collect(),
+        );
     }
     Ok(all)
 }

@@ -42,15 +42,34 @@ impl Attempt {
             batch_date: batch_date.into(),
             outcome: Outcome::Running.into(),
             started_at: env.clock.now().to_rfc3339_opts(SecondsFormat::Micros, true),
-            trace_id: env.settings.otlp_endpoint.as_ref().and(telemetry::trace_id(&Span::current())).unwrap_or_default(),
+            trace_id: env
+                .settings
+                .otlp_endpoint
+                .as_ref()
+                .and(telemetry::trace_id(&Span::current()))
+                .unwrap_or_default(),
             ..Summary::default()
         };
-        let (id, cancel, events) = (uuid::Uuid::new_v4().to_string(), CancellationToken::new(), watch::Sender::default());
-        Self { id, cancel, env: env.clone(), started: Instant::now(), summary: Mutex::new(summary), events, is_probe: false }
+        let (id, cancel, events) =
+            (uuid::Uuid::new_v4().to_string(), CancellationToken::new(), watch::Sender::default());
+        Self {
+            id,
+            cancel,
+            env: env.clone(),
+            started: Instant::now(),
+            summary: Mutex::new(summary),
+            events,
+            is_probe: false,
+        }
     }
 
     pub fn probe(&self) -> Self {
-        Self { summary: Mutex::new(self.summary()), cancel: self.cancel.clone(), is_probe: true, ..Self::new(&self.env, "", "") }
+        Self {
+            summary: Mutex::new(self.summary()),
+            cancel: self.cancel.clone(),
+            is_probe: true,
+            ..Self::new(&self.env, "", "")
+        }
     }
 
     /// Takes a probe that found no work for the real thing.
@@ -85,7 +104,8 @@ impl Attempt {
 
     /// Stops the work where it stands when the attempt is cancelled. Services finish their commits.
     pub async fn unless_cancelled<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let cancelled = || Err(Kind::Cancelled.error("cancelled. What was committed stays, and the next run goes on from there"));
+        let cancelled =
+            || Err(Kind::Cancelled.error("cancelled. What was committed stays, and the next run goes on from there"));
         self.cancel.run_until_cancelled(work).await.unwrap_or_else(cancelled)
     }
 
@@ -93,7 +113,11 @@ impl Attempt {
     pub async fn stage(&self, stage: Stage, work: impl Future<Output = Result<Ending>>) -> Result<Outcome> {
         let (name, started) = (stage.word(), Instant::now());
         let span = tracing::info_span!("stage", otel.name = name, trace_id = telemetry::trace_id(&Span::current()));
-        self.emit(Event::Stage(StageReport { stage: stage.into(), outcome: Outcome::Running.into(), ..StageReport::default() }));
+        self.emit(Event::Stage(StageReport {
+            stage: stage.into(),
+            outcome: Outcome::Running.into(),
+            ..StageReport::default()
+        }));
         let result = self.unless_cancelled(work).instrument(span.clone()).await;
         let ((outcome, detail), took) = (ending(&result), started.elapsed());
         if !self.is_probe {
@@ -108,7 +132,8 @@ impl Attempt {
 
     pub fn conclude(&self, (outcome, message): Ending) {
         self.update(|summary| {
-            (summary.outcome, summary.message, summary.seconds) = (outcome.into(), message, self.started.elapsed().as_secs_f64());
+            (summary.outcome, summary.message, summary.seconds) =
+                (outcome.into(), message, self.started.elapsed().as_secs_f64());
         });
     }
 

@@ -23,7 +23,8 @@ const STAGE: &str = "bronze_to_silver_backfill";
 impl Coordinator {
     pub(crate) async fn backfill(&self, request: BackfillRequest) -> Result<BackfillResponse> {
         let run = &request.source_run_id;
-        RunId::parse(run).ok_or_else(|| Error::field("source_run_id", format!("{run:?} is not a crawl's id, such as 20260727")))?;
+        RunId::parse(run)
+            .ok_or_else(|| Error::field("source_run_id", format!("{run:?} is not a crawl's id, such as 20260727")))?;
         if request.apply && request.confirm_source_run_id != *run {
             return Err(Error::field("confirm_source_run_id", format!("to apply, confirm by giving {run} again")));
         }
@@ -55,39 +56,69 @@ impl Coordinator {
     /// The date on the crawl's metrics, or the one that was given where those do not settle it.
     async fn date_of(&self, request: &BackfillRequest) -> Result<String> {
         let run = &request.source_run_id;
-        let runs = reply(self.peers.dq().list_runs(ListRunsRequest { run_id: run.clone(), ..ListRunsRequest::default() })).await?.runs;
-        let dates: BTreeSet<_> = runs.into_iter().filter(|run| run.stage == "crawl").map(|run| run.batch_date).collect();
-        let given = Some(&request.batch_date).filter(|date| !date.is_empty()).map(|date| BatchDate::parse("batch_date", date));
+        let runs =
+            reply(self.peers.dq().list_runs(ListRunsRequest { run_id: run.clone(), ..ListRunsRequest::default() }))
+                .await?
+                .runs;
+        let dates: BTreeSet<_> =
+            runs.into_iter().filter(|run| run.stage == "crawl").map(|run| run.batch_date).collect();
+        let given =
+            Some(&request.batch_date).filter(|date| !date.is_empty()).map(|date| BatchDate::parse("batch_date", date));
         let problem = match (Vec::from_iter(dates).as_slice(), given.transpose()?) {
-            ([only], Some(given)) if given.to_string() != *only => format!("the metrics of the crawl {run} say {only}, not {given}"),
+            ([only], Some(given)) if given.to_string() != *only => {
+                format!("the metrics of the crawl {run} say {only}, not {given}")
+            }
             (_, Some(given)) => return Ok(given.to_string()),
             ([only], None) => return Ok(BatchDate::parse("batch_date", only)?.to_string()),
             ([], None) => format!("the crawl {run} has no metrics to take it from, so give it"),
-            (several, None) => format!("the metrics of the crawl {run} have several ({}), so give one", several.join(", ")),
+            (several, None) => {
+                format!("the metrics of the crawl {run} have several ({}), so give one", several.join(", "))
+            }
         };
         Err(Error::field("batch_date", problem))
     }
 
     /// With the lease's terms, it also stages the input.
-    async fn plan(&self, request: &BackfillRequest, date: &str, held: Option<&Terms>) -> Result<(BackfillResponse, PublishRequest)> {
+    async fn plan(
+        &self,
+        request: &BackfillRequest,
+        date: &str,
+        held: Option<&Terms>,
+    ) -> Result<(BackfillResponse, PublishRequest)> {
         let (run, epoch) = (&request.source_run_id, held.map_or(0, |terms| terms.epoch));
         let job = format!("{BACKFILL}{run}");
-        let admit = AdmitRequest { epoch, as_of_run: run.clone(), allow_incomplete: request.allow_incomplete, ..AdmitRequest::default() };
+        let admit = AdmitRequest {
+            epoch,
+            as_of_run: run.clone(),
+            allow_incomplete: request.allow_incomplete,
+            ..AdmitRequest::default()
+        };
         let AdmitResponse { decision, decision_id, run_check } = reply(self.peers.gate().admit(admit)).await?;
         let (decision, check) = (decision.unwrap_or_default(), run_check.unwrap_or_default());
         let ((staged, bronze_rows), existing) = (staged(&decision), self.existing(date, &job).await?);
-        let (missing, chosen): (Vec<_>, Vec<_>) = decision.categories.iter().partition(|category| category.verdict() == Verdict::Unresolved);
-        let unchosen = decision.missing.iter().filter(|folder| !chosen.iter().any(|category| category.folder == **folder));
+        let (missing, chosen): (Vec<_>, Vec<_>) =
+            decision.categories.iter().partition(|category| category.verdict() == Verdict::Unresolved);
+        let unchosen =
+            decision.missing.iter().filter(|folder| !chosen.iter().any(|category| category.folder == **folder));
         let missing: BTreeSet<_> = missing.iter().map(|category| &category.folder).chain(unchosen).cloned().collect();
 
-        let faults: Vec<_> = check.rogue_parts.iter().chain(&check.missing_parts).chain(&check.count_mismatch).collect();
-        let others: Vec<_> = existing.history_other_jobs.iter().chain(&existing.dq_other_runs).chain(&existing.dq_normal_runs).collect();
+        let faults: Vec<_> =
+            check.rogue_parts.iter().chain(&check.missing_parts).chain(&check.count_mismatch).collect();
+        let others: Vec<_> =
+            existing.history_other_jobs.iter().chain(&existing.dq_other_runs).chain(&existing.dq_normal_runs).collect();
         let refusals = [
             (check.status == "in_progress").then(|| "the crawl is in progress".into()),
-            (!chosen.iter().any(|category| category.run_id == *run && category.rows > 0)).then(|| "the crawl has no usable rows".into()),
-            (!faults.is_empty() && !request.allow_incomplete)
-                .then(|| format!("its files disagree with its manifest ({}), and --allow-incomplete is not given", some_of(&faults, 3))),
-            (!others.is_empty()).then(|| format!("{date} already has rows of {}", some_of(&Vec::from_iter(BTreeSet::from_iter(others)), 3))),
+            (!chosen.iter().any(|category| category.run_id == *run && category.rows > 0))
+                .then(|| "the crawl has no usable rows".into()),
+            (!faults.is_empty() && !request.allow_incomplete).then(|| {
+                format!(
+                    "its files disagree with its manifest ({}), and --allow-incomplete is not given",
+                    some_of(&faults, 3)
+                )
+            }),
+            (!others.is_empty()).then(|| {
+                format!("{date} already has rows of {}", some_of(&Vec::from_iter(BTreeSet::from_iter(others)), 3))
+            }),
             self.batch_in_the_way(held).await?,
         ];
         let plan = BackfillResponse {
@@ -102,7 +133,11 @@ impl Coordinator {
             manifest_missing_parts: check.missing_parts,
             manifest_rogue_parts: check.rogue_parts,
             input_sources: chosen.iter().map(|category| (category.folder.clone(), category.run_id.clone())).collect(),
-            filled_subcategories: chosen.iter().filter(|category| category.run_id != *run).map(|category| category.folder.clone()).collect(),
+            filled_subcategories: chosen
+                .iter()
+                .filter(|category| category.run_id != *run)
+                .map(|category| category.folder.clone())
+                .collect(),
             partial_subcategories: check.partial,
             missing_subcategories: missing.into_iter().collect(),
             part_count: chosen.iter().map(|category| category.part_count).sum(),
@@ -111,13 +146,29 @@ impl Coordinator {
             refusals: refusals.into_iter().flatten().collect(),
             ..BackfillResponse::default()
         };
-        Ok((plan, PublishRequest { epoch, batch_date: date.into(), batch_job: job, decision_id, staged, bronze_rows, ..PublishRequest::default() }))
+        Ok((
+            plan,
+            PublishRequest {
+                epoch,
+                batch_date: date.into(),
+                batch_job: job,
+                decision_id,
+                staged,
+                bronze_rows,
+                ..PublishRequest::default()
+            },
+        ))
     }
 
     async fn existing(&self, date: &str, job: &str) -> Result<Existing> {
-        let mut history = reply(self.peers.silver().count_history(CountHistoryRequest { batch_date: date.into() })).await?.rows;
+        let mut history =
+            reply(self.peers.silver().count_history(CountHistoryRequest { batch_date: date.into() })).await?.rows;
         let mut existing = Existing { history_same_key: history.remove(job).unwrap_or(0), ..Existing::default() };
-        for run in reply(self.peers.dq().list_runs(ListRunsRequest { batch_date: date.into(), ..ListRunsRequest::default() })).await?.runs {
+        for run in
+            reply(self.peers.dq().list_runs(ListRunsRequest { batch_date: date.into(), ..ListRunsRequest::default() }))
+                .await?
+                .runs
+        {
             match run.stage.as_str() {
                 STAGE if run.run_id == job => existing.dq_same_key = count(run.metrics.len()),
                 STAGE => existing.dq_other_runs.push(run.run_id),

@@ -34,7 +34,14 @@ struct Run<'a> {
 impl Coordinator {
     pub(crate) async fn run_batch(&self, attempt: &Attempt, request: &RunBatchRequest) -> Result<Ending> {
         let (date, state) = (&request.batch_date, self.peers.silver_state().await?);
-        let run = |attempt, epoch, state| Run { coordinator: self, attempt, request, epoch, state, input: PublishRequest::default() };
+        let run = |attempt, epoch, state| Run {
+            coordinator: self,
+            attempt,
+            request,
+            epoch,
+            state,
+            input: PublishRequest::default(),
+        };
         if request.dry_run {
             return run(attempt, 0, state).rehearse().await;
         }
@@ -44,7 +51,10 @@ impl Coordinator {
             run.check_date().await?;
             let unqueues = is_last && Terms::read(&self.lake).await?.queued(self.lake.env().clock.now()).is_some();
             // A probe that fails has found work: the real run reports the cause.
-            if run.published().is_ok() && !unqueues && let Ok(ending @ (Outcome::NothingToDo, _)) = run.stages().await {
+            if run.published().is_ok()
+                && !unqueues
+                && let Ok(ending @ (Outcome::NothingToDo, _)) = run.stages().await
+            {
                 attempt.adopt(&probe);
                 return Ok(ending);
             }
@@ -102,7 +112,9 @@ impl Run<'_> {
                 }
             };
             match attempt.stage(stage, work).await.context(format!("the {} stage", stage.word()))? {
-                Outcome::Blocked => return Ok((Outcome::Blocked, format!("The gate blocked {date}. Only its metrics were written."))),
+                Outcome::Blocked => {
+                    return Ok((Outcome::Blocked, format!("The gate blocked {date}. Only its metrics were written.")));
+                }
                 outcome => had_work |= outcome == Outcome::Done,
             }
         }
@@ -124,7 +136,9 @@ impl Run<'_> {
     fn published(&self) -> Result<&Batch> {
         let date = &self.request.batch_date;
         let batch = self.state.published.as_ref().filter(|batch| batch.batch_date == *date);
-        batch.ok_or_else(|| Kind::Refused.error(format!("Silver does not hold a batch of {date}: run its Silver stage first")))
+        batch.ok_or_else(|| {
+            Kind::Refused.error(format!("Silver does not hold a batch of {date}: run its Silver stage first"))
+        })
     }
 
     async fn check_date(&self) -> Result<()> {
@@ -132,7 +146,9 @@ impl Run<'_> {
         if date >= newest || self.request.stages().eq([Stage::Reference]) {
             return Ok(());
         }
-        let history = reply(self.coordinator.peers.silver().count_history(CountHistoryRequest { batch_date: date.clone() })).await?;
+        let history =
+            reply(self.coordinator.peers.silver().count_history(CountHistoryRequest { batch_date: date.clone() }))
+                .await?;
         let remedy = match history.rows.keys().any(|job| !job.starts_with(BACKFILL)) {
             true => format!("It has run before. To return to it, use `seongbun rollback --to {date}`"),
             false => "It never ran. To add its crawl to history, use `seongbun backfill`".into(),
@@ -165,13 +181,18 @@ impl Run<'_> {
         let mut files = Vec::new();
         for name in seongbun_runtime::DICTIONARY_FILES {
             let content = lake.store().find(&format!("{folder}/{name}")).await?;
-            files.extend(content.map(|content| File { name: name.into(), content: content.into(), encoding: String::new() }));
+            files.extend(content.map(|content| File {
+                name: name.into(),
+                content: content.into(),
+                encoding: String::new(),
+            }));
         }
         if files.is_empty() {
             return Err(Kind::NotFound.error(format!("{folder} has none of the dictionary files")));
         }
         let request = normalizer::SyncRequest { files, accept_id_changes: false, dry_run: self.epoch == 0 };
-        let synced = retried(|| async { reply(self.coordinator.peers.reference().sync(request.clone())).await }).await?;
+        let synced =
+            retried(|| async { reply(self.coordinator.peers.reference().sync(request.clone())).await }).await?;
         Ok(match synced.tables_written.as_slice() {
             [] => (Outcome::NothingToDo, "the dictionaries are unchanged".into()),
             tables => (Outcome::Done, format!("wrote {}", tables.join(", "))),
@@ -208,9 +229,11 @@ impl Run<'_> {
 
     async fn gate(&mut self) -> Result<Ending> {
         // The automaton is built while the gate reads.
-        let (admitted, reference) = futures::join!(self.admit(), self.coordinator.pin(self.attempt, self.epoch == 0, true));
+        let (admitted, reference) =
+            futures::join!(self.admit(), self.coordinator.pin(self.attempt, self.epoch == 0, true));
         let ((decision, decision_id), reference_version) = (admitted?, reference?);
-        let fingerprint = digest([decision.input_hash.as_str(), &reference_version, &self.state.rules_version].join(" "));
+        let fingerprint =
+            digest([decision.input_hash.as_str(), &reference_version, &self.state.rules_version].join(" "));
         let same = self.published().ok().filter(|batch| batch.fingerprint == fingerprint);
         let (is_new, batch_job) = (same.is_none(), same.map_or(&self.state.next_job, |batch| &batch.batch_job).clone());
 
@@ -221,8 +244,19 @@ impl Run<'_> {
         }
         let (staged, bronze_rows) = staged(&decision);
         let detail = format!("{} rows in {} categories", thousands(bronze_rows), staged.len());
-        let (epoch, batch_date, allow_shrink) = (self.epoch, self.request.batch_date.clone(), self.request.allow_shrink);
-        self.input = PublishRequest { epoch, batch_date, batch_job, fingerprint, reference_version, decision_id, staged, bronze_rows, allow_shrink };
+        let (epoch, batch_date, allow_shrink) =
+            (self.epoch, self.request.batch_date.clone(), self.request.allow_shrink);
+        self.input = PublishRequest {
+            epoch,
+            batch_date,
+            batch_job,
+            fingerprint,
+            reference_version,
+            decision_id,
+            staged,
+            bronze_rows,
+            allow_shrink,
+        };
         Ok((outcome(is_new || recorded), detail))
     }
 
@@ -251,14 +285,17 @@ impl Run<'_> {
 
     async fn graph(&self) -> Result<Ending> {
         self.published()?;
-        let request = SyncRequest { epoch: self.epoch, reconcile: false, confirm_removals: self.request.confirm_removals };
+        let request =
+            SyncRequest { epoch: self.epoch, reconcile: false, confirm_removals: self.request.confirm_removals };
         let sync = reply(self.coordinator.peers.graph().sync(request)).await?;
         self.attempt.update(|summary| summary.graph = Some(sync.clone()));
         let [new, removed, changed] = [sync.new_count, sync.removed_count, sync.changed_count].map(thousands);
         Ok(match sync.method() {
             Method::NotConfigured => (Outcome::Skipped, "skipped, no Neo4j configured".into()),
             Method::UpToDate | Method::Unspecified => (outcome(sync.had_work), "the graph equals Silver".into()),
-            method => (outcome(sync.had_work), format!("{}: {new} new, {removed} removed, {changed} changed", method.word())),
+            method => {
+                (outcome(sync.had_work), format!("{}: {new} new, {removed} removed, {changed} changed", method.word()))
+            }
         })
     }
 }

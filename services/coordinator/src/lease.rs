@@ -89,11 +89,14 @@ impl Lease {
         let (env, started, mut waiting) = (lake.env(), Instant::now(), false);
         loop {
             let (lock, table, now) = (HomeLock::take(&env.settings.home), lake.ensure(&LEASE).await?, env.clock.now());
-            let (last, home) = (Terms::of(&table)?, lock.as_ref().ok().and_then(|lock| Some(lock.as_ref()?.id.clone())));
+            let (last, home) =
+                (Terms::of(&table)?, lock.as_ref().ok().and_then(|lock| Some(lock.as_ref()?.id.clone())));
             let locked_by_other = matches!(lock, Ok(None));
             match last.running(now).filter(|_| home.is_none() || home != last.home) {
                 Some(other) if other != purpose => {
-                    return Err(Kind::Busy.error(format!("{other} is running on this lake: try again when it has ended")));
+                    return Err(
+                        Kind::Busy.error(format!("{other} is running on this lake: try again when it has ended"))
+                    );
                 }
                 Some(_) if !std::mem::replace(&mut waiting, true) => on_wait(),
                 Some(_) => {}

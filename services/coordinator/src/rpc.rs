@@ -29,7 +29,8 @@ pub struct Running {
 /// Two requests for the same work come out equal.
 fn normalized(request: RunBatchRequest) -> Result<RunBatchRequest> {
     let all = [Stage::Reference, Stage::Gate, Stage::Silver, Stage::Gold, Stage::Graph].map(i32::from);
-    let mut stages = BTreeSet::from_iter(if request.stages.is_empty() { &all[..] } else { &request.stages }.iter().copied());
+    let mut stages =
+        BTreeSet::from_iter(if request.stages.is_empty() { &all[..] } else { &request.stages }.iter().copied());
     if !stages.iter().all(|stage| all.contains(stage)) {
         return Err(Error::field("stages", "one is not a stage"));
     }
@@ -42,7 +43,9 @@ impl Service {
     /// The attempt that is running this request, which is started if there is none.
     fn attach(&self, request: RunBatchRequest) -> Arc<Attempt> {
         let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(same) = running.iter().find(|other| other.request == request && !other.attempt.cancel.is_cancelled()) {
+        if let Some(same) =
+            running.iter().find(|other| other.request == request && !other.attempt.cancel.is_cancelled())
+        {
             return same.attempt.clone();
         }
         let (coordinator, list, env) = (self.coordinator.clone(), self.running.clone(), self.coordinator.lake.env());
@@ -51,7 +54,9 @@ impl Service {
         let own = attempt.clone();
         env.spawn(async move {
             let result = AssertUnwindSafe(coordinator.run_batch(&own, &request)).catch_unwind().await;
-            own.conclude(ending(&result.unwrap_or_else(|_| Err(Kind::Internal.error("the batch hit a bug: see the coordinator's log")))));
+            own.conclude(ending(
+                &result.unwrap_or_else(|_| Err(Kind::Internal.error("the batch hit a bug: see the coordinator's log"))),
+            ));
             list.lock().unwrap_or_else(PoisonError::into_inner).retain(|other| other.attempt.id != own.id);
             own.close();
         });
@@ -59,7 +64,10 @@ impl Service {
     }
 
     /// Runs work to its end, even if its caller goes away.
-    async fn detached<T: Send + 'static, F: Future<Output = Result<T>> + Send + 'static>(&self, work: impl FnOnce(Arc<Coordinator>) -> F) -> Rpc<T> {
+    async fn detached<T: Send + 'static, F: Future<Output = Result<T>> + Send + 'static>(
+        &self,
+        work: impl FnOnce(Arc<Coordinator>) -> F,
+    ) -> Rpc<T> {
         self.coordinator.lake.env().detached(work(self.coordinator.clone())).await
     }
 }

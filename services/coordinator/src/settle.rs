@@ -24,14 +24,24 @@ pub struct Settler<'a> {
     pub epoch: u64,
 }
 
-pub fn metrics_of(date: &str, stage: &str, job: &str, table: &TableDef, metrics: &BTreeMap<String, f64>) -> RecordRequest {
+pub fn metrics_of(
+    date: &str,
+    stage: &str,
+    job: &str,
+    table: &TableDef,
+    metrics: &BTreeMap<String, f64>,
+) -> RecordRequest {
     let (batch_date, stage, run_id, target_table) = (date.into(), stage.into(), job.into(), table.name.into());
     RecordRequest { batch_date, stage, run_id, target_table, metrics: metrics.clone(), ..RecordRequest::default() }
 }
 
 impl Settler<'_> {
     pub async fn log_input(&self, batch: &Batch) -> Result<bool> {
-        let request = MarkPublishedRequest { epoch: self.epoch, batch_date: batch.batch_date.clone(), decision_id: batch.decision_id.clone() };
+        let request = MarkPublishedRequest {
+            epoch: self.epoch,
+            batch_date: batch.batch_date.clone(),
+            decision_id: batch.decision_id.clone(),
+        };
         Ok(reply(self.peers.gate().mark_published(request)).await.context("ingest_log")?.had_work)
     }
 
@@ -42,14 +52,16 @@ impl Settler<'_> {
             let exported = reply(self.peers.silver().export(ExportRequest { epoch: self.epoch })).await;
             self.tolerate("the CSV files were not written", exported.map(|export| export.had_work))
         };
-        let (logged, recorded, exported) = futures::join!(self.log_input(batch), self.record(RecordRequest { reasons, ..metrics }), export);
+        let (logged, recorded, exported) =
+            futures::join!(self.log_input(batch), self.record(RecordRequest { reasons, ..metrics }), export);
         Ok(logged? || recorded || exported)
     }
 
     pub async fn gold(&self, batch: &Batch, keep_mapping: bool) -> Result<BuildResponse> {
         let mut gold = reply(self.peers.gold().build(BuildRequest { epoch: self.epoch, keep_mapping })).await?;
         if !gold.batch_job.is_empty() {
-            gold.had_work |= self.record(metrics_of(&batch.batch_date, GOLD_STAGE, &gold.batch_job, &MART, &gold.metrics)).await;
+            gold.had_work |=
+                self.record(metrics_of(&batch.batch_date, GOLD_STAGE, &gold.batch_job, &MART, &gold.metrics)).await;
         }
         Ok(gold)
     }

@@ -20,7 +20,8 @@ pub struct Turn<'a> {
 impl Coordinator {
     /// The caller must [`Turn::end`] it, whatever comes of its work.
     pub(crate) async fn begin<'a>(&'a self, attempt: &'a Attempt) -> Result<Turn<'a>> {
-        let purpose = attempt.update(|summary| format!("{} {}", summary.kind, summary.batch_date).trim_end().to_owned());
+        let purpose =
+            attempt.update(|summary| format!("{} {}", summary.kind, summary.batch_date).trim_end().to_owned());
         let waiting = || attempt.note(format!("another coordinator is running {purpose}: waiting for it"));
         let lease = attempt.unless_cancelled(Lease::acquire(&self.lake, &purpose, waiting)).await?;
         Ok(Turn { coordinator: self, attempt, lease })
@@ -69,7 +70,10 @@ impl Turn<'_> {
             return Ok(state);
         }
         self.attempt.note(format!("finishing the rollback to {}", state.rolling_back_to));
-        self.coordinator.roll_back(self.attempt, self.epoch(), &state.rolling_back_to).await.context("finishing a rollback")?;
+        self.coordinator
+            .roll_back(self.attempt, self.epoch(), &state.rolling_back_to)
+            .await
+            .context("finishing a rollback")?;
         peers.silver_state().await
     }
 

@@ -24,7 +24,8 @@ impl Coordinator {
         let attempt = Attempt::new(self.lake.env(), "rollback", &to);
         let rows_removed = self.roll_back(&attempt, 0, &to).await?.rows_removed;
         let state = self.peers.silver_state().await?;
-        let mut dates: Vec<_> = state.tagged_dates.into_iter().chain([state.newest_date]).filter(|date| *date > to).collect();
+        let mut dates: Vec<_> =
+            state.tagged_dates.into_iter().chain([state.newest_date]).filter(|date| *date > to).collect();
         dates.dedup();
         let planned = RollbackResponse { dates, rows_removed, ..RollbackResponse::default() };
         if request.dry_run {
@@ -36,7 +37,8 @@ impl Coordinator {
             self.roll_back(&attempt, turn.epoch(), &to).await?;
             let sync = SyncRequest { epoch: turn.epoch(), reconcile: true, confirm_removals: request.confirm_removals };
             let graph = reply(self.peers.graph().sync(sync)).await;
-            let graph = graph.context(format!("the lake is back at {to}, and the graph is not: run `seongbun reconcile --apply`"))?;
+            let graph = graph
+                .context(format!("the lake is back at {to}, and the graph is not: run `seongbun reconcile --apply`"))?;
             Ok(RollbackResponse { graph: Some(graph), warnings: attempt.summary().warnings, ..planned })
         };
         let done = done.await;
@@ -45,7 +47,12 @@ impl Coordinator {
 
     pub(crate) async fn reconcile(&self, request: ReconcileRequest) -> Result<SyncResponse> {
         let sync = |epoch| async move {
-            reply(self.peers.graph().sync(SyncRequest { epoch, reconcile: true, confirm_removals: request.confirm_removals })).await
+            reply(self.peers.graph().sync(SyncRequest {
+                epoch,
+                reconcile: true,
+                confirm_removals: request.confirm_removals,
+            }))
+            .await
         };
         let drift = sync(0).await?;
         if drift.method() == Method::NotConfigured {
@@ -66,7 +73,10 @@ impl Coordinator {
 
     pub(crate) async fn maintain(&self, request: MaintainRequest) -> Result<common::MaintainResponse> {
         if request.grace_hours == Some(0) {
-            return Err(Error::field("grace_hours", "at least 1, since another writer may be about to commit a new file"));
+            return Err(Error::field(
+                "grace_hours",
+                "at least 1, since another writer may be about to commit a new file",
+            ));
         }
         if request.dry_run {
             return self.maintain_all(request, 0, self.peers.silver_state().await?).await;
@@ -74,11 +84,17 @@ impl Coordinator {
         let attempt = Attempt::new(self.lake.env(), "maintenance", "");
         let turn = self.begin(&attempt).await?;
         let done = async { self.maintain_all(request, turn.epoch(), turn.claim().await?).await }.await;
-        let deleted = |done: &common::MaintainResponse| done.tables.iter().map(|table| table.files_deleted).sum::<u32>();
+        let deleted =
+            |done: &common::MaintainResponse| done.tables.iter().map(|table| table.files_deleted).sum::<u32>();
         turn.end_with(done, Queue::Keep, |done| format!("{} files were deleted.", deleted(done))).await
     }
 
-    async fn maintain_all(&self, request: MaintainRequest, epoch: u64, state: State) -> Result<common::MaintainResponse> {
+    async fn maintain_all(
+        &self,
+        request: MaintainRequest,
+        epoch: u64,
+        state: State,
+    ) -> Result<common::MaintainResponse> {
         let checkpoint = reply(self.peers.graph().get_checkpoint(GetCheckpointRequest {})).await?;
         let request = common::MaintainRequest {
             epoch,
@@ -104,14 +120,17 @@ impl Coordinator {
         let turn = self.begin(&attempt).await?;
         let created = async {
             turn.claim().await?;
-            reply(self.peers.reference().create_tables(normalizer::CreateTablesRequest {})).await.map(|_| CreateTablesResponse {})
+            reply(self.peers.reference().create_tables(normalizer::CreateTablesRequest {}))
+                .await
+                .map(|_| CreateTablesResponse {})
         };
         let created = created.await;
         turn.end_with(created, Queue::Keep, |_| "Every table exists.".into()).await
     }
 
     pub(crate) async fn status(&self, request: GetStatusRequest) -> Result<GetStatusResponse> {
-        let date = Some(&request.batch_date).filter(|date| !date.is_empty()).map(|date| BatchDate::parse("batch_date", date));
+        let date =
+            Some(&request.batch_date).filter(|date| !date.is_empty()).map(|date| BatchDate::parse("batch_date", date));
         let date = date.transpose()?.map(|date| date.to_string()).unwrap_or_default();
         let limit = if request.attempts == 0 { 10 } else { request.attempts.min(MOST_ATTEMPTS) };
         let (silver, terms, gold, graph, attempts) = futures::join!(
@@ -123,7 +142,8 @@ impl Coordinator {
         );
         // This is asked when things are broken, so it gives what it can.
         let errors = [gold.as_ref().err(), graph.as_ref().err(), attempts.as_ref().err()];
-        let (warnings, terms, now) = (errors.into_iter().flatten().map(ToString::to_string).collect(), terms?, self.lake.env().clock.now());
+        let (warnings, terms, now) =
+            (errors.into_iter().flatten().map(ToString::to_string).collect(), terms?, self.lake.env().clock.now());
         Ok(GetStatusResponse {
             silver: Some(silver?),
             gold_pending: gold.is_ok_and(|gold| gold.had_work),

@@ -21,7 +21,10 @@ pub fn flag(mut runs: Vec<&mut StageMetrics>) {
         let names: BTreeSet<_> = earlier.iter().chain([&*run]).flat_map(|run| run.metrics.keys()).collect();
         let judge = |name: &String| {
             let unflagged = earlier.iter().filter(|run| !run.anomalies.contains_key(name));
-            Some((name.clone(), describe(name, value(run, name)?, unflagged.filter_map(|run| value(run, name)).collect())?))
+            Some((
+                name.clone(),
+                describe(name, value(run, name)?, unflagged.filter_map(|run| value(run, name)).collect())?,
+            ))
         };
         let anomalies: BTreeMap<_, _> = names.into_iter().filter_map(judge).collect();
         (run.anomalies, run.too_little_history) = (anomalies, earlier.len() < FEWEST);
@@ -50,14 +53,22 @@ mod tests {
     use super::*;
 
     fn judged(name: &str, values: &[f64]) -> Vec<StageMetrics> {
-        let run = |value: &f64| StageMetrics { metrics: [(name.into(), *value)].into_iter().filter(|(_, value)| *value >= 0.0).collect(), ..Default::default() };
+        let run = |value: &f64| StageMetrics {
+            metrics: [(name.into(), *value)].into_iter().filter(|(_, value)| *value >= 0.0).collect(),
+            ..Default::default()
+        };
         let mut runs: Vec<_> = values.iter().map(run).collect();
         flag(runs.iter_mut().collect());
         runs
     }
 
     fn flagged(name: &str, values: &[f64]) -> Vec<usize> {
-        judged(name, values).iter().enumerate().filter(|(_, run)| !run.anomalies.is_empty()).map(|(place, _)| place).collect()
+        judged(name, values)
+            .iter()
+            .enumerate()
+            .filter(|(_, run)| !run.anomalies.is_empty())
+            .map(|(place, _)| place)
+            .collect()
     }
 
     #[test]

@@ -74,8 +74,16 @@ impl Shelf {
 impl Book {
     pub fn new(snapshot: Option<i64>, files: HashMap<String, Vec<Arc<Metric>>>) -> Self {
         let mut rows: Vec<_> = files.values().flatten().cloned().collect();
-        rows.sort_by(|a, b| (a.created_at, &a.batch_date, &a.stage, &a.metric_name).cmp(&(b.created_at, &b.batch_date, &b.stage, &b.metric_name)));
-        let series = rows.iter().cloned().into_group_map_by(|row| (plain(&row.stage).into(), plain(&row.metric_name).into()));
+        rows.sort_by(|a, b| {
+            (a.created_at, &a.batch_date, &a.stage, &a.metric_name).cmp(&(
+                b.created_at,
+                &b.batch_date,
+                &b.stage,
+                &b.metric_name,
+            ))
+        });
+        let series =
+            rows.iter().cloned().into_group_map_by(|row| (plain(&row.stage).into(), plain(&row.metric_name).into()));
         Self { snapshot, files, rows, series, batches: OnceLock::new() }
     }
 
@@ -90,7 +98,8 @@ impl Book {
 
     /// When each stage last recorded anything.
     pub fn last_runs(&self) -> BTreeMap<&str, Micros> {
-        let times = self.series.iter().filter_map(|((stage, _), rows)| Some((stage.as_str(), rows.last()?.created_at?)));
+        let times =
+            self.series.iter().filter_map(|((stage, _), rows)| Some((stage.as_str(), rows.last()?.created_at?)));
         times.into_grouping_map().max().into_iter().collect()
     }
 
@@ -101,7 +110,12 @@ impl Book {
             let metrics = runs.entry((row.batch_date.as_str(), plain(&row.stage), plain(&row.run_id))).or_default();
             metrics.extend(row.metric_name.clone().zip(row.metric_value));
         }
-        let run = |((date, stage, id), metrics): ((&str, &str, &str), _)| Run { batch_date: date.into(), stage: stage.into(), run_id: id.into(), metrics };
+        let run = |((date, stage, id), metrics): ((&str, &str, &str), _)| Run {
+            batch_date: date.into(),
+            stage: stage.into(),
+            run_id: id.into(),
+            metrics,
+        };
         runs.into_iter().map(run).collect()
     }
 
@@ -109,7 +123,8 @@ impl Book {
         self.batches.get_or_init(|| {
             let mut batches = Batches::new();
             for row in &self.rows {
-                let run = batches.entry(row.batch_date.clone()).or_default().entry(plain(&row.stage).into()).or_default();
+                let run =
+                    batches.entry(row.batch_date.clone()).or_default().entry(plain(&row.stage).into()).or_default();
                 if run.run_id != plain(&row.run_id) || run.metrics.is_empty() {
                     let created_at = row.created_at.map(|time| time.to_string()).unwrap_or_default();
                     *run = StageMetrics { run_id: plain(&row.run_id).into(), created_at, ..StageMetrics::default() };

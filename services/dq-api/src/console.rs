@@ -22,7 +22,12 @@ const FILES: [(&str, &str, &str); 8] = [
 pub fn routes() -> Router {
     let start = Router::new().route("/", get(async || Redirect::temporary("console/")));
     FILES.into_iter().fold(start, |router, (path, kind, content)| {
-        let headers = [(CONTENT_TYPE, kind), (CONTENT_SECURITY_POLICY, POLICY), (X_CONTENT_TYPE_OPTIONS, "nosniff"), (CACHE_CONTROL, "no-cache")];
+        let headers = [
+            (CONTENT_TYPE, kind),
+            (CONTENT_SECURITY_POLICY, POLICY),
+            (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+            (CACHE_CONTROL, "no-cache"),
+        ];
         router.route(path, get(move || std::future::ready((headers.clone(), content))))
     })
 }

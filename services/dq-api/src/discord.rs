@@ -25,7 +25,8 @@ pub struct Report<'a> {
 }
 
 pub async fn send(settings: &Settings, report: &Report<'_>) {
-    let (Some(webhook), Some(content)) = (&settings.discord_webhook, report.text(settings.dashboard_url.as_deref())) else {
+    let (Some(webhook), Some(content)) = (&settings.discord_webhook, report.text(settings.dashboard_url.as_deref()))
+    else {
         return;
     };
     let sent = tokio::time::timeout(TIMEOUT, post(webhook.expose(), &content)).await;
@@ -44,7 +45,8 @@ async fn post(webhook: &str, content: &str) -> Result<()> {
             return Ok(response.error_for_status().map(drop).map_err(reqwest::Error::without_url)?);
         }
         let header = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
-        let wait = response.json::<Value>().await.ok().and_then(|body| body["retry_after"].as_f64()).or(header).unwrap_or(1.0);
+        let wait =
+            response.json::<Value>().await.ok().and_then(|body| body["retry_after"].as_f64()).or(header).unwrap_or(1.0);
         match Duration::try_from_secs_f64(wait.max(0.1)) {
             Ok(wait) if wait < TIMEOUT => tokio::time::sleep(wait).await,
             _ => return Err(Kind::Overloaded.error(format!("Discord asks to wait {wait} s"))),
@@ -63,22 +65,39 @@ impl Report<'_> {
             BACKFILL => "[올리브영 전처리 백필] 정제 완료",
             _ => return None,
         };
-        let mut lines = vec![format!("**{title}{}**", if self.replaced { " (재실행)" } else { "" }), format!("배치 날짜: {}", request.batch_date)];
+        let mut lines = vec![
+            format!("**{title}{}**", if self.replaced { " (재실행)" } else { "" }),
+            format!("배치 날짜: {}", request.batch_date),
+        ];
         for (name, value) in request.metrics.iter().filter(|(name, _)| *name != "gate_status") {
-            let unit = if name.ends_with("_rate") { "" } else if name.ends_with("_days") { "일" } else { "건" };
+            let unit = if name.ends_with("_rate") {
+                ""
+            } else if name.ends_with("_days") {
+                "일"
+            } else {
+                "건"
+            };
             lines.push(format!("`{}`: {}{unit}", name.replace('`', "'"), metric_text(name, *value)));
         }
         if let Some(status) = self.gate.filter(|_| [GATE, SILVER].contains(&stage)) {
             lines.push(format!("게이트: {}", ["통과", "경고", "차단", "건너뜀"].get(status as usize).unwrap_or(&"?")));
             lines.extend(request.reasons.iter().take(MAX_REASONS).map(|reason| format!("- {}", escaped(reason))));
-            lines.extend(request.reasons.len().checked_sub(MAX_REASONS).filter(|more| *more > 0).map(|more| format!("외 {more}건")));
+            lines.extend(
+                request
+                    .reasons
+                    .len()
+                    .checked_sub(MAX_REASONS)
+                    .filter(|more| *more > 0)
+                    .map(|more| format!("외 {more}건")),
+            );
         }
         lines.extend(self.response.anomalies.iter().map(|anomaly| format!("이상 징후: {}", escaped(anomaly))));
         lines.extend(self.response.too_little_history.then(|| "이상 징후: too little history".into()));
 
         let link = dashboard.map(|url| format!("\n대시보드: <{url}>")).unwrap_or_default();
         let mut room = MAX_UNITS.saturating_sub(link.encode_utf16().count());
-        let fits = |line: &String| room.checked_sub(line.encode_utf16().count() + 1).inspect(|left| room = *left).is_some();
+        let fits =
+            |line: &String| room.checked_sub(line.encode_utf16().count() + 1).inspect(|left| room = *left).is_some();
         Some(lines.into_iter().take_while(fits).collect::<Vec<_>>().join("\n") + &link)
     }
 }
@@ -101,8 +120,15 @@ mod tests {
 
     fn text(stage: &str, gate: f64, reasons: Vec<String>) -> Option<String> {
         let metrics = [("silver_ok".into(), 1234.0), ("error_rate".into(), 0.4187)].into();
-        let request = RecordRequest { batch_date: "2026-07-30".into(), stage: stage.into(), metrics, reasons, ..Default::default() };
-        Report { request: &request, response: &RecordResponse::default(), gate: Some(gate), replaced: true }.text(Some("https://grafana.example/d"))
+        let request = RecordRequest {
+            batch_date: "2026-07-30".into(),
+            stage: stage.into(),
+            metrics,
+            reasons,
+            ..Default::default()
+        };
+        Report { request: &request, response: &RecordResponse::default(), gate: Some(gate), replaced: true }
+            .text(Some("https://grafana.example/d"))
     }
 
     #[test]

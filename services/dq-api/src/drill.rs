@@ -71,7 +71,9 @@ impl Drill {
         let (date, table) = (self.date(date).await?, self.lake.load(&ERROR).await?);
         match table.as_ref().and_then(|table| Some(table.scan_at(Some(table.tagged(&batch_tag(date))?)))) {
             None if self.date("").await.ok() == Some(date) => Ok(table.as_ref().map(Table::scan)),
-            None => Err(Kind::NotFound.error(format!("the lake has no rejected rows of {date}: it was not published, or its snapshot has expired"))),
+            None => Err(Kind::NotFound.error(format!(
+                "the lake has no rejected rows of {date}: it was not published, or its snapshot has expired"
+            ))),
             tagged => Ok(tagged),
         }
     }
@@ -80,7 +82,9 @@ impl Drill {
         let ListProductsRequest { batch_date, search, category, ingredient, limit, offset } = request;
         let scan = self.scan(&HISTORY, Filter::on(self.date(&batch_date).await?)).await?;
         let variables = vec![("search", search), ("category", category), ("ingredient", ingredient)];
-        let (total, items) = self.page(Query { def: &HISTORY, scan, sql: include_str!("sql/products.sql"), variables, limit, offset }).await?;
+        let (total, items) = self
+            .page(Query { def: &HISTORY, scan, sql: include_str!("sql/products.sql"), variables, limit, offset })
+            .await?;
         Ok(Products { total, items })
     }
 
@@ -88,7 +92,9 @@ impl Drill {
         let GetProductHistoryRequest { product_id, limit, offset } = request;
         let variables = vec![("product_id", required("product_id", &product_id)?.into())];
         let scan = self.scan(&HISTORY, Filter::default()).await?;
-        let (total, items) = self.page(Query { def: &HISTORY, scan, sql: include_str!("sql/product_history.sql"), variables, limit, offset }).await?;
+        let (total, items) = self
+            .page(Query { def: &HISTORY, scan, sql: include_str!("sql/product_history.sql"), variables, limit, offset })
+            .await?;
         Ok(Products { total, items })
     }
 
@@ -96,9 +102,12 @@ impl Drill {
     pub async fn rejections(&self, request: ListRejectionsRequest, with_warnings: bool) -> Result<Rejections> {
         let ListRejectionsRequest { batch_date, search, error_type, piece, limit, offset } = request;
         let left_out = if with_warnings { "" } else { "UNMAPPED_RESIDUAL" };
-        let variables = vec![("search", search), ("error_type", error_type), ("piece", piece), ("left_out", left_out.into())];
+        let variables =
+            vec![("search", search), ("error_type", error_type), ("piece", piece), ("left_out", left_out.into())];
         let scan = self.errors(&batch_date).await?;
-        let (total, items) = self.page(Query { def: &ERROR, scan, sql: include_str!("sql/rejections.sql"), variables, limit, offset }).await?;
+        let (total, items) = self
+            .page(Query { def: &ERROR, scan, sql: include_str!("sql/rejections.sql"), variables, limit, offset })
+            .await?;
         Ok(Rejections { total, items })
     }
 
@@ -113,7 +122,9 @@ impl Drill {
         let ListChangesRequest { batch_date, search, change_type, cause, limit, offset } = request;
         let scan = self.scan(&CHANGE_LOG, Filter::on(self.date(&batch_date).await?)).await?;
         let variables = vec![("search", search), ("change_type", change_type), ("cause", cause)];
-        let (total, items) = self.page(Query { def: &CHANGE_LOG, scan, sql: include_str!("sql/changes.sql"), variables, limit, offset }).await?;
+        let (total, items) = self
+            .page(Query { def: &CHANGE_LOG, scan, sql: include_str!("sql/changes.sql"), variables, limit, offset })
+            .await?;
         Ok(Changes { total, items })
     }
 
@@ -122,7 +133,8 @@ impl Drill {
         if let Some((name, _)) = variables.iter().find(|(_, text)| text.len() > MAX_TEXT_BYTES) {
             return Err(Error::field(name, format!("it is over {MAX_TEXT_BYTES} bytes")));
         }
-        let (limit, slot, settings) = (page_size(limit)?, self.slots.clone().acquire_owned().await?, self.lake.env().settings.clone());
+        let (limit, slot, settings) =
+            (page_size(limit)?, self.slots.clone().acquire_owned().await?, self.lake.env().settings.clone());
         let files = match scan {
             Some(scan) => Some(scan.open().await?),
             None => None,

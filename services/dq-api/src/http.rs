@@ -76,11 +76,17 @@ async fn health(State(service): State<Service>) -> (StatusCode, Json<Value>) {
         Ok(_) => (StatusCode::OK, Json(json!({ "status": "ok", "table": table }))),
         Err(error) => {
             tracing::warn!(%error, "the metrics cannot be read");
-            (StatusCode::SERVICE_UNAVAILABLE, Json(json!({ "status": "error", "table": table, "detail": "the table cannot be read" })))
+            (
+                StatusCode::SERVICE_UNAVAILABLE,
+                Json(json!({ "status": "error", "table": table, "detail": "the table cannot be read" })),
+            )
         }
     }
 }
 
-async fn normalize(State(service): State<Service>, label: Result<Json<NormalizeRequest>, JsonRejection>) -> Result<Json<NormalizeResponse>> {
+async fn normalize(
+    State(service): State<Service>,
+    label: Result<Json<NormalizeRequest>, JsonRejection>,
+) -> Result<Json<NormalizeResponse>> {
     Ok(Json(service.read_label(label.or_kind(Kind::Invalid, "the body")?.0).await?))
 }

@@ -2,17 +2,22 @@
 
 use std::sync::LazyLock;
 
-use prost_reflect::{Cardinality, DescriptorPool, FieldDescriptor, FileDescriptor, Kind, MessageDescriptor, MethodDescriptor};
+use prost_reflect::{
+    Cardinality, DescriptorPool, FieldDescriptor, FileDescriptor, Kind, MessageDescriptor, MethodDescriptor,
+};
 use serde_json::{Map, Value, json};
 
 use crate::http::ROUTES;
 
-static POOL: LazyLock<DescriptorPool> =
-    LazyLock::new(|| DescriptorPool::decode(seongbun_proto::DESCRIPTORS).expect("the build script wrote valid descriptors"));
+static POOL: LazyLock<DescriptorPool> = LazyLock::new(|| {
+    DescriptorPool::decode(seongbun_proto::DESCRIPTORS).expect("the build script wrote valid descriptors")
+});
 
 fn method(service: &str, name: &str) -> MethodDescriptor {
     let service = POOL.get_service_by_name(service);
-    service.and_then(|service| service.methods().find(|method| method.name() == name)).expect("every route names an RPC")
+    service
+        .and_then(|service| service.methods().find(|method| method.name() == name))
+        .expect("every route names an RPC")
 }
 
 fn quality(name: &str) -> MethodDescriptor {
@@ -72,10 +77,14 @@ pub fn document() -> Value {
     }
     let normalize = method("seongbun.normalizer.v1.NormalizerService", "Normalize");
     let mut post = operation(&normalize, &mut schemas);
-    post["requestBody"] = json!({ "required": true, "content": content(kind_schema(&Kind::Message(normalize.input()), &mut schemas)) });
+    post["requestBody"] =
+        json!({ "required": true, "content": content(kind_schema(&Kind::Message(normalize.input()), &mut schemas)) });
     paths.insert("/dq/normalize".into(), json!({ "post": post }));
-    paths.insert("/health".into(), json!({ "get": { "operationId": "Health", "summary": "Whether the metrics table can be read.", "security": [],
-        "responses": { "200": { "description": "It can" }, "503": { "description": "It cannot" } } } }));
+    paths.insert(
+        "/health".into(),
+        json!({ "get": { "operationId": "Health", "summary": "Whether the metrics table can be read.", "security": [],
+        "responses": { "200": { "description": "It can" }, "503": { "description": "It cannot" } } } }),
+    );
     json!({
         "openapi": "3.1.0",
         "info": { "title": "seongbun dq-api", "version": env!("CARGO_PKG_VERSION"),
@@ -101,7 +110,9 @@ fn field_schema(field: &FieldDescriptor, schemas: &mut Map<String, Value>) -> Va
         Kind::Message(entry) if field.is_map() => {
             json!({ "type": "object", "additionalProperties": kind_schema(&entry.map_entry_value_field().kind(), schemas) })
         }
-        kind if field.cardinality() == Cardinality::Repeated => json!({ "type": "array", "items": kind_schema(&kind, schemas) }),
+        kind if field.cardinality() == Cardinality::Repeated => {
+            json!({ "type": "array", "items": kind_schema(&kind, schemas) })
+        }
         kind if field.supports_presence() => json!({ "anyOf": [kind_schema(&kind, schemas), { "type": "null" }] }),
         kind => kind_schema(&kind, schemas),
     };
@@ -113,13 +124,19 @@ fn kind_schema(kind: &Kind, schemas: &mut Map<String, Value>) -> Value {
     match kind {
         Kind::Message(message) => {
             if !schemas.contains_key(message.full_name()) {
-                let properties: Map<_, _> = message.fields().map(|field| (field.name().into(), field_schema(&field, schemas))).collect();
+                let properties: Map<_, _> =
+                    message.fields().map(|field| (field.name().into(), field_schema(&field, schemas))).collect();
                 let description = comment(&message.parent_file(), message.path());
-                schemas.insert(message.full_name().into(), json!({ "type": "object", "description": description, "properties": properties }));
+                schemas.insert(
+                    message.full_name().into(),
+                    json!({ "type": "object", "description": description, "properties": properties }),
+                );
             }
             json!({ "$ref": format!("#/components/schemas/{}", message.full_name()) })
         }
-        Kind::Enum(names) => json!({ "type": "string", "enum": names.values().map(|value| value.name().to_owned()).collect::<Vec<_>>() }),
+        Kind::Enum(names) => {
+            json!({ "type": "string", "enum": names.values().map(|value| value.name().to_owned()).collect::<Vec<_>>() })
+        }
         Kind::String | Kind::Bytes => json!({ "type": "string" }),
         Kind::Bool => json!({ "type": "boolean" }),
         Kind::Double | Kind::Float => json!({ "type": "number" }),

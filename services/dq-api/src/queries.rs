@@ -19,7 +19,9 @@ pub fn required<'a>(field: &'static str, text: &'a str) -> Result<&'a str> {
 }
 
 fn bounded(field: &'static str, value: Option<u32>, default: u32, most: u32) -> Result<u32> {
-    Some(value.unwrap_or(default)).filter(|value| (1..=most).contains(value)).ok_or_else(|| Error::field(field, format!("expected 1 to {most}")))
+    Some(value.unwrap_or(default))
+        .filter(|value| (1..=most).contains(value))
+        .ok_or_else(|| Error::field(field, format!("expected 1 to {most}")))
 }
 
 pub fn page_size(limit: Option<u32>) -> Result<u32> {
@@ -56,13 +58,22 @@ pub fn series(book: &Book, request: GetSeriesRequest, now: Micros) -> Result<Ser
     let rows = book.series(required("stage", &request.stage)?, required("metric", &request.metric)?);
     let days = i64::from(bounded("days", request.days, 29, 365)?);
     let from = request.from.unwrap_or_else(|| request.to.unwrap_or(now.0 / 1000).saturating_sub(days * DAY_MS));
-    let point = |row: &Arc<Metric>| Point { created_at: time(row), metric_value: row.metric_value, batch_date: row.batch_date.clone(), run_id: row.run_id.clone() };
+    let point = |row: &Arc<Metric>| Point {
+        created_at: time(row),
+        metric_value: row.metric_value,
+        batch_date: row.batch_date.clone(),
+        run_id: row.run_id.clone(),
+    };
     Ok(Series { items: within(rows, Some(from), request.to)?.iter().map(point).collect() })
 }
 
 pub fn rows(book: &Book, request: ListRowsRequest) -> Result<Rows> {
     let wanted = |row: &&Arc<Metric>| {
-        let tests = [(&request.stage, plain(&row.stage)), (&request.metric, plain(&row.metric_name)), (&request.batch_date, &row.batch_date)];
+        let tests = [
+            (&request.stage, plain(&row.stage)),
+            (&request.metric, plain(&row.metric_name)),
+            (&request.batch_date, &row.batch_date),
+        ];
         tests.iter().all(|(asked, value)| asked.is_empty() || asked == value)
     };
     let row = |row: &Arc<Metric>| {
@@ -70,19 +81,29 @@ pub fn rows(book: &Book, request: ListRowsRequest) -> Result<Rows> {
         Row { batch_date, run_id, stage, metric_name, metric_value, target_table, created_at: time(row) }
     };
     let limit = bounded("limit", request.limit, 200, MOST_ROWS)? as usize;
-    Ok(Rows { items: within(&book.rows, request.from, request.to)?.iter().rev().filter(wanted).take(limit).map(row).collect() })
+    Ok(Rows {
+        items: within(&book.rows, request.from, request.to)?.iter().rev().filter(wanted).take(limit).map(row).collect(),
+    })
 }
 
 pub fn freshness(book: &Book, request: GetFreshnessRequest, now: Micros) -> Freshness {
     let stages = book.last_runs().into_iter().filter(|(stage, _)| request.stage.is_empty() || request.stage == *stage);
-    let age = |(stage, last): (&str, Micros)| StageAge { stage: stage.into(), last_run_at: last.to_string(), age_hours: hours(last, now) };
+    let age = |(stage, last): (&str, Micros)| StageAge {
+        stage: stage.into(),
+        last_run_at: last.to_string(),
+        age_hours: hours(last, now),
+    };
     Freshness { items: stages.map(age).collect() }
 }
 
 pub fn pipeline_lag(book: &Book, now: Micros) -> PipelineLag {
     let last_runs = book.last_runs();
     let [crawl, silver] = [CRAWL, SILVER].map(|stage| last_runs.get(stage).copied());
-    let blocked = book.series(GATE, "gate_status").last().filter(|row| row.metric_value == Some(2.0)).and_then(|row| row.created_at);
+    let blocked = book
+        .series(GATE, "gate_status")
+        .last()
+        .filter(|row| row.metric_value == Some(2.0))
+        .and_then(|row| row.created_at);
     let lag_hours = crawl.filter(|_| crawl > silver.max(blocked)).map_or(0.0, |crawl| hours(crawl, now).max(0.0));
     let [crawl_last_run, silver_last_run] = [crawl, silver].map(|time| time.map(|time| time.to_string()));
     PipelineLag { items: vec![Lag { crawl_last_run, silver_last_run, lag_hours }] }
@@ -95,10 +116,13 @@ pub fn error_types(book: &Book, request: GetErrorTypesRequest) -> Result<ErrorTy
         let status = if totals.is_empty() { "no_data" } else { "no_data_in_range" };
         return Ok(ErrorTypes { status: status.into(), ..ErrorTypes::default() });
     };
-    let run = book.runs(|row| row.run_id == total.run_id && row.batch_date == total.batch_date && row.stage == total.stage);
+    let run =
+        book.runs(|row| row.run_id == total.run_id && row.batch_date == total.batch_date && row.stage == total.stage);
     let metrics = run.iter().flat_map(|run| &run.metrics);
-    let types: BTreeMap<_, _> = metrics.filter_map(|(name, rows)| Some((name.strip_prefix("err_")?.to_owned(), *rows as u32))).collect();
-    let (types_total, silver_error) = (count(types.values().copied().map(u64::from).sum::<u64>()), total.metric_value.map(|rows| rows as u32));
+    let types: BTreeMap<_, _> =
+        metrics.filter_map(|(name, rows)| Some((name.strip_prefix("err_")?.to_owned(), *rows as u32))).collect();
+    let (types_total, silver_error) =
+        (count(types.values().copied().map(u64::from).sum::<u64>()), total.metric_value.map(|rows| rows as u32));
     let status = match () {
         () if Some(types_total) == silver_error => "ok",
         () if types.is_empty() => "no_breakdown",
@@ -147,11 +171,16 @@ mod tests {
         let book = book(&[(1, "s", "m", 1.0), (2, "s", "m", 2.0), (50, "s", "m", 3.0), (2, "s", "other", 9.0)]);
         let values = |days, from, to| {
             let request = GetSeriesRequest { stage: "s".into(), metric: "m".into(), days, from, to };
-            series(&book, request, Micros(60 * HOUR)).map(|series| series.items.iter().flat_map(|point| point.metric_value).collect_vec()).ok()
+            series(&book, request, Micros(60 * HOUR))
+                .map(|series| series.items.iter().flat_map(|point| point.metric_value).collect_vec())
+                .ok()
         };
         assert_eq!(values(None, Some(HOUR / 1000), Some(2 * HOUR / 1000)), Some(vec![1.0, 2.0]));
         assert_eq!(values(Some(1), None, None), Some(vec![3.0]));
-        assert_eq!([values(Some(0), None, None), values(Some(366), None, None), values(None, Some(2), Some(1))], [None, None, None]);
+        assert_eq!(
+            [values(Some(0), None, None), values(Some(366), None, None), values(None, Some(2), Some(1))],
+            [None, None, None]
+        );
     }
 
     #[test]
@@ -167,7 +196,9 @@ mod tests {
 
     #[test]
     fn error_types_say_whether_they_add_up() {
-        let status = |rows: &[_], from| error_types(&book(rows), GetErrorTypesRequest { from, ..Default::default() }).unwrap().status;
+        let status = |rows: &[_], from| {
+            error_types(&book(rows), GetErrorTypesRequest { from, ..Default::default() }).unwrap().status
+        };
         let (total, older) = ((2, SILVER, "silver_error", 5.0), (1, SILVER, "err_A", 5.0));
         assert_eq!(status(&[], None), "no_data");
         assert_eq!(status(&[total], Some(i64::MAX)), "no_data_in_range");

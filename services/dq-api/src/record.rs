@@ -38,8 +38,15 @@ pub async fn record(shelf: &Shelf, mut request: RecordRequest) -> Result<RecordR
     let response = response(&book, &request, true);
     let same_verdict = request.stage == GATE && earlier.iter().any(|run| run.metrics == request.metrics);
     if !same_verdict {
-        let gate = book.batches().get(&request.batch_date).and_then(|stages| stages.get(GATE)?.metrics.get("gate_status").copied());
-        discord::send(settings, &Report { request: &request, response: &response, gate, replaced: !earlier.is_empty() }).await;
+        let gate = book
+            .batches()
+            .get(&request.batch_date)
+            .and_then(|stages| stages.get(GATE)?.metrics.get("gate_status").copied());
+        discord::send(
+            settings,
+            &Report { request: &request, response: &response, gate, replaced: !earlier.is_empty() },
+        )
+        .await;
     }
     if book.file_count() > MOST_FILES
         && let Err(error) = shelf.lake.compact(&DQ_METRICS, epoch).await
@@ -81,20 +88,37 @@ async fn write(shelf: &Shelf, epoch: Option<Epoch>, request: &RecordRequest) -> 
 }
 
 fn response(book: &Book, request: &RecordRequest, had_work: bool) -> RecordResponse {
-    let run = book.batches().get(&request.batch_date).and_then(|stages| stages.get(&request.stage)).cloned().unwrap_or_default();
-    RecordResponse { had_work, anomalies: run.anomalies.into_values().collect(), too_little_history: run.too_little_history }
+    let run = book
+        .batches()
+        .get(&request.batch_date)
+        .and_then(|stages| stages.get(&request.stage))
+        .cloned()
+        .unwrap_or_default();
+    RecordResponse {
+        had_work,
+        anomalies: run.anomalies.into_values().collect(),
+        too_little_history: run.too_little_history,
+    }
 }
 
 /// The line that Loki parses. A person at a terminal reads the summary instead.
 fn log(settings: &Settings, request: &RecordRequest) {
-    if std::io::stderr().is_terminal() && !settings.json_logs && settings.log_level.is_none() {
+    if settings.is_rehearsal || (std::io::stderr().is_terminal() && !settings.json_logs && settings.log_level.is_none())
+    {
         return;
     }
     let trace = telemetry::trace_id(&tracing::Span::current()).unwrap_or_default();
-    let texts = [("event", "DQ"), ("stage", &request.stage), ("batch_job", &request.run_id), ("batch_date", &request.batch_date), ("trace_id", &trace)];
+    let texts = [
+        ("event", "DQ"),
+        ("stage", &request.stage),
+        ("batch_job", &request.run_id),
+        ("batch_date", &request.batch_date),
+        ("trace_id", &trace),
+    ];
     let texts = texts.map(|(name, text)| (name, Value::from(text).to_string()));
     // Rust prints a float with no exponent, and a whole one with no fraction.
     let numbers = request.metrics.iter().map(|(name, value)| (name.as_str(), value.to_string()));
-    let line = texts.into_iter().chain(numbers).map(|(name, value)| format!("{}: {value}", Value::from(name))).join(", ");
+    let line =
+        texts.into_iter().chain(numbers).map(|(name, value)| format!("{}: {value}", Value::from(name))).join(", ");
     eprintln!("{{{line}}}");
 }

@@ -38,7 +38,8 @@ impl RecorderService for Service {
     async fn list_runs(&self, request: Request<ListRunsRequest>) -> Rpc<ListRunsResponse> {
         let ListRunsRequest { batch_date, run_id } = request.into_inner();
         let runs = self.shelf.book().await?.runs(|row| {
-            (batch_date.is_empty() || row.batch_date == batch_date) && (run_id.is_empty() || plain(&row.run_id) == run_id)
+            (batch_date.is_empty() || row.batch_date == batch_date)
+                && (run_id.is_empty() || plain(&row.run_id) == run_id)
         });
         Ok(ListRunsResponse { runs }.into())
     }

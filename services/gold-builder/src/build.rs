@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use futures::future::OptionFuture;
 use seongbun_lake::record::{Derived, Published, batch_tag};
 use seongbun_lake::tables::{CHANGE_LOG, CURRENT, FREQUENCY, INCI_BY_NAME, INCI_MAPPING, MART, PLAIN_STATS};
 use seongbun_lake::{Change, DataFile, Duck, Files, Filter, Lake, Remove, Table};
@@ -17,11 +16,15 @@ struct Inputs {
 
 pub async fn build(lake: &Lake, epoch: Option<Epoch>, keep_mapping: bool) -> Result<BuildResponse> {
     let [current, mapping, mart] = lake.load_all([&CURRENT, &INCI_MAPPING, &MART]).await?;
-    let Some((current, published)) = current.and_then(|table| table.note::<Published>().map(|note| (table, note))) else {
+    let Some((current, published)) = current.and_then(|table| table.note::<Published>().map(|note| (table, note)))
+    else {
         return Ok(BuildResponse::default());
     };
-    let (last, mapping_state) = (mart.as_ref().and_then(Table::note::<Derived>), mapping.as_ref().and_then(Table::state));
-    let built = last.clone().filter(|last| last.silver == published.snapshot && (keep_mapping || last.mapping == mapping_state));
+    let (last, mapping_state) =
+        (mart.as_ref().and_then(Table::note::<Derived>), mapping.as_ref().and_then(Table::state));
+    let built = last
+        .clone()
+        .filter(|last| last.silver == published.snapshot && (keep_mapping || last.mapping == mapping_state));
     if let Some(built) = built {
         return Ok(BuildResponse { had_work: false, batch_job: built.job, metrics: built.metrics });
     }
@@ -35,11 +38,14 @@ pub async fn build(lake: &Lake, epoch: Option<Epoch>, keep_mapping: bool) -> Res
     let inputs = Inputs {
         silver: current.scan().open().await?,
         base: current.scan_at(published.base).open().await.context("the batch's base")?,
-        mapping: OptionFuture::from(mapping.map(|table| async move { table.scan().open().await })).await.transpose()?,
+        mapping: Files::of(mapping).await?,
     };
     let targets = futures::try_join!(lake.require(&CHANGE_LOG), lake.require(&FREQUENCY), lake.require(&MART))?;
     // With a tag, the mart that another tool left can be rolled back to.
-    let foreign = published.base_date.map(batch_tag).filter(|tag| last.is_none() && !published.replaced && targets.2.tagged(tag).is_none());
+    let foreign = published
+        .base_date
+        .map(batch_tag)
+        .filter(|tag| last.is_none() && !published.replaced && targets.2.tagged(tag).is_none());
     let foreign = foreign.map(|tag| (tag, targets.2.state()));
 
     let (settings, names) = (lake.env().settings.clone(), note.clone());

@@ -16,7 +16,13 @@ pub fn position(row: &Checkpoint) -> Option<Position> {
     Some(Position { silver: row.silver_snapshot_id?, mapping: row.mapping_snapshot_id })
 }
 
-pub async fn append(lake: &Lake, epoch: Epoch, source: &Source, counts: Counts, last: Option<&Checkpoint>) -> Result<()> {
+pub async fn append(
+    lake: &Lake,
+    epoch: Epoch,
+    source: &Source,
+    counts: Counts,
+    last: Option<&Checkpoint>,
+) -> Result<()> {
     let after_last = last.and_then(|last| last.synced_at).map(|time| Micros(time.0 + 1));
     let row = Checkpoint {
         batch_job: source.job.clone(),

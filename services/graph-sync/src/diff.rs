@@ -40,14 +40,25 @@ impl Diff {
                 None => diff.removed.push(found),
                 Some(node) if node == found => {}
                 Some(mut node) => {
-                    let unlink = found.ingredients.iter().filter(|name| !node.ingredients.contains(name)).dedup().cloned().collect();
+                    let unlink = found
+                        .ingredients
+                        .iter()
+                        .filter(|name| !node.ingredients.contains(name))
+                        .dedup()
+                        .cloned()
+                        .collect();
                     let doubled = found.ingredients.iter().duplicates().cloned().collect();
                     node.ingredients.retain(|name| !found.ingredients.contains(name));
                     diff.upserts.push(Upsert { node, unlink, doubled, is_new: false });
                 }
             }
         }
-        diff.upserts.extend(wanted.products.into_values().map(|node| Upsert { node, unlink: Vec::new(), doubled: Vec::new(), is_new: true }));
+        diff.upserts.extend(wanted.products.into_values().map(|node| Upsert {
+            node,
+            unlink: Vec::new(),
+            doubled: Vec::new(),
+            is_new: true,
+        }));
         diff.removed.sort_by(|a, b| a.product_id.cmp(&b.product_id));
         diff
     }
@@ -58,12 +69,17 @@ impl Diff {
 
     pub fn examples(&self) -> Vec<String> {
         let removed = self.removed.iter().map(|node| format!("not in Silver: {}", title(node)));
-        let upserts = self.upserts.iter().map(|upsert| match (upsert.node.ingredients.len(), upsert.unlink.len() + upsert.doubled.len()) {
-            _ if upsert.is_new => format!("not in the graph: {}", title(&upsert.node)),
-            (0, 0) => format!("other properties: {}", title(&upsert.node)),
-            (missing, extra) => format!("{missing} edges missing and {extra} extra: {}", title(&upsert.node)),
+        let upserts = self.upserts.iter().map(|upsert| {
+            match (upsert.node.ingredients.len(), upsert.unlink.len() + upsert.doubled.len()) {
+                _ if upsert.is_new => format!("not in the graph: {}", title(&upsert.node)),
+                (0, 0) => format!("other properties: {}", title(&upsert.node)),
+                (missing, extra) => format!("{missing} edges missing and {extra} extra: {}", title(&upsert.node)),
+            }
         });
-        let ingredients = self.ingredients.iter().map(|node| format!("ingredient missing or named otherwise: {}", node.ingredient_id));
+        let ingredients = self
+            .ingredients
+            .iter()
+            .map(|node| format!("ingredient missing or named otherwise: {}", node.ingredient_id));
         removed.chain(upserts).chain(ingredients).take(EXAMPLES).collect()
     }
 }

@@ -31,7 +31,8 @@ fn parts(wanted: &Wanted) -> Result<[Part; 3]> {
     let products = || wanted.products.values();
     let ingredients = wanted.ingredients.iter().map(|node| (&node.ingredient_id, &node.inci_name, &node.kor_name));
     let edges = products().flat_map(|node| node.ingredients.iter().map(|ingredient| (&node.product_id, ingredient)));
-    let nodes = products().map(|node| (&node.product_id, &node.product_name, &node.brand, &node.category, &node.goods_no));
+    let nodes =
+        products().map(|node| (&node.product_id, &node.product_name, &node.brand, &node.category, &node.goods_no));
     Ok([
         part("nodes/Ingredient", "ingredient_id:ID(Ingredient),inci_name,kor_name", ingredients)?,
         part("rels/CONTAINS", ":START_ID(Product),:END_ID(Ingredient)", edges)?,

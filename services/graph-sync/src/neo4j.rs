@@ -37,7 +37,10 @@ impl Neo4j {
         // An explicit transaction is not retried, so a server that is down shows at once.
         let greeting = async { graph.start_txn().await?.rollback().await };
         let doing = format!("cannot reach Neo4j at {}", address.uri);
-        tokio::time::timeout(CONNECT_TIMEOUT, greeting).await.or_kind(Kind::Unavailable, &doing)?.or_kind(Kind::Unavailable, &doing)?;
+        tokio::time::timeout(CONNECT_TIMEOUT, greeting)
+            .await
+            .or_kind(Kind::Unavailable, &doing)?
+            .or_kind(Kind::Unavailable, &doing)?;
         Ok(Self { env: env.clone(), graph })
     }
 
@@ -58,7 +61,13 @@ impl Neo4j {
     /// `IF NOT EXISTS` also accepts the same constraint under another name.
     pub async fn ensure_constraints(&self) -> Result<()> {
         for statement in include_str!("cypher/constraints.cypher").split_terminator(";\n") {
-            self.env.write(Target::Graph, "constraints", timed(async { Ok(self.graph.run(neo4rs::query(statement)).await.map(drop)?) })).await?;
+            self.env
+                .write(
+                    Target::Graph,
+                    "constraints",
+                    timed(async { Ok(self.graph.run(neo4rs::query(statement)).await.map(drop)?) }),
+                )
+                .await?;
         }
         Ok(())
     }
@@ -76,7 +85,9 @@ impl Neo4j {
 
     async fn transact(&self, epoch: Epoch, statements: &[Statement]) -> Result<()> {
         let mut transaction = self.graph.start_txn().await?;
-        let mut fence = transaction.execute(query(&(include_str!("cypher/fence.cypher"), json!({ "epoch": epoch.get() })))?).await?;
+        let mut fence = transaction
+            .execute(query(&(include_str!("cypher/fence.cypher"), json!({ "epoch": epoch.get() })))?)
+            .await?;
         let mut holds = false;
         while fence.next(transaction.handle()).await?.is_some() {
             holds = true;
@@ -95,7 +106,9 @@ impl Neo4j {
 /// Values only ever travel as parameters.
 fn query((cypher, parameters): &Statement) -> Result<Query> {
     let mut parameters = parameters.as_object().into_iter().flatten();
-    parameters.try_fold(neo4rs::query(cypher), |query, (name, value)| Ok(query.param(name, BoltType::try_from(value.clone())?)))
+    parameters.try_fold(neo4rs::query(cypher), |query, (name, value)| {
+        Ok(query.param(name, BoltType::try_from(value.clone())?))
+    })
 }
 
 async fn timed<T>(work: impl Future<Output = Result<T>>) -> Result<T> {

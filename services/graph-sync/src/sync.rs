@@ -33,7 +33,8 @@ pub async fn sync(lake: &Lake, request: SyncRequest) -> Result<SyncResponse> {
         return Ok(SyncResponse { method: Method::NotConfigured.into(), ..SyncResponse::default() });
     };
     let source = Source::load(lake).await?.ok_or_else(|| Kind::Refused.error("Silver is empty: run a batch first"))?;
-    let (graph, last, epoch) = (Neo4j::connect(lake.env(), address).await?, checkpoint::newest(lake).await?, Epoch::new(request.epoch));
+    let (graph, last, epoch) =
+        (Neo4j::connect(lake.env(), address).await?, checkpoint::newest(lake).await?, Epoch::new(request.epoch));
     if let Some(epoch) = epoch {
         // From here on no earlier holder can write, so what is read next stays true.
         graph.ensure_constraints().await?;
@@ -56,10 +57,12 @@ pub async fn sync(lake: &Lake, request: SyncRequest) -> Result<SyncResponse> {
         Some(from) => logs::since(lake, &source, from).await?,
         None => None,
     };
-    let continues = marker.continues_to(source.position) && marker.position() == last.as_ref().and_then(checkpoint::position);
+    let continues =
+        marker.continues_to(source.position) && marker.position() == last.as_ref().and_then(checkpoint::position);
     let mut by_logs = pending.as_ref().filter(|_| continues && !request.reconcile);
     let mut diff = compare(lake, &graph, &source, by_logs.map(|pending| &pending.touched)).await?;
-    let after = marker.products + diff.upserts.iter().filter(|upsert| upsert.is_new).count() as u64 - diff.removed.len() as u64;
+    let after =
+        marker.products + diff.upserts.iter().filter(|upsert| upsert.is_new).count() as u64 - diff.removed.len() as u64;
     if by_logs.is_some() && after != in_silver {
         // Someone else has added or deleted products, so the logs are not the whole story.
         (by_logs, diff) = (None, compare(lake, &graph, &source, None).await?);
@@ -75,7 +78,9 @@ pub async fn sync(lake: &Lake, request: SyncRequest) -> Result<SyncResponse> {
         return Err(Kind::Refused.error(format!(
             "this would remove {} of the graph's {} products, with other teams' edges to them. \
              If that is right, pass --confirm-removals. They are {}",
-            titles.len(), marker.products, some_of(&titles, 20)
+            titles.len(),
+            marker.products,
+            some_of(&titles, 20)
         )));
     }
     response.backup = back_up(lake, &graph, &diff).await?;
@@ -102,20 +107,44 @@ async fn read_marker(graph: &Neo4j) -> Result<Marker> {
 
 async fn compare(lake: &Lake, graph: &Neo4j, source: &Source, only: Option<&BTreeSet<String>>) -> Result<Diff> {
     let products: Statement = match only {
-        Some(ids) => (concat!("UNWIND $ids AS id MATCH (product:Product {product_id: id})\n", include_str!("cypher/read_products.cypher")), json!({ "ids": ids })),
-        None => (concat!("MATCH (product:Product) WHERE product.product_id IS :: STRING NOT NULL\n", include_str!("cypher/read_products.cypher")), json!({})),
+        Some(ids) => (
+            concat!(
+                "UNWIND $ids AS id MATCH (product:Product {product_id: id})\n",
+                include_str!("cypher/read_products.cypher")
+            ),
+            json!({ "ids": ids }),
+        ),
+        None => (
+            concat!(
+                "MATCH (product:Product) WHERE product.product_id IS :: STRING NOT NULL\n",
+                include_str!("cypher/read_products.cypher")
+            ),
+            json!({}),
+        ),
     };
     let ingredients = (include_str!("cypher/read_ingredients.cypher"), json!({}));
-    let (wanted, products, ingredients) = futures::try_join!(source.wanted(lake, only.cloned()), graph.read(products), graph.read(ingredients))?;
+    let (wanted, products, ingredients) =
+        futures::try_join!(source.wanted(lake, only.cloned()), graph.read(products), graph.read(ingredients))?;
     Ok(Diff::new(wanted, products, ingredients))
 }
 
 fn report(diff: &Diff, by_logs: Option<&Pending>) -> SyncResponse {
     let new = diff.upserts.iter().filter(|upsert| upsert.is_new).count();
-    let found = Counts { new_count: count(new), removed_count: count(diff.removed.len()), changed_count: count(diff.upserts.len() - new) };
+    let found = Counts {
+        new_count: count(new),
+        removed_count: count(diff.removed.len()),
+        changed_count: count(diff.upserts.len() - new),
+    };
     let Counts { new_count, removed_count, changed_count } = by_logs.map_or(found, |pending| pending.counts);
     let method = if by_logs.is_some() { Method::Incremental } else { Method::Reconcile }.into();
-    SyncResponse { method, new_count, removed_count, changed_count, examples: diff.examples(), ..SyncResponse::default() }
+    SyncResponse {
+        method,
+        new_count,
+        removed_count,
+        changed_count,
+        examples: diff.examples(),
+        ..SyncResponse::default()
+    }
 }
 
 /// Saves the products that are about to be deleted, with all their properties and edges.
@@ -132,23 +161,38 @@ async fn back_up(lake: &Lake, graph: &Neo4j, diff: &Diff) -> Result<String> {
     Ok(key)
 }
 
-async fn apply(graph: &Neo4j, epoch: Epoch, source: &Source, diff: &Diff, pending: Option<&Pending>, by_logs: bool) -> Result<()> {
-    let mut steps = vec![("begin", (include_str!("cypher/begin.cypher"), json!({ "target": if by_logs { source.position.silver } else { 0 } })))];
+async fn apply(
+    graph: &Neo4j,
+    epoch: Epoch,
+    source: &Source,
+    diff: &Diff,
+    pending: Option<&Pending>,
+    by_logs: bool,
+) -> Result<()> {
+    let mut steps = vec![(
+        "begin",
+        (include_str!("cypher/begin.cypher"), json!({ "target": if by_logs { source.position.silver } else { 0 } })),
+    )];
     for rows in diff.ingredients.chunks(INGREDIENTS_PER_TRANSACTION) {
         steps.push(("ingredients", (include_str!("cypher/merge_ingredients.cypher"), json!({ "rows": rows }))));
     }
     if let Some(pending) = pending.filter(|pending| !pending.reformulated.is_empty()) {
-        steps.push(("evidence", (include_str!("cypher/clear_evidence.cypher"), json!({ "ids": pending.reformulated }))));
+        steps
+            .push(("evidence", (include_str!("cypher/clear_evidence.cypher"), json!({ "ids": pending.reformulated }))));
     }
     for (what, statement) in steps {
         graph.write(epoch, what, &[statement]).await?;
     }
     for rows in diff.upserts.chunks(PRODUCTS_PER_TRANSACTION) {
-        graph.write(epoch, "products", &[(include_str!("cypher/merge_products.cypher"), json!({ "rows": rows }))]).await?;
+        graph
+            .write(epoch, "products", &[(include_str!("cypher/merge_products.cypher"), json!({ "rows": rows }))])
+            .await?;
     }
     for nodes in diff.removed.chunks(PRODUCTS_PER_TRANSACTION) {
         let ids: Vec<_> = nodes.iter().map(|node| &node.product_id).collect();
-        graph.write(epoch, "removals", &[(include_str!("cypher/remove_products.cypher"), json!({ "ids": ids }))]).await?;
+        graph
+            .write(epoch, "removals", &[(include_str!("cypher/remove_products.cypher"), json!({ "ids": ids }))])
+            .await?;
     }
     Ok(())
 }

@@ -77,8 +77,10 @@ impl Source {
         let Some((silver, current)) = current.and_then(|table| Some((table.state()?, table))) else {
             return Ok(None);
         };
-        let gold_job = mart.as_ref().and_then(Table::note::<Derived>).filter(|note| note.silver == silver).map(|note| note.job);
-        let job = gold_job.or_else(|| current.note::<Published>().map(|note| note.job)).unwrap_or_else(|| "reconcile".into());
+        let gold_job =
+            mart.as_ref().and_then(Table::note::<Derived>).filter(|note| note.silver == silver).map(|note| note.job);
+        let job =
+            gold_job.or_else(|| current.note::<Published>().map(|note| note.job)).unwrap_or_else(|| "reconcile".into());
         let position = Position { silver, mapping: mapping.as_ref().and_then(Table::state) };
         Ok(Some(Self { current, mart, mapping, position, job }))
     }
@@ -94,7 +96,10 @@ impl Source {
             let ingredients = ingredients.collect::<BTreeSet<_>>().into_iter().collect();
             if only.as_ref().is_none_or(|only| only.contains(&row.product_id)) {
                 let Product { product_id, product_name, product_brand: brand, category, goods_no, .. } = row;
-                wanted.products.insert(product_id.clone(), Node { product_id, product_name, brand, category, goods_no, ingredients });
+                wanted.products.insert(
+                    product_id.clone(),
+                    Node { product_id, product_name, brand, category, goods_no, ingredients },
+                );
             }
         };
         let (wanted, inci) = self.current.scan().fold((Wanted::default(), self.inci_names(lake).await?), add).await?;
@@ -102,7 +107,11 @@ impl Source {
         let mut used: Vec<_> = inci.into_values().filter(|entry| entry.products > 0).collect();
         used.sort_by(|a, b| (&a.inci_name, b.products, &a.kor_name).cmp(&(&b.inci_name, a.products, &b.kor_name)));
         used.dedup_by(|next, first| next.inci_name == first.inci_name);
-        let node = |entry: Inci| IngredientNode { ingredient_id: entry.inci_name.clone(), inci_name: Some(entry.inci_name), kor_name: Some(entry.kor_name) };
+        let node = |entry: Inci| IngredientNode {
+            ingredient_id: entry.inci_name.clone(),
+            inci_name: Some(entry.inci_name),
+            kor_name: Some(entry.kor_name),
+        };
         Ok(Wanted { ingredients: used.into_iter().map(node).collect(), ..wanted })
     }
 
@@ -114,7 +123,8 @@ impl Source {
         blocking(move || {
             let mut duck = Duck::open(&settings)?;
             duck.view("inci_mapping", &INCI_MAPPING, Some(&files))?;
-            let rows: Vec<Inci> = duck.rows(&format!("SELECT kor_name, inci_name FROM ({INCI_BY_NAME}) WHERE inci_name IS NOT NULL"))?;
+            let rows: Vec<Inci> =
+                duck.rows(&format!("SELECT kor_name, inci_name FROM ({INCI_BY_NAME}) WHERE inci_name IS NOT NULL"))?;
             Ok(rows.into_iter().map(|row| (row.kor_name.clone(), row)).collect())
         })
         .await

@@ -19,14 +19,32 @@ type Source = (String, String);
 pub async fn admit(lake: &Lake, request: AdmitRequest) -> Result<AdmitResponse> {
     let as_of = Some(request.as_of_run.as_str()).filter(|run| !run.is_empty());
     let date = match as_of {
-        Some(run) => RunId::parse(run).ok_or_else(|| Error::field("source_run_id", format!("{run:?} is not a crawl's id, such as 20260727")))?.date(),
+        Some(run) => RunId::parse(run)
+            .ok_or_else(|| Error::field("source_run_id", format!("{run:?} is not a crawl's id, such as 20260727")))?
+            .date(),
         None => BatchDate::parse("batch_date", &request.batch_date)?,
     };
-    let (bronze, exclusions, log) = futures::try_join!(Bronze::list(lake, date), lake.rows(&EXCLUSIONS), Log::load(lake))?;
+    let (bronze, exclusions, log) =
+        futures::try_join!(Bronze::list(lake, date), lake.rows(&EXCLUSIONS), Log::load(lake))?;
     let (scratch, unread) = (Store::scratch()?, Findings::new());
-    let mut reader = Reader { lake, bronze: &bronze, log: &log, scratch: scratch.path(), inputs: BTreeMap::new(), findings: Findings::new() };
+    let mut reader = Reader {
+        lake,
+        bronze: &bronze,
+        log: &log,
+        scratch: scratch.path(),
+        inputs: BTreeMap::new(),
+        findings: Findings::new(),
+    };
     let (skip_checks, allow_incomplete) = (request.skip_checks, request.allow_incomplete);
-    let gate = Gate { bronze: &bronze, exclusions: &exclusions, findings: &unread, date, skip_checks, as_of, allow_incomplete };
+    let gate = Gate {
+        bronze: &bronze,
+        exclusions: &exclusions,
+        findings: &unread,
+        date,
+        skip_checks,
+        as_of,
+        allow_incomplete,
+    };
 
     let mut decision = gate.decide();
     while reader.read(chosen(&decision).map(source).collect()).await? {
@@ -34,7 +52,8 @@ pub async fn admit(lake: &Lake, request: AdmitRequest) -> Result<AdmitResponse> 
     }
     if decision.categories.is_empty() && as_of.is_none() {
         let bucket = &lake.env().settings.bucket;
-        return Err(Kind::NotFound.error(format!("{bucket}/{CRAWLS} has no finished crawl up to {date}, and nothing was imported")));
+        return Err(Kind::NotFound
+            .error(format!("{bucket}/{CRAWLS} has no finished crawl up to {date}, and nothing was imported")));
     }
     reader.describe(&mut decision);
     if as_of.is_none() {
@@ -75,7 +94,8 @@ impl Reader<'_> {
     async fn read(&mut self, mut sources: Vec<Source>) -> Result<bool> {
         sources.retain(|source| !self.inputs.contains_key(source));
         let this = &*self;
-        let reads = stream::iter(sources).map(|source| async move { this.read_one(&source).await.map(|input| (source, input)) });
+        let reads = stream::iter(sources)
+            .map(|source| async move { this.read_one(&source).await.map(|input| (source, input)) });
         let read: Vec<_> = reads.buffer_unordered(seongbun_runtime::cores()).try_collect().await?;
         let any = !read.is_empty();
         for (source, input) in read {
@@ -93,7 +113,9 @@ impl Reader<'_> {
         if let Some(logged) = self.log.get(folder, run) {
             let listed = self.bronze.manifest(run).and_then(|manifest| manifest.categories.get(folder)?.records());
             let staged = self.lake.staged(&staging::name(folder, run, &logged.content_hash))?;
-            if listed.is_none_or(|listed| i64::from(listed) == logged.expected_record_count) && self.lake.store().size(&staged).await?.is_some() {
+            if listed.is_none_or(|listed| i64::from(listed) == logged.expected_record_count)
+                && self.lake.store().size(&staged).await?.is_some()
+            {
                 let input = Input::read(self.lake, folder, run, files, None).await?;
                 if input.hash() == logged.content_hash {
                     return Ok(input);
@@ -127,7 +149,11 @@ impl Reader<'_> {
         let mut changes = Vec::new();
         for category in &decision.categories {
             let folder = &category.folder;
-            let oldest = category.passed_over.last().filter(|_| category.run_id.is_empty()).map_or(&category.run_id, |passed| &passed.run_id);
+            let oldest = category
+                .passed_over
+                .last()
+                .filter(|_| category.run_id.is_empty())
+                .map_or(&category.run_id, |passed| &passed.run_id);
             for published in self.log.since(folder, oldest) {
                 let run = &published.batch_id;
                 if !gate.is_eligible(folder, run) || gate.exclusion(folder, run).is_some() {

@@ -61,7 +61,8 @@ impl Bronze {
         for root in [CRAWLS, IMPORTS] {
             for object in store.list(&format!("{bucket}/{root}")).await? {
                 let stored = Stored { key: format!("{root}/{}", object.key), size: object.size };
-                let manifest_of = object.key.strip_prefix("_manifests/run_id=").and_then(|key| key.strip_suffix("/manifest.json"));
+                let manifest_of =
+                    object.key.strip_prefix("_manifests/run_id=").and_then(|key| key.strip_suffix("/manifest.json"));
                 if let Some(run) = manifest_of {
                     manifests.insert(run.to_owned(), stored);
                 } else if let Some(PartKey { folder, run, name }) = PartKey::parse(&stored.key) {

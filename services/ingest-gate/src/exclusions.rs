@@ -12,7 +12,8 @@ pub async fn change(lake: &Lake, request: ExcludeRequest) -> Result<ExcludeRespo
     let Some(bar) = request.exclusion.filter(|bar| !bar.run_id.is_empty()) else {
         return Ok(listed(lake.rows(&EXCLUSIONS).await?));
     };
-    let category = if bar.category.is_empty() || is_import(&bar.category) { bar.category } else { folder_of(&bar.category) };
+    let category =
+        if bar.category.is_empty() || is_import(&bar.category) { bar.category } else { folder_of(&bar.category) };
     let table = lake.ensure(&EXCLUSIONS).await?;
     let mut rows: Vec<tables::Exclusion> = table.scan().rows().await?;
     let before = rows.len();
@@ -22,7 +23,12 @@ pub async fn change(lake: &Lake, request: ExcludeRequest) -> Result<ExcludeRespo
             return Err(Error::field("reason", "say why, for whoever finds the bar later"));
         }
         check_exists(lake, &bar.run_id, &category).await?;
-        rows.push(tables::Exclusion { run_id: bar.run_id, category, reason: bar.reason, created_at: lake.env().clock.now().into() });
+        rows.push(tables::Exclusion {
+            run_id: bar.run_id,
+            category,
+            reason: bar.reason,
+            created_at: lake.env().clock.now().into(),
+        });
     } else if rows.len() == before {
         return Err(Kind::NotFound.error(format!("there is no such bar on {}", bar.run_id)));
     }
@@ -35,7 +41,8 @@ pub async fn change(lake: &Lake, request: ExcludeRequest) -> Result<ExcludeRespo
 async fn check_exists(lake: &Lake, run: &str, category: &str) -> Result<()> {
     let date = RunId::parse(run).map_or(BatchDate(lake.env().clock.now().date_naive()), |run| run.date());
     let bronze = Bronze::list(lake, date).await?;
-    let folders: Vec<_> = bronze.folders.keys().filter(|folder| !bronze.files(folder, run).is_empty()).cloned().collect();
+    let folders: Vec<_> =
+        bronze.folders.keys().filter(|folder| !bronze.files(folder, run).is_empty()).cloned().collect();
     match folders.as_slice() {
         [] => Err(Kind::NotFound.error(format!("Bronze has no run {run}"))),
         _ if category.is_empty() || folders.iter().any(|folder| folder == category) => Ok(()),
@@ -44,6 +51,7 @@ async fn check_exists(lake: &Lake, run: &str, category: &str) -> Result<()> {
 }
 
 fn listed(rows: Vec<tables::Exclusion>) -> ExcludeResponse {
-    let exclusion = |row: tables::Exclusion| Exclusion { run_id: row.run_id, category: row.category, reason: row.reason };
+    let exclusion =
+        |row: tables::Exclusion| Exclusion { run_id: row.run_id, category: row.category, reason: row.reason };
     ExcludeResponse { exclusions: rows.into_iter().map(exclusion).collect() }
 }

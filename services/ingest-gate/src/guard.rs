@@ -52,7 +52,10 @@ pub async fn log(lake: &Lake, epoch: Option<Epoch>, date: BatchDate, decision: D
     let log = Log::load(lake).await?;
     let newest = log.0.values().map(|row| row.ingest_start_time.0 + 1).max().unwrap_or(0);
     let now = seongbun_lake::Micros(lake.env().clock.now().timestamp_micros().max(newest));
-    let unlogged = decision.categories.into_iter().filter(|category| category.verdict() != Verdict::Unresolved && !log.has(category));
+    let unlogged = decision
+        .categories
+        .into_iter()
+        .filter(|category| category.verdict() != Verdict::Unresolved && !log.has(category));
     let rows = unlogged.map(|category| Ingested {
         table_name: category.folder,
         batch_id: category.run_id,

@@ -21,13 +21,16 @@ pub async fn import(lake: &Lake, request: ImportProductsRequest) -> Result<Impor
     let file = request.file.ok_or_else(|| Error::field("file", "send one"))?;
     let stem = file.name.rsplit_once('.').map_or(file.name.as_str(), |(stem, _)| stem);
     let shop = shop_name(if request.shop.is_empty() { stem } else { &request.shop })?;
-    let (mut records, columns) = blocking(move || read(&file, request.columns).or_kind(Kind::Invalid, &file.name)).await?;
+    let (mut records, columns) =
+        blocking(move || read(&file, request.columns).or_kind(Kind::Invalid, &file.name)).await?;
 
     let (store, bucket, folder) = (lake.store(), &lake.env().settings.bucket, format!("{IMPORTS}/{shop}"));
     let runs = store.list(&format!("{bucket}/{folder}")).await?;
     let last = runs.iter().filter_map(|file| PartKey::parse(&format!("{folder}/{}", file.key))).next_back();
     let mut response = ImportProductsResponse { rows: count(records.len()), shop, columns, ..Default::default() };
-    let mut fill = |field: &str, value: &str| records.iter_mut().for_each(|record| _ = record.entry(field.into()).or_insert(value.into()));
+    let mut fill = |field: &str, value: &str| {
+        records.iter_mut().for_each(|record| _ = record.entry(field.into()).or_insert(value.into()))
+    };
     fill("url", &format!("import:{}", response.shop));
     fill("main_category", NO_CATEGORY);
     fill("sub_category", NO_CATEGORY);
@@ -40,7 +43,9 @@ pub async fn import(lake: &Lake, request: ImportProductsRequest) -> Result<Impor
     }
     let stamp = Stamp::after(last.and_then(|last| Stamp::parse(&last.run)), lake.env().clock.now());
     response.run_id = stamp.to_string();
-    store.put(&format!("{bucket}/{}", key_of(&folder, &response.run_id, "part_0000.json")), part(&records, stamp)?).await?;
+    store
+        .put(&format!("{bucket}/{}", key_of(&folder, &response.run_id, "part_0000.json")), part(&records, stamp)?)
+        .await?;
     Ok(response)
 }
 
@@ -50,7 +55,8 @@ fn part(records: &Records, imported: Stamp) -> Result<Vec<u8>> {
     records.iter_mut().for_each(|record| _ = record.entry("crawled_at".into()).or_insert(time.clone()));
     let json = serde_json::to_vec(&records)?;
     if json.len() as u64 > MAX_PART_BYTES {
-        return Err(Kind::TooLarge.error(format!("the products take over {} MiB: split them among several shops", MAX_PART_BYTES >> 20)));
+        return Err(Kind::TooLarge
+            .error(format!("the products take over {} MiB: split them among several shops", MAX_PART_BYTES >> 20)));
     }
     Ok(json)
 }
@@ -79,7 +85,11 @@ fn read(file: &File, mapped: BTreeMap<String, String>) -> Result<(Records, BTree
 /// Lower case, with dashes for whatever is not a letter or a digit.
 fn shop_name(text: &str) -> Result<String> {
     let text = composed(text).to_lowercase();
-    let name = text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+    let name = text
+        .split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("-");
     if name.is_empty() || name.len() > 120 {
         return Err(Error::field("shop", "give a name of 1 to 40 letters"));
     }

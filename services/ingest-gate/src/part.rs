@@ -82,7 +82,9 @@ impl Record {
         let mut fault = None;
         for (name, field) in fields {
             let plain = match field.take() {
-                Value::Array(items) if name == "ingredients" => items.iter().map(text).collect::<Option<Vec<_>>>().map(|items| items.join(", ")),
+                Value::Array(items) if name == "ingredients" => {
+                    items.iter().map(text).collect::<Option<Vec<_>>>().map(|items| items.join(", "))
+                }
                 other => text(&other),
             };
             fault = fault.or_else(|| plain.is_none().then(|| format!("{name} is neither text nor a number")));
@@ -106,9 +108,11 @@ fn stats(value: Value) -> Value {
     let Value::Object(topics) = value else {
         return Value::Null;
     };
-    let sorted = |entries: BTreeMap<String, Value>| (!entries.is_empty()).then(|| entries.into_iter().collect::<Value>());
+    let sorted =
+        |entries: BTreeMap<String, Value>| (!entries.is_empty()).then(|| entries.into_iter().collect::<Value>());
     let share = |(answer, share): (String, Value)| {
-        (!share.is_null()).then(|| (composed(&answer).into_owned(), text(&share).unwrap_or_else(|| share.to_string()).into()))
+        (!share.is_null())
+            .then(|| (composed(&answer).into_owned(), text(&share).unwrap_or_else(|| share.to_string()).into()))
     };
     let topic = |(topic, answers): (String, Value)| {
         let answers = match answers {

@@ -42,7 +42,8 @@ impl Input {
     pub async fn read(lake: &Lake, folder: &str, run: &str, files: &Files, spool: Option<PathBuf>) -> Result<Self> {
         let (lake, folder, run, files) = (lake.clone(), folder.to_owned(), run.to_owned(), files.clone());
         blocking(move || {
-            let mut spool = spool.map(std::fs::File::create).transpose()?.map(|file| BufWriter::with_capacity(1 << 18, file));
+            let mut spool =
+                spool.map(std::fs::File::create).transpose()?.map(|file| BufWriter::with_capacity(1 << 18, file));
             let fetch = async |(name, stored): (String, crate::bronze::Stored)| {
                 let location = format!("{}/{}", lake.env().settings.bucket, stored.key);
                 (name, if stored.size > MAX_PART_BYTES { None } else { Some(lake.store().get(&location).await) })
@@ -61,7 +62,10 @@ impl Input {
                     Ok(records) => {
                         input.records.insert(name, count(records.len()));
                         for record in records {
-                            serde_json::to_writer(&mut *spool, &Framed { record, source_run_id: &run, source_key: &key })?;
+                            serde_json::to_writer(
+                                &mut *spool,
+                                &Framed { record, source_run_id: &run, source_key: &key },
+                            )?;
                             spool.write_all(b"\n")?;
                         }
                     }
@@ -89,13 +93,15 @@ pub async fn stage(lake: &Lake, spools: Vec<(String, PathBuf)>) -> Result<()> {
     if spools.is_empty() {
         return Ok(());
     }
-    let (settings, paths) = (lake.env().settings.clone(), spools.iter().map(|(_, path)| path.clone()).collect::<Vec<_>>());
+    let (settings, paths) =
+        (lake.env().settings.clone(), spools.iter().map(|(_, path)| path.clone()).collect::<Vec<_>>());
     blocking(move || {
         let duck = Duck::open(&settings)?;
         paths.iter().try_for_each(|spool| type_records(&duck, spool))
     })
     .await?;
-    let uploads = spools.iter().map(async |(name, spool)| lake.store().upload(&lake.staged(name)?, &typed(spool)).await);
+    let uploads =
+        spools.iter().map(async |(name, spool)| lake.store().upload(&lake.staged(name)?, &typed(spool)).await);
     futures::future::try_join_all(uploads).await.map(drop)
 }
 
@@ -119,6 +125,7 @@ pub async fn keep(lake: &Lake, decision: &Decision) -> Result<String> {
 }
 
 pub async fn decision(lake: &Lake, id: &str) -> Result<Decision> {
-    let json = lake.store().get(&lake.staged(&format!("{DECISIONS}/{id}.json"))?).await.context("the gate's decision")?;
+    let json =
+        lake.store().get(&lake.staged(&format!("{DECISIONS}/{id}.json"))?).await.context("the gate's decision")?;
     Ok(serde_json::from_slice(&json)?)
 }

@@ -88,7 +88,11 @@ impl Dictionaries {
 
     pub fn to_files(&self) -> Result<Vec<File>> {
         fn file(name: &str, value: &impl Serialize) -> Result<File> {
-            Ok(File { name: name.into(), content: (serde_json::to_string_pretty(value)? + "\n").into(), ..File::default() })
+            Ok(File {
+                name: name.into(),
+                content: (serde_json::to_string_pretty(value)? + "\n").into(),
+                ..File::default()
+            })
         }
         let replacements = [(TYPOS, &self.typos), (WORD_TYPOS, &self.word_typos), (NAME_RULES, &self.name_rules)];
         let replacements = replacements.into_iter().map(|(name, rules)| file(name, rules));
@@ -141,10 +145,20 @@ impl Dictionaries {
         });
         let garbage = [("exact", &self.garbage.exact), ("contains", &self.garbage.contains)].into_iter();
         let garbage = garbage.flat_map(|(kind, keywords)| {
-            keywords.iter().map(move |keyword| GarbageKeyword { match_type: kind.into(), keyword: keyword.clone(), synced_at })
+            keywords.iter().map(move |keyword| GarbageKeyword {
+                match_type: kind.into(),
+                keyword: keyword.clone(),
+                synced_at,
+            })
         });
         let custom = self.custom.iter().cloned();
-        let custom = custom.map(|Custom { raw, standard, action, reason }| CustomName { raw, standard, action, reason, synced_at });
+        let custom = custom.map(|Custom { raw, standard, action, reason }| CustomName {
+            raw,
+            standard,
+            action,
+            reason,
+            synced_at,
+        });
         (typos.collect(), garbage.collect(), custom.collect())
     }
 
@@ -166,11 +180,19 @@ impl Dictionaries {
     pub fn for_matcher(&self, entries: Vec<seongbun_label::Entry>) -> seongbun_label::Dictionary {
         let custom = self.custom.iter().map(|entry| seongbun_label::CustomName {
             raw: entry.raw.clone(),
-            standard: entry.standard.clone().filter(|name| !name.trim().is_empty()).unwrap_or_else(|| entry.raw.clone()),
+            standard: entry
+                .standard
+                .clone()
+                .filter(|name| !name.trim().is_empty())
+                .unwrap_or_else(|| entry.raw.clone()),
             overrides: entry.action == "override",
         });
         let rules = [(&self.word_typos, true), (&self.typos, false)].into_iter().flat_map(|(rules, whole_word)| {
-            rules.iter().map(move |rule| seongbun_label::TypoRule { raw: rule.raw.clone(), fix: rule.fix.clone(), whole_word })
+            rules.iter().map(move |rule| seongbun_label::TypoRule {
+                raw: rule.raw.clone(),
+                fix: rule.fix.clone(),
+                whole_word,
+            })
         });
         seongbun_label::Dictionary { entries, custom: custom.collect(), typo_rules: rules.collect() }
     }

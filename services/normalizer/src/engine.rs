@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use itertools::Itertools;
 use seongbun_label::{self as label, EntryId, Label, MatchKind, Matcher, Reading, Span, TooLong};
 use seongbun_proto::normalizer::v1::{
-    Aside, Concentration, Entry, Facts, Formula, Ingredient, LookUpResponse, Match, NormalizeRequest, NormalizeResponse,
-    Reason, Reference, Structure, Summary, Unknown,
+    Aside, Concentration, Entry, Facts, Formula, Ingredient, LookUpResponse, Match, NormalizeRequest,
+    NormalizeResponse, Reason, Reference, Structure, Summary, Unknown,
 };
 use seongbun_runtime::{Context, Kind, Result, count};
 
@@ -79,7 +79,8 @@ impl Engine {
 
     /// For a batch or a stream, where a bad label fails only itself.
     pub fn answer(&self, request: &NormalizeRequest) -> NormalizeResponse {
-        self.normalize(request).unwrap_or_else(|error| NormalizeResponse { error: error.to_string(), ..self.reply_to(request) })
+        self.normalize(request)
+            .unwrap_or_else(|error| NormalizeResponse { error: error.to_string(), ..self.reply_to(request) })
     }
 
     pub fn summarize(&self, request: &NormalizeRequest) -> Summary {
@@ -90,7 +91,9 @@ impl Engine {
         let printed = |span: &Span| request.text[span.clone()].to_owned();
         let mut summary = Summary { structure: structure(&reading).into(), ..Summary::default() };
         if reading.formulas.len() > 1 {
-            let opening = |formula: &label::Formula| formula.ingredients.iter().take(3).map(|item| self.name(item.entry)).join(", ");
+            let opening = |formula: &label::Formula| {
+                formula.ingredients.iter().take(3).map(|item| self.name(item.entry)).join(", ")
+            };
             let title = |formula: &label::Formula| formula.headers.first().map_or_else(|| opening(formula), printed);
             summary.formulas = reading.formulas.iter().map(title).collect();
         }
@@ -108,7 +111,8 @@ impl Engine {
     pub fn look_up(&self, query: &str) -> LookUpResponse {
         let by_cas = self.index().entries_by_cas.get(query.trim()).into_iter().flatten();
         let found = by_cas.filter_map(|place| self.matcher.entry(*place)).chain(self.matcher.look_up(query)).unique();
-        let entries: Vec<_> = found.map(|entry| Entry { name: self.name(entry), facts: Some(self.facts(entry)) }).collect();
+        let entries: Vec<_> =
+            found.map(|entry| Entry { name: self.name(entry), facts: Some(self.facts(entry)) }).collect();
         let suggestions = if entries.is_empty() { self.nearest(query) } else { Vec::new() };
         LookUpResponse { entries, suggestions, reference: Some(self.reference.clone()) }
     }
@@ -122,7 +126,11 @@ impl Engine {
     }
 
     fn reply_to(&self, request: &NormalizeRequest) -> NormalizeResponse {
-        NormalizeResponse { id: request.id.clone(), reference: Some(self.reference.clone()), ..NormalizeResponse::default() }
+        NormalizeResponse {
+            id: request.id.clone(),
+            reference: Some(self.reference.clone()),
+            ..NormalizeResponse::default()
+        }
     }
 
     fn formula(&self, formula: &label::Formula, label: &Text<'_>, budget: &mut usize) -> Formula {
@@ -143,7 +151,8 @@ impl Engine {
         });
         let unknown = formula.unknown.iter().map(|piece| {
             let ((text, start, end), ambiguous) = (label.cut(&piece.span), !piece.candidates.is_empty());
-            let suggestions = if ambiguous || *budget == 0 { self.names(&piece.candidates) } else { self.nearest(&text) };
+            let suggestions =
+                if ambiguous || *budget == 0 { self.names(&piece.candidates) } else { self.nearest(&text) };
             *budget = budget.saturating_sub(1);
             Unknown { text, start, end, suggestions, ambiguous }
         });

@@ -65,11 +65,13 @@ impl Index {
 
     /// `ingredient` is `None` for a name that only the custom dictionary has.
     pub fn facts(&self, content: &Content, name: &str, ingredient: Option<&Ingredient>, allergen: bool) -> Facts {
-        let field = |get: fn(&Ingredient) -> &Option<String>| ingredient.and_then(|row| get(row).clone()).unwrap_or_default();
+        let field =
+            |get: fn(&Ingredient) -> &Option<String>| ingredient.and_then(|row| get(row).clone()).unwrap_or_default();
         let cas_numbers = cas_numbers(&field(|row| &row.kcia_cas_no));
         let by_name = folded_names(name, ingredient).into_iter().filter_map(|name| self.annex_by_name.get(&name));
         // A number that several ingredients share does not say which of them an annex means.
-        let own = cas_numbers.iter().filter(|cas| self.entries_by_cas.get(*cas).is_some_and(|entries| entries.len() == 1));
+        let own =
+            cas_numbers.iter().filter(|cas| self.entries_by_cas.get(*cas).is_some_and(|entries| entries.len() == 1));
         let places = by_name.chain(own.filter_map(|cas| self.annex_by_cas.get(cas))).flatten().sorted().dedup();
         let annex_entries: Vec<_> = places.map(|place| annex_entry(&content.annexes[*place])).collect();
         let eu_annex = match (annex_entries.is_empty(), self.all_annexes) {
@@ -82,7 +84,12 @@ impl Index {
             kcia_code: field(|row| &row.ingredient_code),
             english_name: field(|row| &row.std_name_en),
             inci_name: field(|row| &row.canonical_inci_name),
-            functions: functions.split([';', ',', '|']).map(str::trim).filter(|name| !name.is_empty()).map_into().collect(),
+            functions: functions
+                .split([';', ',', '|'])
+                .map(str::trim)
+                .filter(|name| !name.is_empty())
+                .map_into()
+                .collect(),
             allergen: if allergen { Listed::Yes } else { Listed::No }.into(),
             allergen_source: if allergen { ALLERGEN_SOURCE.into() } else { String::new() },
             eu_annex: eu_annex.into(),

@@ -47,7 +47,8 @@ pub async fn suggest(library: &Library, limit: usize) -> Result<SuggestResponse>
                 pieces.entry(fold_name(piece)).or_default().insert((piece, &row.product_id, &row.product_name));
             }
         }
-        let ranked = pieces.values().filter_map(|uses| Some((uses.iter().unique_by(|(_, id, _)| id).count(), uses.first()?)));
+        let ranked =
+            pieces.values().filter_map(|uses| Some((uses.iter().unique_by(|(_, id, _)| id).count(), uses.first()?)));
         let ranked = ranked.sorted_by_key(|(products, (piece, ..))| (std::cmp::Reverse(*products), *piece));
         // A piece that a sync has mended since the batch needs no entry.
         let open = ranked.filter(|(_, (piece, ..))| {
@@ -56,13 +57,21 @@ pub async fn suggest(library: &Library, limit: usize) -> Result<SuggestResponse>
         });
         let suggestions = open.take(limit).map(|(products, (piece, _, example))| {
             let nearest = engine.nearest(piece);
-            let similar = |name: &&String| strsim::normalized_levenshtein(&fold_name(piece), &fold_name(name)) >= TYPO_SIMILARITY;
+            let similar =
+                |name: &&String| strsim::normalized_levenshtein(&fold_name(piece), &fold_name(name)) >= TYPO_SIMILARITY;
             let (file, entry) = match nearest.first().filter(similar) {
                 Some(name) => (WORD_TYPOS, json!({ "raw": piece, "fix": name })),
                 None => (CUSTOM, json!({ "raw": piece, "standard": piece, "action": "add", "reason": "" })),
             };
             let (piece, example) = (piece.to_string(), Text::clone(example).unwrap_or_default());
-            Suggestion { piece, products: count(products), example, nearest, file: file.into(), entry: entry.to_string() }
+            Suggestion {
+                piece,
+                products: count(products),
+                example,
+                nearest,
+                file: file.into(),
+                entry: entry.to_string(),
+            }
         });
         Ok(SuggestResponse { suggestions: suggestions.collect() })
     })
@@ -94,10 +103,12 @@ fn compare(product: Labelled, engines: [&Engine; 2], rules: &[Rules; 2]) -> Opti
     let (brand, title, text) = (product.product_brand?, product.product_name_raw?, product.product_ingredients_raw?);
     // The product is in Silver, so the fields that no dictionary touches are known to be there.
     let known = Listing { main_category: "-", sub_category: "-", url: "-", has_crawled_at: true, ..Listing::default() };
-    let [old, new] = rules.each_ref().map(|rules| rules.judge(&Listing { brand: &brand, name: &title, label: &text, ..known }));
+    let [old, new] =
+        rules.each_ref().map(|rules| rules.judge(&Listing { brand: &brand, name: &title, label: &text, ..known }));
     let request = NormalizeRequest { text, title, brand, ..NormalizeRequest::default() };
     let [before, after] = engines.map(|engine| engine.summarize(&request).ingredients);
-    let only_in = |some: &[String], others: &[String]| some.iter().filter(|name| !others.contains(name)).cloned().collect();
+    let only_in =
+        |some: &[String], others: &[String]| some.iter().filter(|name| !others.contains(name)).cloned().collect();
     let rejection = new.rejection.filter(|_| old.rejection.is_none()).map(|rejection| rejection.detail);
     (before != after || old.name != new.name || rejection.is_some()).then(|| PlannedChange {
         product_id: product.product_id,

@@ -107,7 +107,8 @@ impl Library {
             Some(version) => version,
             None => {
                 let json = self.lake.store().find(&self.staged(name)?).await?;
-                let json = json.ok_or_else(|| Kind::NotFound.error(format!("no batch has pinned the version {name}")))?;
+                let json =
+                    json.ok_or_else(|| Kind::NotFound.error(format!("no batch has pinned the version {name}")))?;
                 blocking(move || Version::new(serde_json::from_slice(&json)?)).await.context(name)?
             }
         };

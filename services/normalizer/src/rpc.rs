@@ -36,11 +36,14 @@ impl NormalizerService for Service {
     async fn normalize_batch(&self, request: Request<NormalizeBatchRequest>) -> Rpc<NormalizeBatchResponse> {
         let NormalizeBatchRequest { labels, reference_version, summaries_only } = request.into_inner();
         if labels.len() > MAX_BATCH_LABELS {
-            return Err(Kind::TooLarge.error(format!("send at most {MAX_BATCH_LABELS} labels, or use the stream")).into());
+            return Err(Kind::TooLarge
+                .error(format!("send at most {MAX_BATCH_LABELS} labels, or use the stream"))
+                .into());
         }
         let engine = self.0.engine(&reference_version).await?;
         let answer = move || {
-            let mut response = NormalizeBatchResponse { reference: Some(engine.reference.clone()), ..Default::default() };
+            let mut response =
+                NormalizeBatchResponse { reference: Some(engine.reference.clone()), ..Default::default() };
             match summaries_only {
                 true => response.summaries = labels.iter().map(|label| engine.summarize(label)).collect(),
                 false => response.results = labels.iter().map(|label| engine.answer(label)).collect(),
@@ -50,16 +53,22 @@ impl NormalizerService for Service {
         Ok(blocking(answer).await?.into())
     }
 
-    async fn normalize_stream(&self, request: Request<Streaming<NormalizeRequest>>) -> Rpc<Self::NormalizeStreamStream> {
+    async fn normalize_stream(
+        &self,
+        request: Request<Streaming<NormalizeRequest>>,
+    ) -> Rpc<Self::NormalizeStreamStream> {
         let library = self.0.clone();
-        let chunks = request.into_inner().ready_chunks(STREAM_CHUNK).map(move |chunk| answer_chunk(library.clone(), chunk));
+        let chunks =
+            request.into_inner().ready_chunks(STREAM_CHUNK).map(move |chunk| answer_chunk(library.clone(), chunk));
         Ok(Response::new(chunks.buffered(2).map_ok(stream::iter).try_flatten().boxed()))
     }
 
     async fn look_up(&self, request: Request<LookUpRequest>) -> Rpc<LookUpResponse> {
         let query = request.into_inner().query;
         if query.trim().is_empty() || query.len() > MAX_QUERY_BYTES {
-            return Err(Error::field("query", format!("give a name or a CAS number of up to {MAX_QUERY_BYTES} bytes")).into());
+            return Err(
+                Error::field("query", format!("give a name or a CAS number of up to {MAX_QUERY_BYTES} bytes")).into()
+            );
         }
         let engine = self.0.engine("").await?;
         Ok(blocking(move || Ok(engine.look_up(&query))).await?.into())
@@ -94,7 +103,9 @@ impl ReferenceService for Service {
 
     async fn sync(&self, request: Request<SyncRequest>) -> Rpc<SyncResponse> {
         let library = self.0.clone();
-        let work = async move { sync::sync(&library.lake, request.into_inner()).await.inspect(|_| library.changed.notify_one()) };
+        let work = async move {
+            sync::sync(&library.lake, request.into_inner()).await.inspect(|_| library.changed.notify_one())
+        };
         self.0.lake.env().detached(work).await
     }
 
@@ -122,9 +133,12 @@ impl ReferenceService for Service {
 
     async fn get_listing_rules(&self, request: Request<GetListingRulesRequest>) -> Rpc<GetListingRulesResponse> {
         let version = self.0.version(&request.into_inner().reference_version).await?;
-        let (rules, garbage) = (version.content.dictionaries.name_rules(), version.content.dictionaries.garbage.clone());
-        let name_rules = rules.into_iter().map(|rule| NameRule { raw: rule.raw, fix: rule.fix, is_regex: rule.is_regex }).collect();
-        Ok(GetListingRulesResponse { name_rules, garbage_exact: garbage.exact, garbage_contains: garbage.contains }.into())
+        let (rules, garbage) =
+            (version.content.dictionaries.name_rules(), version.content.dictionaries.garbage.clone());
+        let name_rules =
+            rules.into_iter().map(|rule| NameRule { raw: rule.raw, fix: rule.fix, is_regex: rule.is_regex }).collect();
+        Ok(GetListingRulesResponse { name_rules, garbage_exact: garbage.exact, garbage_contains: garbage.contains }
+            .into())
     }
 
     async fn create_tables(&self, _: Request<CreateTablesRequest>) -> Rpc<CreateTablesResponse> {
@@ -136,7 +150,14 @@ impl ReferenceService for Service {
 
     /// The two ingredient lists may be another pipeline's, so they are left alone.
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
-        let ours = [&tables::TYPO_MAP, &tables::GARBAGE, &tables::CUSTOM, &tables::COSING, &tables::ANNEXES, &tables::ALLERGENS];
+        let ours = [
+            &tables::TYPO_MAP,
+            &tables::GARBAGE,
+            &tables::CUSTOM,
+            &tables::COSING,
+            &tables::ANNEXES,
+            &tables::ALLERGENS,
+        ];
         Ok(self.0.lake.maintain(&ours, &[STAGING], request.into_inner()).await?.into())
     }
 }

@@ -65,7 +65,12 @@ struct Writes<'a> {
 }
 
 impl Writes<'_> {
-    async fn replace<R: Row + PartialEq + Sync>(&mut self, def: &'static TableDef, old: Option<&Vec<R>>, new: Vec<R>) -> Result<()> {
+    async fn replace<R: Row + PartialEq + Sync>(
+        &mut self,
+        def: &'static TableDef,
+        old: Option<&Vec<R>>,
+        new: Vec<R>,
+    ) -> Result<()> {
         if old == Some(&new) {
             return Ok(());
         }
@@ -105,7 +110,10 @@ impl Report {
         for (file, rules) in [(TYPOS, &all.typos), (WORD_TYPOS, &all.word_typos), (NAME_RULES, &all.name_rules)] {
             self.keys(file, rules.iter().map(|rule| (rule.raw.as_str(), rule.fix.as_str())));
         }
-        self.keys(CUSTOM, all.custom.iter().map(|entry| (entry.raw.as_str(), entry.standard.as_deref().unwrap_or_default())));
+        self.keys(
+            CUSTOM,
+            all.custom.iter().map(|entry| (entry.raw.as_str(), entry.standard.as_deref().unwrap_or_default())),
+        );
         for keywords in [&all.garbage.exact, &all.garbage.contains] {
             self.keys(GARBAGE, keywords.iter().map(|keyword| (keyword.as_str(), "")));
         }
@@ -116,8 +124,10 @@ impl Report {
                 self.faults.push(format!("{NAME_RULES}, entry {number}: {error}"));
             }
         }
-        let actions = all.custom.iter().zip(1..).filter(|(entry, _)| !["add", "override"].contains(&entry.action.as_str()));
-        self.faults.extend(actions.map(|(_, number)| format!("{CUSTOM}, entry {number}: action is neither add nor override")));
+        let actions =
+            all.custom.iter().zip(1..).filter(|(entry, _)| !["add", "override"].contains(&entry.action.as_str()));
+        self.faults
+            .extend(actions.map(|(_, number)| format!("{CUSTOM}, entry {number}: action is neither add nor override")));
         let any_list = vec![Entry { name: "정제수".into(), ..Entry::default() }];
         self.faults.extend(Matcher::new(&all.for_matcher(any_list)).err().map(|error| error.to_string()));
     }
@@ -130,7 +140,9 @@ impl Report {
             if raw.is_empty() {
                 self.faults.push(format!("{file}, entry {number}: it is empty"));
             } else if first_target != target {
-                self.faults.push(format!("{file}, entry {number}: {raw:?} is a duplicate of entry {first}, with another result"));
+                self.faults.push(format!(
+                    "{file}, entry {number}: {raw:?} is a duplicate of entry {first}, with another result"
+                ));
             } else if first != number {
                 self.warnings.push(format!("{file}, entry {number}: {raw:?} is a duplicate of entry {first}"));
             }
@@ -146,7 +158,9 @@ impl Report {
         }
         for (place, name) in damaged.into_iter().filter(|(place, _)| rules[*place].raw != rules[*place].fix) {
             let (number, Replacement { raw, fix, .. }) = (place + 1, &rules[place]);
-            self.warnings.push(format!("{file}, entry {number}: {raw} -> {fix} would damage the valid name {name}, so valid names are exempt"));
+            self.warnings.push(format!(
+                "{file}, entry {number}: {raw} -> {fix} would damage the valid name {name}, so valid names are exempt"
+            ));
         }
         Ok(())
     }
@@ -158,7 +172,8 @@ async fn refuse_id_changes(lake: &Lake, old: Option<Rules>, next: &Dictionaries)
     let renamed = move |product: ProductName| {
         let (raw, live) = (product.product_name_raw?, product.product_name?);
         let name = new.clean_name(&raw);
-        (name != live && old.as_ref().is_none_or(|old| old.clean_name(&raw) != name)).then(|| format!("{live} -> {name}"))
+        (name != live && old.as_ref().is_none_or(|old| old.clean_name(&raw) != name))
+            .then(|| format!("{live} -> {name}"))
     };
     let renamed: Vec<_> = blocking(move || Ok(products.into_iter().filter_map(renamed).collect())).await?;
     if renamed.is_empty() {

@@ -36,7 +36,9 @@ impl Tally {
     }
 
     pub fn add_products(&mut self, rows: &RecordBatch) -> Result<()> {
-        Member::from_batch(&seongbun_lake::schema::conform(rows, &Member::schema())?)?.into_iter().for_each(|member| self.add_member(member));
+        Member::from_batch(&seongbun_lake::schema::conform(rows, &Member::schema())?)?
+            .into_iter()
+            .for_each(|member| self.add_member(member));
         Ok(())
     }
 
@@ -60,27 +62,41 @@ impl Tally {
     pub fn audit(&self, bronze_rows: u32) -> Result<()> {
         let (products, rejected) = (self.products(), self.rejected());
         if products + rejected != bronze_rows {
-            return Err(Kind::Internal.error(format!("the audit failed: of {bronze_rows} rows, {products} are kept and {rejected} rejected")));
+            return Err(Kind::Internal.error(format!(
+                "the audit failed: of {bronze_rows} rows, {products} are kept and {rejected} rejected"
+            )));
         }
         if count(self.ids.len()) != products {
-            return Err(Kind::Internal.error(format!("the audit failed: {products} products have {} ids", self.ids.len())));
+            return Err(
+                Kind::Internal.error(format!("the audit failed: {products} products have {} ids", self.ids.len()))
+            );
         }
         if products == 0 {
             let reasons: Vec<_> = self.errors.iter().map(|(kind, rows)| format!("{kind} {rows}")).collect();
-            return Err(Kind::Refused.error(format!("Silver would be empty: all {bronze_rows} rows are rejected ({})", reasons.join(", "))));
+            return Err(Kind::Refused.error(format!(
+                "Silver would be empty: all {bronze_rows} rows are rejected ({})",
+                reasons.join(", ")
+            )));
         }
         Ok(())
     }
 
     pub fn audit_size(&self, before: &Self) -> Result<()> {
         let large = before.sizes.iter().filter(|(_, size)| **size >= LARGE_CATEGORY);
-        let large = large.map(|(category, size)| (category.as_str(), *size, self.sizes.get(category).copied().unwrap_or(0)));
-        let halved = [("Silver", before.products(), self.products())].into_iter().chain(large).filter(|(_, old, new)| new * 2 < *old);
+        let large =
+            large.map(|(category, size)| (category.as_str(), *size, self.sizes.get(category).copied().unwrap_or(0)));
+        let halved = [("Silver", before.products(), self.products())]
+            .into_iter()
+            .chain(large)
+            .filter(|(_, old, new)| new * 2 < *old);
         let halved: Vec<_> = halved.map(|(name, old, new)| format!("{name} from {old} to {new}")).collect();
         if halved.is_empty() {
             return Ok(());
         }
-        Err(Kind::Refused.error(format!("this batch would shrink {} products. If that is right, pass --allow-shrink", halved.join(", "))))
+        Err(Kind::Refused.error(format!(
+            "this batch would shrink {} products. If that is right, pass --allow-shrink",
+            halved.join(", ")
+        )))
     }
 
     pub fn metrics(&self) -> BTreeMap<String, f64> {
@@ -107,7 +123,9 @@ mod tests {
     fn tally(sizes: &[(&str, u32)]) -> Tally {
         let mut tally = Tally::default();
         for (category, size) in sizes {
-            (0..*size).for_each(|n| tally.add_member(Member { product_id: format!("{category}{n}"), category: Some(category.to_string()) }));
+            (0..*size).for_each(|n| {
+                tally.add_member(Member { product_id: format!("{category}{n}"), category: Some(category.to_string()) })
+            });
         }
         tally
     }
@@ -124,7 +142,13 @@ mod tests {
     fn only_silver_or_a_large_category_may_not_halve() {
         let before = tally(&[("large", 50), ("small", 49), ("rest", 40)]);
         assert!(tally(&[("large", 25), ("rest", 45)]).audit_size(&before).is_ok());
-        assert!(tally(&[("large", 24), ("rest", 99)]).audit_size(&before).unwrap_err().message.contains("large from 50 to 24"));
+        assert!(
+            tally(&[("large", 24), ("rest", 99)])
+                .audit_size(&before)
+                .unwrap_err()
+                .message
+                .contains("large from 50 to 24")
+        );
         assert!(tally(&[("large", 50)]).audit_size(&before).unwrap_err().message.contains("Silver from 139 to 50"));
     }
 }

@@ -21,7 +21,8 @@ pub async fn choose(lake: &Lake, silver: &Silver, date: BatchDate, epoch: Epoch)
     if let Some(newest) = head_date.filter(|newest| *newest > date) {
         return Err(Kind::Refused.error(format!("{date} is older than the published batch, {newest}")));
     }
-    if let Some(earlier) = current.tagged(&batch_tag(date)).and_then(|snapshot| current.note_of::<Published>(snapshot)) {
+    if let Some(earlier) = current.tagged(&batch_tag(date)).and_then(|snapshot| current.note_of::<Published>(snapshot))
+    {
         return Ok(Base { snapshot: earlier.base, date: earlier.base_date, replaces: true });
     }
     if head_date == Some(date) {
@@ -29,7 +30,10 @@ pub async fn choose(lake: &Lake, silver: &Silver, date: BatchDate, epoch: Epoch)
     }
     if let Some(tag) = head_date.map(batch_tag).filter(|tag| current.tagged(tag).is_none()) {
         // Another tool's batch. With a tag, one can roll back to it.
-        let tags = vec![Change::to(&ERROR).tag(tag.clone(), silver.error.state()), Change::to(&CURRENT).tag(tag, current.state())];
+        let tags = vec![
+            Change::to(&ERROR).tag(tag.clone(), silver.error.state()),
+            Change::to(&CURRENT).tag(tag, current.state()),
+        ];
         lake.commit(Some(epoch), tags).await?;
     }
     Ok(Base { snapshot: current.state(), date: head_date, replaces: false })

@@ -39,7 +39,14 @@ impl Index {
         let key = hash(&[&duplicate_key(plain(&product.product_brand), plain(&product.product_name))]);
         let known = base.get(&product.product_id);
         let figures = format!("{:?} {:?}", product.rating, product.review_count);
-        let texts = [&product.product_brand, &product.product_name_raw, &product.product_ingredients_raw, &product.main_category, &product.sub_category, &product.product_url];
+        let texts = [
+            &product.product_brand,
+            &product.product_name_raw,
+            &product.product_ingredients_raw,
+            &product.main_category,
+            &product.sub_category,
+            &product.product_url,
+        ];
         let stats = product.review_stats.iter().flatten().flat_map(|(topic, answers)| {
             answers.iter().flatten().flat_map(|(answer, share)| [answer, plain(share)]).chain([topic.as_str()])
         });
@@ -92,7 +99,11 @@ impl Survivor {
         let (kept, own) = (self.ingredients.as_slice(), duplicate.product_ingredients.as_deref().unwrap_or_default());
         let only = |some: &[String], others: &[String]| some.iter().filter(|name| !others.contains(name)).join(" | ");
         let differences = [("it adds", only(own, kept)), ("it lacks", only(kept, own))];
-        let differences = differences.iter().filter(|(_, names)| !names.is_empty()).map(|(verb, names)| format!("{verb} {names}")).join("; ");
+        let differences = differences
+            .iter()
+            .filter(|(_, names)| !names.is_empty())
+            .map(|(verb, names)| format!("{verb} {names}"))
+            .join("; ");
         let text = match differences.as_str() {
             _ if own == kept => format!("duplicate of {}", self.name),
             "" => format!("duplicate of {}. Its ingredients differ in order", self.name),
@@ -122,13 +133,22 @@ mod tests {
     fn kept(listings: &[Product], base: &[(&str, u8)]) -> Vec<Product> {
         let base = base.iter().map(|(id, goods_no)| (id.to_string(), Some(goods_no.to_string()))).collect();
         let mut index = Index::default();
-        listings.iter().for_each(|product| index.add(&Accepted { product: product.clone(), unknown: vec![], recovered: false }, &base));
-        index.survivors().into_iter().unique().map(|place| listings[place].clone()).sorted_by_key(|kept| kept.product_id.clone()).collect()
+        listings.iter().for_each(|product| {
+            index.add(&Accepted { product: product.clone(), unknown: vec![], recovered: false }, &base)
+        });
+        index
+            .survivors()
+            .into_iter()
+            .unique()
+            .map(|place| listings[place].clone())
+            .sorted_by_key(|kept| kept.product_id.clone())
+            .collect()
     }
 
     #[test]
     fn the_base_id_wins_then_its_goods_no_then_the_newest_then_the_lowest_number() {
-        let listings = [listing("a b", 5, 1, 0), listing("a b", 4, 2, 0), listing("ab", 3, 3, 0), listing("ab", 2, 3, 0)];
+        let listings =
+            [listing("a b", 5, 1, 0), listing("a b", 4, 2, 0), listing("ab", 3, 3, 0), listing("ab", 2, 3, 0)];
         assert_eq!(kept(&listings, &[("a b", 5)]), listings[..1]);
         assert_eq!(kept(&listings, &[("a b", 9)]), listings[1..2]);
         assert_eq!(kept(&listings, &[]), listings[3..]);

@@ -9,11 +9,15 @@ use crate::state::Silver;
 
 /// Their names come from the table, so a repeat finds them and a stale writer cannot write a newer one.
 pub async fn export(lake: &Lake, epoch: Option<Epoch>) -> Result<ExportResponse> {
-    let Some((silver, stamp)) = Silver::load(lake).await?.and_then(|silver| silver.export_stamp().map(|stamp| (silver, stamp))) else {
+    let Some((silver, stamp)) =
+        Silver::load(lake).await?.and_then(|silver| silver.export_stamp().map(|stamp| (silver, stamp)))
+    else {
         return Ok(ExportResponse::default());
     };
     let mut response = ExportResponse::default();
-    for (table, query) in [(&silver.current, include_str!("sql/current_csv.sql")), (&silver.error, include_str!("sql/error_csv.sql"))] {
+    for (table, query) in
+        [(&silver.current, include_str!("sql/current_csv.sql")), (&silver.error, include_str!("sql/error_csv.sql"))]
+    {
         let key = format!("data_csv/{}_oliveyoung_silver_{stamp}.csv", table.def.name);
         let location = format!("{}/{key}", lake.env().settings.exports);
         let missing = lake.store().size(&location).await?.is_none();
@@ -35,7 +39,9 @@ async fn write(lake: &Lake, table: &Table, query: &'static str, location: &str) 
         duck.execute(include_str!("sql/csv_macros.sql"))?;
         // The byte order mark is the start of the first header.
         let target = quoted(&duck.scratch().join("out.csv").to_string_lossy());
-        duck.execute(&format!("COPY (SELECT * RENAME (category AS \"\u{feff}category\") FROM ({query})) TO {target} (HEADER)"))?;
+        duck.execute(&format!(
+            "COPY (SELECT * RENAME (category AS \"\u{feff}category\") FROM ({query})) TO {target} (HEADER)"
+        ))?;
         Ok(duck)
     });
     let duck = duck.await?;

@@ -5,7 +5,9 @@ use seongbun_lake::tables::{Concentration, Product, Rejected, StagedListing, Tex
 use seongbun_product::{ErrorType, Garbage, Listing, NameRule, ProductId, Rejection, Rules};
 use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
 use seongbun_proto::normalizer::v1::reference_service_client::ReferenceServiceClient;
-use seongbun_proto::normalizer::v1::{GetListingRulesRequest, NormalizeBatchRequest, NormalizeRequest, Structure, Summary};
+use seongbun_proto::normalizer::v1::{
+    GetListingRulesRequest, NormalizeBatchRequest, NormalizeRequest, Structure, Summary,
+};
 use seongbun_runtime::{BatchDate, Channel, Context, Kind, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Result, retried};
 
 pub enum Verdict {
@@ -30,7 +32,13 @@ pub struct Judge {
 }
 
 impl Judge {
-    pub async fn new(channel: &Channel, reference_version: &str, job: &str, date: BatchDate, recover_bundles: bool) -> Result<Self> {
+    pub async fn new(
+        channel: &Channel,
+        reference_version: &str,
+        job: &str,
+        date: BatchDate,
+        recover_bundles: bool,
+    ) -> Result<Self> {
         let request = GetListingRulesRequest { reference_version: reference_version.into() };
         let client = ReferenceServiceClient::new(channel.clone()).max_decoding_message_size(MAX_REPLY_BYTES);
         let rules = retried(|| {
@@ -38,7 +46,11 @@ impl Judge {
             async move { Ok(client.get_listing_rules(request).await?.into_inner()) }
         });
         let rules = rules.await.context("the normalizer")?;
-        let names: Vec<_> = rules.name_rules.into_iter().map(|rule| NameRule { raw: rule.raw, fix: rule.fix, is_regex: rule.is_regex }).collect();
+        let names: Vec<_> = rules
+            .name_rules
+            .into_iter()
+            .map(|rule| NameRule { raw: rule.raw, fix: rule.fix, is_regex: rule.is_regex })
+            .collect();
         Ok(Self {
             normalizer: NormalizerServiceClient::new(channel.clone()).max_decoding_message_size(MAX_REPLY_BYTES),
             rules: Rules::new(&names, Garbage { exact: rules.garbage_exact, contains: rules.garbage_contains })?,
@@ -94,7 +106,9 @@ impl Judge {
         let (mut requests, mut labels, mut bytes) = (Vec::new(), Vec::new(), 0);
         for verdict in verdicts {
             let Verdict::Accepted(Accepted { product, .. }) = verdict else { continue };
-            let [text, title, brand] = [&product.product_ingredients_raw, &product.product_name_raw, &product.product_brand].map(|text| plain(text).to_owned());
+            let [text, title, brand] =
+                [&product.product_ingredients_raw, &product.product_name_raw, &product.product_brand]
+                    .map(|text| plain(text).to_owned());
             bytes += text.len() + title.len() + brand.len();
             if bytes > MAX_REQUEST_BYTES / 2 {
                 requests.push(std::mem::take(&mut labels));
@@ -104,7 +118,11 @@ impl Judge {
         }
         let mut summaries = Vec::new();
         for labels in requests.into_iter().chain([labels]) {
-            let request = NormalizeBatchRequest { labels, reference_version: self.reference_version.clone(), summaries_only: true };
+            let request = NormalizeBatchRequest {
+                labels,
+                reference_version: self.reference_version.clone(),
+                summaries_only: true,
+            };
             let reply = retried(|| {
                 let (mut client, request) = (self.normalizer.clone(), request.clone());
                 async move { Ok(client.normalize_batch(request).await?.into_inner()) }

@@ -24,7 +24,8 @@ row! {
 
 pub async fn publish(lake: &Lake, normalizer: &Channel, request: PublishRequest) -> Result<Batch> {
     let (epoch, date) = (Epoch::required(request.epoch)?, BatchDate::parse("batch_date", &request.batch_date)?);
-    let stamp = Stamp::of_job(&request.batch_job).ok_or_else(|| Error::field("batch_job", "it must end in YYYYMMDD_HHMMSS"))?;
+    let stamp =
+        Stamp::of_job(&request.batch_job).ok_or_else(|| Error::field("batch_job", "it must end in YYYYMMDD_HHMMSS"))?;
     let silver = Silver::require(lake).await?;
     let base = base::choose(lake, &silver, date, epoch).await?;
     let (base_rows, head_rows) = (silver.current.scan_at(base.snapshot), silver.current.scan());
@@ -39,7 +40,8 @@ pub async fn publish(lake: &Lake, normalizer: &Channel, request: PublishRequest)
     if !request.allow_shrink {
         refined.tally.audit_size(&before)?;
     }
-    let (current_files, history_files) = futures::try_join!(refined.write(&silver.current), refined.write(&silver.history))?;
+    let (current_files, history_files) =
+        futures::try_join!(refined.write(&silver.current), refined.write(&silver.history))?;
 
     let (current, of_date) = (Change::rows(&CURRENT, Remove::All, current_files), Filter::on(date).normal());
     let note = Published {
@@ -80,14 +82,24 @@ pub async fn backfill(lake: &Lake, normalizer: &Channel, request: PublishRequest
 
     let own_rows = Filter::on(date).equal("batch_job", &request.batch_job);
     let replaced = history.scan().only(own_rows.clone()).count().await? > 0;
-    commit(lake, epoch, vec![Change::rows(&HISTORY, Remove::Where(own_rows.clone()), refined.write(&history).await?)]).await?;
+    commit(lake, epoch, vec![Change::rows(&HISTORY, Remove::Where(own_rows.clone()), refined.write(&history).await?)])
+        .await?;
     read_back(lake, &HISTORY, own_rows, refined.tally.products()).await?;
     let PublishRequest { batch_date, batch_job, fingerprint, reference_version, decision_id, .. } = request;
-    Ok(Batch { batch_date, batch_job, fingerprint, reference_version, decision_id, metrics: refined.tally.metrics(), replaced })
+    Ok(Batch {
+        batch_date,
+        batch_job,
+        fingerprint,
+        reference_version,
+        decision_id,
+        metrics: refined.tally.metrics(),
+        replaced,
+    })
 }
 
 async fn judge(lake: &Lake, normalizer: &Channel, request: &PublishRequest, date: BatchDate) -> Result<Judge> {
-    Judge::new(normalizer, &request.reference_version, &request.batch_job, date, lake.env().settings.recover_bundles).await
+    Judge::new(normalizer, &request.reference_version, &request.batch_job, date, lake.env().settings.recover_bundles)
+        .await
 }
 
 /// A caller that goes away stops the work up to here, and not the commit.

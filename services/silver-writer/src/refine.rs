@@ -52,7 +52,13 @@ struct Sorter {
 }
 
 /// Error rows are only counted when there is no table for them, as in a backfill.
-pub async fn refine(lake: &Lake, judge: Judge, staged: Vec<String>, base: Known, errors: Option<&Table>) -> Result<Refined> {
+pub async fn refine(
+    lake: &Lake,
+    judge: Judge,
+    staged: Vec<String>,
+    base: Known,
+    errors: Option<&Table>,
+) -> Result<Refined> {
     let (scratch, judge) = (Store::scratch()?, Arc::new(judge));
     let mut sorter = Sorter {
         base,
@@ -83,7 +89,11 @@ fn listings(lake: Lake, staged: Vec<String>) -> impl Stream<Item = Result<Record
         let lake = lake.clone();
         async move {
             let local = lake.store().local(&lake.staged(&name)?).await?;
-            let open = move || Ok(ParquetRecordBatchReaderBuilder::try_new(File::open(&local.path)?)?.with_batch_size(BATCH_ROWS).build()?);
+            let open = move || {
+                Ok(ParquetRecordBatchReaderBuilder::try_new(File::open(&local.path)?)?
+                    .with_batch_size(BATCH_ROWS)
+                    .build()?)
+            };
             let next = |mut reader: parquet::arrow::arrow_reader::ParquetRecordBatchReader| {
                 blocking(move || Ok(reader.next().transpose()?.map(|batch| (batch, reader))))
             };
@@ -95,7 +105,9 @@ fn listings(lake: Lake, staged: Vec<String>) -> impl Stream<Item = Result<Record
 
 async fn judge_batch(judge: Arc<Judge>, listings: RecordBatch) -> Result<Judged> {
     let cleaner = judge.clone();
-    let clean = move || Ok(StagedListing::from_batch(&listings)?.into_iter().map(|listing| cleaner.clean(listing)).collect::<Vec<_>>());
+    let clean = move || {
+        Ok(StagedListing::from_batch(&listings)?.into_iter().map(|listing| cleaner.clean(listing)).collect::<Vec<_>>())
+    };
     let verdicts = blocking(clean).await?;
     let labels = judge.read_labels(&verdicts).await?;
     blocking(move || conclude(&judge, verdicts, labels)).await
@@ -138,30 +150,44 @@ impl Sorter {
         self.spool.finish()?;
         let (survivors, spool) = (std::mem::take(&mut self.index).survivors(), spool(scratch.path()));
         let lost = |place: usize| survivors[place] != place;
-        let contested: HashSet<_> = (0..survivors.len()).filter(|place| lost(*place)).map(|place| survivors[place]).collect();
+        let contested: HashSet<_> =
+            (0..survivors.len()).filter(|place| lost(*place)).map(|place| survivors[place]).collect();
         let mut kept = HashMap::new();
-        select(&spool, |place| contested.contains(&place), |places, rows| {
-            kept.extend(places.into_iter().zip(Product::from_batch(&rows)?.iter().map(Survivor::new)));
-            Ok(())
-        })?;
+        select(
+            &spool,
+            |place| contested.contains(&place),
+            |places, rows| {
+                kept.extend(places.into_iter().zip(Product::from_batch(&rows)?.iter().map(Survivor::new)));
+                Ok(())
+            },
+        )?;
         let unknown = std::mem::take(&mut self.unknown);
-        select(&spool, |place| lost(place) || unknown.contains_key(&place), |places, rows| {
-            let error_rows = places.into_iter().zip(Product::from_batch(&rows)?).map(|(place, product)| {
-                if !lost(place) {
-                    let row = error_row(product, ErrorType::UnmappedResidual, unknown[&place].join(" | "));
-                    return Rejected { unknown_pieces: Some(unknown[&place].clone()), ..row };
-                }
-                let (text, differs) = kept[&survivors[place]].describe(&product);
-                self.tally.duplicates_differing += u32::from(differs);
-                error_row(product, ErrorType::DuplicateProduct, text)
-            });
-            let error_rows: Vec<_> = error_rows.collect();
-            self.reject(&error_rows)
-        })?;
-        select(&spool, |place| !lost(place), |places, rows| {
-            self.tally.bundles_recovered += places.iter().map(|place| u32::from(self.recovered[*place])).sum::<u32>();
-            self.tally.add_products(&rows)
-        })?;
+        select(
+            &spool,
+            |place| lost(place) || unknown.contains_key(&place),
+            |places, rows| {
+                let error_rows = places.into_iter().zip(Product::from_batch(&rows)?).map(|(place, product)| {
+                    if !lost(place) {
+                        let row = error_row(product, ErrorType::UnmappedResidual, unknown[&place].join(" | "));
+                        return Rejected { unknown_pieces: Some(unknown[&place].clone()), ..row };
+                    }
+                    let (text, differs) = kept[&survivors[place]].describe(&product);
+                    self.tally.duplicates_differing += u32::from(differs);
+                    error_row(product, ErrorType::DuplicateProduct, text)
+                });
+                let error_rows: Vec<_> = error_rows.collect();
+                self.reject(&error_rows)
+            },
+        )?;
+        select(
+            &spool,
+            |place| !lost(place),
+            |places, rows| {
+                self.tally.bundles_recovered +=
+                    places.iter().map(|place| u32::from(self.recovered[*place])).sum::<u32>();
+                self.tally.add_products(&rows)
+            },
+        )?;
         let error_files = self.errors.map(Writer::close).transpose()?.unwrap_or_default();
         Ok(Refined { scratch, survivors, tally: self.tally, error_files })
     }
@@ -181,7 +207,11 @@ impl Refined {
 }
 
 /// Streams the spool's rows whose places are wanted, with those places.
-fn select(spool: &Path, wanted: impl Fn(usize) -> bool, mut visit: impl FnMut(Vec<usize>, RecordBatch) -> Result<()>) -> Result<()> {
+fn select(
+    spool: &Path,
+    wanted: impl Fn(usize) -> bool,
+    mut visit: impl FnMut(Vec<usize>, RecordBatch) -> Result<()>,
+) -> Result<()> {
     let mut first = 0;
     for batch in StreamReader::try_new_buffered(File::open(spool)?, None)? {
         let batch = batch?;

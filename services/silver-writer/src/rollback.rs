@@ -12,8 +12,14 @@ use crate::state::{EXPORT_STAMP, ROLLING_BACK, Silver};
 pub async fn rollback(lake: &Lake, epoch: Option<Epoch>, to: BatchDate) -> Result<RollbackResponse> {
     let (silver, mut response) = (Silver::require(lake).await?, RollbackResponse::default());
     if silver.current.tagged(&batch_tag(to)).is_none() {
-        let cause = if lake.count(&HISTORY, Filter::on(to).normal()).await? > 0 { "its snapshot has expired" } else { "no batch has that date" };
-        return Err(Kind::Refused.error(format!("cannot roll back to {to}: {cause}. `seongbun status` lists the dates")));
+        let cause = if lake.count(&HISTORY, Filter::on(to).normal()).await? > 0 {
+            "its snapshot has expired"
+        } else {
+            "no batch has that date"
+        };
+        return Err(
+            Kind::Refused.error(format!("cannot roll back to {to}: {cause}. `seongbun status` lists the dates"))
+        );
     }
     let history = lake.removal(&HISTORY, Filter::after(to).normal(), &mut response).await?;
     let mut current = Change::back_to(&silver.current, to)?;

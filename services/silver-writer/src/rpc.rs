@@ -46,8 +46,11 @@ impl SilverWriterService for Service {
         let Some(history) = self.lake.load(&HISTORY).await? else {
             return Ok(CountHistoryResponse::default().into());
         };
-        let add = |rows: &mut BTreeMap<String, u32>, job: Job| *rows.entry(job.batch_job.unwrap_or_default()).or_default() += 1;
-        Ok(CountHistoryResponse { rows: history.scan().only(Filter::on(date)).fold(BTreeMap::new(), add).await? }.into())
+        let add = |rows: &mut BTreeMap<String, u32>, job: Job| {
+            *rows.entry(job.batch_job.unwrap_or_default()).or_default() += 1
+        };
+        Ok(CountHistoryResponse { rows: history.scan().only(Filter::on(date)).fold(BTreeMap::new(), add).await? }
+            .into())
     }
 
     async fn claim(&self, request: Request<ClaimRequest>) -> Rpc<ClaimResponse> {

@@ -56,7 +56,9 @@ impl Silver {
             None => Change::rows(table.def, Remove::All, Vec::new()),
         };
         let mut snapshots = table.metadata().snapshots().map(|snapshot| snapshot.snapshot_id());
-        let published = snapshots.find(|id| table.note_of::<Published>(*id).is_some_and(|note| Some(note.snapshot) == self.current.tagged(&tag)));
+        let published = snapshots.find(|id| {
+            table.note_of::<Published>(*id).is_some_and(|note| Some(note.snapshot) == self.current.tagged(&tag))
+        });
         let restored = published.filter(|_| table.tagged(&tag).is_some());
         Some(change.tag(tag, restored))
     }
@@ -65,15 +67,18 @@ impl Silver {
 pub async fn state(lake: &Lake) -> Result<State> {
     let (silver, env) = (Silver::load(lake).await?, lake.env());
     let stamp = Stamp::after(silver.as_ref().and_then(Silver::export_stamp), env.clock.now());
-    let rules_version = digest(format!("{} {} {}", env!("CARGO_PKG_VERSION"), env.settings.recover_bundles, RULES.concat()));
+    let rules_version =
+        digest(format!("{} {} {}", env!("CARGO_PKG_VERSION"), env.settings.recover_bundles, RULES.concat()));
     let state = State { rules_version, next_job: format!("bronze_to_silver_{stamp}"), ..State::default() };
     let Some(silver) = silver else {
         return Ok(state);
     };
     let current = &silver.current;
-    let tagged: Vec<_> = current.refs()?.into_keys().filter_map(|tag| tag_date(&tag).filter(|date| batch_tag(*date) == tag)).collect();
+    let tagged: Vec<_> =
+        current.refs()?.into_keys().filter_map(|tag| tag_date(&tag).filter(|date| batch_tag(*date) == tag)).collect();
     let notes = tagged.iter().filter_map(|date| current.note_of::<Published>(current.tagged(&batch_tag(*date))?));
-    let staged = |note: Published| [format!("decisions/{}.json", note.decision), format!("reference/{}.json", note.reference)];
+    let staged =
+        |note: Published| [format!("decisions/{}.json", note.decision), format!("reference/{}.json", note.reference)];
     Ok(State {
         published: current.note().map(batch),
         newest_date: current.batch_date().await?.map(|date| date.to_string()).unwrap_or_default(),
@@ -101,7 +106,8 @@ pub fn batch(note: Published) -> Batch {
 pub async fn claim(lake: &Lake, epoch: Epoch) -> Result<()> {
     lake.claim(&[&CURRENT, &HISTORY, &ERROR, &CATEGORY_MASTER], epoch).await?;
     let (silver, master) = futures::try_join!(Silver::require(lake), lake.require(&CATEGORY_MASTER))?;
-    let mut changes: Vec<_> = [&silver.error, &silver.history].into_iter().filter_map(|table| silver.undo(table)).collect();
+    let mut changes: Vec<_> =
+        [&silver.error, &silver.history].into_iter().filter_map(|table| silver.undo(table)).collect();
     if master.head().is_none() {
         let rows = seongbun_product::crawled_pairs().map(|pair| Category {
             category_id: pair.id(),

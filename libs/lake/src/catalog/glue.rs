@@ -123,7 +123,8 @@ impl Catalog for Glue {
         }
         table["Parameters"]["previous_metadata_location"] = entry.location.clone().into();
         table["Parameters"]["metadata_location"] = step.write(metadata).await?.into();
-        let input = json!({ "DatabaseName": def.namespace, "TableInput": table, "VersionId": version, "SkipArchive": true });
+        let input =
+            json!({ "DatabaseName": def.namespace, "TableInput": table, "VersionId": version, "SkipArchive": true });
         let update = self.call("UpdateTable", input, "ConcurrentModificationException");
         Ok(self.env.write(Target::Catalog, def.name, update).await?.is_some())
     }
@@ -148,9 +149,12 @@ fn hive_type(kind: &Type) -> String {
         Type::Primitive(PrimitiveType::Long) => "bigint".into(),
         Type::Primitive(PrimitiveType::Timestamptz) => "timestamp".into(),
         Type::List(list) => format!("array<{}>", hive_type(&list.element_field.field_type)),
-        Type::Map(map) => format!("map<{},{}>", hive_type(&map.key_field.field_type), hive_type(&map.value_field.field_type)),
+        Type::Map(map) => {
+            format!("map<{},{}>", hive_type(&map.key_field.field_type), hive_type(&map.value_field.field_type))
+        }
         Type::Struct(fields) => {
-            let mut fields = fields.fields().iter().map(|field| format!("{}:{}", field.name, hive_type(&field.field_type)));
+            let mut fields =
+                fields.fields().iter().map(|field| format!("{}:{}", field.name, hive_type(&field.field_type)));
             format!("struct<{}>", fields.join(","))
         }
         other => other.to_string(),

@@ -45,7 +45,13 @@ impl Rest {
     }
 
     /// `None` when the server answers with the status that the caller expects.
-    async fn call(&self, method: Method, path: &str, body: Option<Value>, expected: StatusCode) -> Result<Option<Value>> {
+    async fn call(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<Value>,
+        expected: StatusCode,
+    ) -> Result<Option<Value>> {
         let mut request = self.client.request(method, format!("{}/{path}", self.root));
         if let Some(token) = &self.env.settings.catalog_token {
             request = request.bearer_auth(token.expose());
@@ -103,7 +109,8 @@ impl Catalog for Rest {
             return Err(Kind::Internal.error("a REST catalog commits one table at a time"));
         };
         let (table, def) = (&step.table, step.table.def);
-        let unmoved = |name: &str, snapshot_id| TableRequirement::RefSnapshotIdMatch { r#ref: name.into(), snapshot_id };
+        let unmoved =
+            |name: &str, snapshot_id| TableRequirement::RefSnapshotIdMatch { r#ref: name.into(), snapshot_id };
         let requirements = [
             TableRequirement::UuidMatch { uuid: table.metadata().uuid() },
             TableRequirement::CurrentSchemaIdMatch { current_schema_id: table.metadata().current_schema_id() },
@@ -112,20 +119,27 @@ impl Catalog for Rest {
         ];
         let updates = [step.updates.clone(), move_guard(step).await?].concat();
         let identifier = json!({ "namespace": [def.namespace], "name": def.name });
-        self.post(def, &path_of(def), json!({ "identifier": identifier, "requirements": requirements, "updates": updates }))
-            .await
+        self.post(
+            def,
+            &path_of(def),
+            json!({ "identifier": identifier, "requirements": requirements, "updates": updates }),
+        )
+        .await
     }
 }
 
 async fn move_guard(step: &Step) -> Result<Vec<TableUpdate>> {
-    let property = |update: &TableUpdate| matches!(update, TableUpdate::SetProperties { .. } | TableUpdate::RemoveProperties { .. });
+    let property = |update: &TableUpdate| {
+        matches!(update, TableUpdate::SetProperties { .. } | TableUpdate::RemoveProperties { .. })
+    };
     if !step.updates.iter().any(property) {
         return Ok(Vec::new());
     }
     let (id, sequence) = (Draft::new(Remove::Nothing, Vec::new()).id, step.next_metadata()?.next_sequence_number());
     let summary = Summary { operation: Operation::Append, additional_properties: Default::default() };
     let snapshot = write_snapshot(&step.table, id, None, sequence, Vec::new(), summary).await?;
-    let mut updates = vec![TableUpdate::AddSnapshot { snapshot }, set_ref(GUARD, id, SnapshotRetention::branch(None, None, None))];
+    let mut updates =
+        vec![TableUpdate::AddSnapshot { snapshot }, set_ref(GUARD, id, SnapshotRetention::branch(None, None, None))];
     updates.extend(step.table.tagged(GUARD).map(|old| TableUpdate::RemoveSnapshots { snapshot_ids: vec![old] }));
     Ok(updates)
 }

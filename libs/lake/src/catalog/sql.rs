@@ -73,7 +73,8 @@ impl Catalog for Sql {
     }
 
     async fn swap(&self, steps: &[Step]) -> Result<bool> {
-        let locations = try_join_all(steps.iter().map(|step| async { step.write(step.next_metadata()?).await })).await?;
+        let locations =
+            try_join_all(steps.iter().map(|step| async { step.write(step.next_metadata()?).await })).await?;
         let mut swaps: Vec<_> = steps.iter().map(|step| &step.table).zip(locations).collect();
         // Two transactions that lock rows in one order cannot deadlock.
         swaps.sort_by_key(|(table, _)| table.def.name);

@@ -57,7 +57,8 @@ impl<'a> Gate<'a> {
 
     /// `None` for a folder that has no eligible run.
     fn choose(&self, folder: &str) -> Option<Category> {
-        let (mut category, mut tried, mut refused) = (Category { folder: folder.into(), ..Category::default() }, 0, false);
+        let (mut category, mut tried, mut refused) =
+            (Category { folder: folder.into(), ..Category::default() }, 0, false);
         for (run, files) in self.bronze.folders[folder].iter().rev() {
             let ineligible = self.ineligibility(folder, run);
             refused |= ineligible.is_none() && self.fault(folder, run).is_some();
@@ -136,7 +137,8 @@ impl<'a> Gate<'a> {
             return Some((PARTIAL, "it was targeted and not completed".into()));
         }
         let (records, median) = (self.records(folder, run)?, self.usual_records(folder, run)?);
-        (f64::from(records) < median / 2.0).then(|| (TOO_SMALL, format!("it has {records} products, and the median is {median}")))
+        (f64::from(records) < median / 2.0)
+            .then(|| (TOO_SMALL, format!("it has {records} products, and the median is {median}")))
     }
 
     fn records(&self, folder: &str, run: &str) -> Option<u32> {

@@ -47,7 +47,8 @@ impl Case {
     }
 
     fn decide(&self) -> Decision {
-        let (bronze, exclusions, findings, skip_checks) = (&self.bronze, &self.exclusions, &self.findings, self.skip_checks);
+        let (bronze, exclusions, findings, skip_checks) =
+            (&self.bronze, &self.exclusions, &self.findings, self.skip_checks);
         let date = BatchDate::parse("date", "2026-07-30").unwrap();
         Gate { bronze, exclusions, findings, date, skip_checks, as_of: None, allow_incomplete: false }.decide()
     }
@@ -160,7 +161,10 @@ fn under_nine_tenths_of_the_expected_urls_warns() {
     for (records, status) in [(90, 0), (89, 1)] {
         let mut case = Case::of(&[records]);
         case.listed("20260701").expected_urls = Some(100);
-        assert_eq!(case.expect(status, Verdict::Fresh, "20260701").metrics["categories_low_coverage"], f64::from(status));
+        assert_eq!(
+            case.expect(status, Verdict::Fresh, "20260701").metrics["categories_low_coverage"],
+            f64::from(status)
+        );
     }
 }
 

@@ -23,14 +23,17 @@ impl Gate<'_> {
         match self.bronze.manifests.get(run) {
             None => Some("it has no manifest".into()),
             Some(Err(cause)) => Some(cause.clone()),
-            _ if !check.rogue_parts.is_empty() => Some(format!("the manifest does not list {}", some_of(&check.rogue_parts, 3))),
+            _ if !check.rogue_parts.is_empty() => {
+                Some(format!("the manifest does not list {}", some_of(&check.rogue_parts, 3)))
+            }
             _ => (!check.count_mismatch.is_empty()).then(|| some_of(&check.count_mismatch, 3)),
         }
     }
 
     fn compare(&self, folder: &str, run: &str, check: &mut RunCheck) {
         let (files, unlisted) = (self.bronze.files(folder, run), Listed::default());
-        let listed = self.bronze.manifest(run).and_then(|manifest| manifest.categories.get(folder)).unwrap_or(&unlisted);
+        let listed =
+            self.bronze.manifest(run).and_then(|manifest| manifest.categories.get(folder)).unwrap_or(&unlisted);
         let key = |name: &String| key_of(folder, run, name);
         check.files += count(files.len());
         check.missing_parts.extend(listed.parts.keys().filter(|name| !files.contains_key(*name)).map(key));
@@ -38,12 +41,16 @@ impl Gate<'_> {
         let found = self.findings.get(&(folder.into(), run.into())).and_then(|found| found.as_ref().ok());
         for (name, records) in found.into_iter().flatten() {
             if let Some(stated) = listed.parts.get(name).copied().flatten().filter(|stated| stated != records) {
-                check.count_mismatch.push(format!("{} has {records} records, and the manifest says {stated}", key(name)));
+                check
+                    .count_mismatch
+                    .push(format!("{} has {records} records, and the manifest says {stated}", key(name)));
             }
         }
         let sum = listed.sum_of_parts().or_else(|| found.map(|found| found.values().sum()));
         if let Some((sum, stated)) = sum.zip(listed.count).filter(|(sum, stated)| sum != stated) {
-            check.count_mismatch.push(format!("the parts of {folder} have {sum} records, and the manifest says {stated}"));
+            check
+                .count_mismatch
+                .push(format!("the parts of {folder} have {sum} records, and the manifest says {stated}"));
         }
     }
 }
@@ -57,9 +64,12 @@ pub fn check_run(gate: &Gate<'_>, run: &str) -> RunCheck {
     if let Some(manifest) = manifest {
         let sum: u64 = manifest.categories.values().filter_map(Listed::records).map(u64::from).sum();
         if let Some(total) = manifest.total.filter(|total| u64::from(*total) != sum) {
-            check.count_mismatch.push(format!("the categories have {sum} records, and the manifest's total is {total}"));
+            check
+                .count_mismatch
+                .push(format!("the categories have {sum} records, and the manifest's total is {total}"));
         }
-        check.partial = manifest.targets.iter().flatten().filter(|folder| manifest.is_partial(folder)).cloned().collect();
+        check.partial =
+            manifest.targets.iter().flatten().filter(|folder| manifest.is_partial(folder)).cloned().collect();
         (check.status, check.total_products) = (manifest.status.clone(), manifest.total.unwrap_or(0));
     }
     check

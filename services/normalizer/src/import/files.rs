@@ -64,17 +64,28 @@ impl Loaded {
     pub fn read(&mut self, file: &File) -> Result<()> {
         let tables = seongbun_sheet::read(&file.name, &file.content, &file.encoding, |row| Layout::of(row).is_some());
         let tables = tables.map_err(|error| match error {
-            seongbun_sheet::Error::NoHeader(_) => Kind::Invalid.error(format!("{error}. docs/reference-data.md lists the layouts")),
-            seongbun_sheet::Error::Format(format) if format == "pdf" => Kind::Invalid.error("turn it into CSV with tools/kcia_pdf_to_csv.py"),
+            seongbun_sheet::Error::NoHeader(_) => {
+                Kind::Invalid.error(format!("{error}. docs/reference-data.md lists the layouts"))
+            }
+            seongbun_sheet::Error::Format(format) if format == "pdf" => {
+                Kind::Invalid.error("turn it into CSV with tools/kcia_pdf_to_csv.py")
+            }
             _ => error.into(),
         });
         for table in tables? {
             let Some(layout) = Layout::of(&table.header) else { continue };
             let (kind, (rows, skipped)) = match layout {
-                Layout::Joined => ("ingredient list with INCI names".into(), take(&table, &mut self.joined, ingredients(&table.header))),
-                Layout::Kcia => ("KCIA standard names".into(), take(&table, &mut self.kcia, ingredients(&table.header))),
+                Layout::Joined => (
+                    "ingredient list with INCI names".into(),
+                    take(&table, &mut self.joined, ingredients(&table.header)),
+                ),
+                Layout::Kcia => {
+                    ("KCIA standard names".into(), take(&table, &mut self.kcia, ingredients(&table.header)))
+                }
                 Layout::Cosing => ("CosIng names".into(), take(&table, &mut self.cosing, cosing(&table.header))),
-                Layout::Allergens => ("fragrance allergens".into(), take(&table, &mut self.allergens, allergens(&table.header))),
+                Layout::Allergens => {
+                    ("fragrance allergens".into(), take(&table, &mut self.allergens, allergens(&table.header)))
+                }
                 Layout::Annex => {
                     let annex = annex_of(&table, &file.name)?;
                     (format!("EU Annex {annex}"), take(&table, &mut self.annexes, annex_entries(&table, annex)))
@@ -111,7 +122,18 @@ fn named(row: &Row, column: Option<usize>) -> Result<String, String> {
 
 fn ingredients(header: &Row) -> impl FnMut(&Row) -> Result<Ingredient, String> {
     let name = header.find(NAME);
-    let columns = [CODE, ENGLISH, FORMER, FORMER_ENGLISH, CAS, INCI, FUNCTIONS, &["status"], &["cosmetic_restriction"], &["other_restrictions"]];
+    let columns = [
+        CODE,
+        ENGLISH,
+        FORMER,
+        FORMER_ENGLISH,
+        CAS,
+        INCI,
+        FUNCTIONS,
+        &["status"],
+        &["cosmetic_restriction"],
+        &["other_restrictions"],
+    ];
     let (columns, mut seen) = (columns.map(|names| header.find(names)), HashMap::new());
     move |row| {
         let name = named(row, name)?;
@@ -139,7 +161,8 @@ fn ingredients(header: &Row) -> impl FnMut(&Row) -> Result<Ingredient, String> {
 fn cosing(header: &Row) -> impl FnMut(&Row) -> Result<Cosing, String> {
     let (name, functions) = (header.find(INCI), header.find(FUNCTIONS));
     move |row| {
-        let functions = row.get(functions).split([',', ';']).map(str::trim).filter(|function| !function.is_empty()).join(";");
+        let functions =
+            row.get(functions).split([',', ';']).map(str::trim).filter(|function| !function.is_empty()).join(";");
         Ok(Cosing { inci_name: named(row, name)?.to_uppercase(), functions: functions.to_uppercase() })
     }
 }
@@ -158,7 +181,9 @@ fn annex_of(table: &Table, file_name: &str) -> Result<&'static str> {
         let number = words.find(|word| *word == "ANNEX").and(words.next())?;
         ANNEXES.into_iter().find(|annex| *annex == number)
     });
-    found.ok_or_else(|| Kind::Invalid.error("neither its title nor its name says which annex it is, such as \"Annex III\""))
+    found.ok_or_else(|| {
+        Kind::Invalid.error("neither its title nor its name says which annex it is, such as \"Annex III\"")
+    })
 }
 
 fn annex_entries(table: &Table, annex: &'static str) -> impl FnMut(&Row) -> Result<AnnexEntry, String> {
@@ -179,7 +204,8 @@ fn annex_entries(table: &Table, annex: &'static str) -> impl FnMut(&Row) -> Resu
     ];
     let columns = columns.map(|names| table.header.find(names));
     move |row| {
-        let [number, substance, glossary, cas, identified, product_types, maximum, other, warnings] = columns.map(|column| row.get(column));
+        let [number, substance, glossary, cas, identified, product_types, maximum, other, warnings] =
+            columns.map(|column| row.get(column));
         if number.is_empty() || (substance.is_empty() && glossary.is_empty()) {
             return Err("it has no reference number or no substance".into());
         }
@@ -206,7 +232,8 @@ fn split_names(text: &str) -> Vec<&str> {
         word == "N" || ((1..=2).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_digit()))
     };
     let marks = [' ', '-', ',', '(', '['];
-    let between_locants = |at: &usize| is_locant(text[..*at].rsplit(marks).next()) && is_locant(text[at + 1..].split(marks).next());
+    let between_locants =
+        |at: &usize| is_locant(text[..*at].rsplit(marks).next()) && is_locant(text[at + 1..].split(marks).next());
     let cuts = text.match_indices(',').map(|(at, _)| at).filter(|at| !between_locants(at));
     let starts = [0].into_iter().chain(cuts.map(|at| at + 1)).chain([text.len() + 1]);
     starts.tuple_windows().map(|(start, next)| &text[start..next - 1]).collect()

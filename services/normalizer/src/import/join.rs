@@ -17,12 +17,19 @@ pub fn join(mut list: Vec<Ingredient>, cosing: &[Cosing], stored: &[Ingredient])
     for row in &mut list {
         let before = before.get(&row.std_name_ko);
         row.kcia_cas_no = row.kcia_cas_no.take().or_else(|| before?.kcia_cas_no.clone());
-        let european = EUROPEAN_NAMES.iter().find(|(name, _)| row.std_name_ko.as_deref() == Some(name)).map(|(_, inci)| *inci);
+        let european =
+            EUROPEAN_NAMES.iter().find(|(name, _)| row.std_name_ko.as_deref() == Some(name)).map(|(_, inci)| *inci);
         let english = european.into_iter().chain(names(&row.std_name_en)).chain(names(&row.old_name_en));
-        let found = english.flat_map(|name| [fold_name(name), fold_name(&without_brackets(name))]).find_map(|name| by_name.get(&name));
+        let found = english
+            .flat_map(|name| [fold_name(name), fold_name(&without_brackets(name))])
+            .find_map(|name| by_name.get(&name));
         (row.canonical_inci_name, row.function_names) = match (found, before) {
-            (Some(found), _) => (Some(found.inci_name.clone()), Some(found.functions.clone()).filter(|text| !text.is_empty())),
-            (None, Some(before)) if cosing.is_empty() => (before.canonical_inci_name.clone(), before.function_names.clone()),
+            (Some(found), _) => {
+                (Some(found.inci_name.clone()), Some(found.functions.clone()).filter(|text| !text.is_empty()))
+            }
+            (None, Some(before)) if cosing.is_empty() => {
+                (before.canonical_inci_name.clone(), before.function_names.clone())
+            }
             (None, _) => (None, None),
         };
         row.canonical_inci_name = european.map(str::to_owned).or(row.canonical_inci_name.take());

@@ -69,7 +69,8 @@ async fn ingredient_list(lake: &Lake, loaded: &mut Loaded) -> Result<Option<(Vec
         return Ok(None);
     }
     let stored: Vec<Ingredient> = lake.rows(&tables::INGREDIENTS).await?;
-    let cosing: Vec<Cosing> = if loaded.cosing.is_empty() { lake.rows(&tables::COSING).await? } else { loaded.cosing.clone() };
+    let cosing: Vec<Cosing> =
+        if loaded.cosing.is_empty() { lake.rows(&tables::COSING).await? } else { loaded.cosing.clone() };
     let kcia = if loaded.kcia.is_empty() { stored.clone() } else { std::mem::take(&mut loaded.kcia) };
     Ok(Some((blocking(move || Ok(join::join(kcia, &cosing, &stored))).await?, Origin::Kcia)))
 }
@@ -102,13 +103,20 @@ impl Import<'_> {
     }
 
     /// Leaves the table alone when there are no rows for it, or it has these very rows.
-    async fn replace<R: Row + PartialEq>(&mut self, def: &'static TableDef, rows: Vec<R>, origin: Option<Origin>) -> Result<()> {
+    async fn replace<R: Row + PartialEq>(
+        &mut self,
+        def: &'static TableDef,
+        rows: Vec<R>,
+        origin: Option<Origin>,
+    ) -> Result<()> {
         if rows.is_empty() {
             return Ok(());
         }
         let table = self.lake.ensure(def).await?;
         let users = table.head().is_some() && table.note() != Some(Origin::Starter);
-        if (users && origin == Some(Origin::Starter)) || (table.note() == origin && table.scan().rows::<R>().await? == rows) {
+        if (users && origin == Some(Origin::Starter))
+            || (table.note() == origin && table.scan().rows::<R>().await? == rows)
+        {
             return Ok(());
         }
         let change = Change::rows(def, Remove::All, table.write_rows(rows).await?).if_same_rows(&table);

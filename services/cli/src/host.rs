@@ -1,0 +1,73 @@
+//! Every service in this process, and the clients that reach them here or elsewhere.
+
+use seongbun_lake::Lake;
+use seongbun_proto::coordinator::v1::coordinator_service_client::CoordinatorServiceClient;
+use seongbun_proto::dq_api::v1::quality_service_client::QualityServiceClient;
+use seongbun_proto::ingest_gate::v1::ingest_gate_service_client::IngestGateServiceClient;
+use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
+use seongbun_proto::normalizer::v1::reference_service_client::ReferenceServiceClient;
+use seongbun_runtime::{Channel, Env, MAX_REPLY_BYTES, Result, Server};
+
+pub struct Host {
+    pub lake: Lake,
+    server: Server,
+}
+
+impl Host {
+    /// Nothing is opened or built until a request needs it.
+    pub fn new(env: &Env) -> Result<Self> {
+        let (lake, mut server) = (Lake::new(env), Server::new(env));
+        let here = server.channel();
+        seongbun_normalizer::register(&lake, &mut server);
+        seongbun_ingest_gate::register(&lake, &mut server);
+        seongbun_silver_writer::register(&lake, &mut server, here.clone());
+        seongbun_gold_builder::register(&lake, &mut server);
+        seongbun_graph_sync::register(&lake, &mut server);
+        let peers = seongbun_dq_api::Peers {
+            coordinator: Ok(here.clone()),
+            ingest_gate: Ok(here.clone()),
+            normalizer: Ok(here.clone()),
+        };
+        seongbun_dq_api::register(&lake, &mut server, peers);
+        seongbun_coordinator::register(&lake, &mut server, seongbun_coordinator::Peers::new(|_| Ok(here.clone()))?);
+        drop(server.start());
+        Ok(Self { lake, server })
+    }
+
+    pub async fn serve(self) -> Result<()> {
+        self.server.serve().await
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.lake.env().settings.network.peers.contains_key("coordinator")
+    }
+
+    /// A service's own address if it has one, else the coordinator's, else this process.
+    pub fn channel(&self, service: &'static str) -> Result<Channel> {
+        let settings = &self.lake.env().settings;
+        match [service, "coordinator"].into_iter().find(|peer| settings.network.peers.contains_key(peer)) {
+            Some(peer) => Channel::to_peer(peer, settings),
+            None => Ok(self.server.channel()),
+        }
+    }
+
+    pub fn coordinator(&self) -> Result<CoordinatorServiceClient<Channel>> {
+        Ok(CoordinatorServiceClient::new(self.channel("coordinator")?).max_decoding_message_size(MAX_REPLY_BYTES))
+    }
+
+    pub fn gate(&self) -> Result<IngestGateServiceClient<Channel>> {
+        Ok(IngestGateServiceClient::new(self.channel("ingest_gate")?).max_decoding_message_size(MAX_REPLY_BYTES))
+    }
+
+    pub fn normalizer(&self) -> Result<NormalizerServiceClient<Channel>> {
+        Ok(NormalizerServiceClient::new(self.channel("normalizer")?).max_decoding_message_size(MAX_REPLY_BYTES))
+    }
+
+    pub fn reference(&self) -> Result<ReferenceServiceClient<Channel>> {
+        Ok(ReferenceServiceClient::new(self.channel("normalizer")?).max_decoding_message_size(MAX_REPLY_BYTES))
+    }
+
+    pub fn quality(&self) -> Result<QualityServiceClient<Channel>> {
+        Ok(QualityServiceClient::new(self.channel("dq_api")?).max_decoding_message_size(MAX_REPLY_BYTES))
+    }
+}

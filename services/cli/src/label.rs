@@ -1,0 +1,161 @@
+//! A label's reading and an ingredient's facts, for a person.
+
+use itertools::Itertools;
+use seongbun_proto::normalizer::v1::{
+    Entry, Ingredient, Listed, LookUpRequest, Match, NormalizeResponse, Reason, Reference, Unknown,
+};
+use seongbun_runtime::Result;
+
+use crate::App;
+use crate::output::{self, Page, Tone};
+
+pub fn warn_of_starter(reference: Option<&Reference>) {
+    if reference.is_some_and(|reference| reference.starter_only) {
+        output::warn(
+            "only the starter list is loaded, so many real ingredients are unknown: see `seongbun reference import --help`",
+        );
+    }
+}
+
+pub fn is_allergen(ingredient: &Ingredient) -> bool {
+    ingredient.facts.as_ref().is_some_and(|facts| facts.allergen() == Listed::Yes)
+}
+
+/// Why the ingredients may not be all that a reader expects.
+pub fn note(reading: &NormalizeResponse) -> Option<String> {
+    match (reading.ingredients.len(), reading.other_formulas.len()) {
+        _ if !reading.error.is_empty() => Some(reading.error.clone()),
+        (0, 0) => Some("no ingredient is recognised".into()),
+        (0, formulas) => Some(format!("the label has {formulas} formulas, and none is clearly the main one")),
+        (_, 0) => None,
+        (_, others) => Some(format!("this is the main one of {} formulas", others + 1)),
+    }
+}
+
+pub fn describe(page: &mut Page, reading: &NormalizeResponse) {
+    if let Some(note) = note(reading) {
+        page.heading([note].iter().chain(&reading.headers).join(": "));
+    }
+    formula(page, &reading.ingredients, &reading.unknown);
+    for other in &reading.other_formulas {
+        page.heading(["another formula"].into_iter().chain(other.headers.iter().map(String::as_str)).join(": "));
+        formula(page, &other.ingredients, &other.unknown);
+    }
+    let asides =
+        reading.asides.iter().filter(|aside| !matches!(aside.reason(), Reason::Concentration | Reason::Header));
+    page.list(
+        "Set aside",
+        asides.map(|aside| format!("{}: {}", aside.reason().word(), aside.text.split_whitespace().join(" "))),
+    );
+}
+
+/// One table, with the unknown pieces where they stand.
+fn formula(page: &mut Page, ingredients: &[Ingredient], unknown: &[Unknown]) {
+    let known = ingredients.iter().map(|found| (found.start, known_row(found)));
+    let unknown = unknown.iter().map(|piece| {
+        let hint = if piece.ambiguous { "a former name of" } else { "nearest:" };
+        let hint = piece
+            .suggestions
+            .iter()
+            .take(3)
+            .enumerate()
+            .map(|(place, name)| if place == 0 { format!(", {hint} {name}") } else { format!(", {name}") });
+        (
+            piece.start,
+            (
+                Tone::Alarm,
+                [
+                    String::new(),
+                    piece.text.clone(),
+                    String::new(),
+                    String::new(),
+                    format!("? UNKNOWN{}", hint.format("")),
+                ],
+            ),
+        )
+    });
+    let rows = known.chain(unknown).sorted_by_key(|(start, _)| *start).map(|(_, row)| row).collect_vec();
+    if !rows.is_empty() {
+        page.toned_table(&["#", "ingredient", "INCI", "amount", "notes"], rows);
+    }
+}
+
+fn known_row(found: &Ingredient) -> (Tone, [String; 5]) {
+    let facts = found.facts.clone().unwrap_or_default();
+    let annexes = facts
+        .annex_entries
+        .iter()
+        .map(|entry| format!("{}/{}", entry.annex, entry.reference_number))
+        .unique()
+        .join(" ");
+    let notes = [
+        is_allergen(found).then(|| "! ALLERGEN".to_owned()),
+        match found.r#match() {
+            Match::Corrected => Some(format!("~ CORRECTED from {}", found.text)),
+            Match::Exact | Match::Unspecified => None,
+            kind => Some(format!("{}: {}", kind.word(), found.text)),
+        },
+        found.may_contain.then(|| "may contain".into()),
+        (!annexes.is_empty()).then(|| format!("EU Annex {annexes}")),
+    ];
+    let tone = match found.r#match() {
+        _ if is_allergen(found) => Tone::Alarm,
+        Match::Corrected => Tone::Notice,
+        _ => Tone::Plain,
+    };
+    let amount =
+        found.concentration.as_ref().map(|amount| format!("{} {}", amount.value, amount.unit)).unwrap_or_default();
+    (
+        tone,
+        [
+            found.position.to_string(),
+            found.name.clone(),
+            facts.inci_name,
+            amount,
+            notes.into_iter().flatten().join("; "),
+        ],
+    )
+}
+
+pub async fn look_up(app: &App, query: String) -> Result<()> {
+    let response = app.host.normalizer()?.look_up(LookUpRequest { query }).await?.into_inner();
+    warn_of_starter(response.reference.as_ref());
+    app.out.show(&response, |page, response| {
+        if response.entries.is_empty() {
+            page.line("No ingredient goes by that.");
+        }
+        response.entries.iter().for_each(|found| entry(page, found));
+        page.list("The nearest names", &response.suggestions);
+    })
+}
+
+fn entry(page: &mut Page, entry: &Entry) {
+    let facts = entry.facts.clone().unwrap_or_default();
+    let annexes = facts.annex_entries.iter().map(|annex| {
+        let details = [&annex.substance, &annex.product_types, &annex.limit, &annex.conditions, &annex.source];
+        (
+            format!("EU Annex {}/{}", annex.annex, annex.reference_number),
+            details.iter().filter(|text| !text.is_empty()).join("\n"),
+        )
+    });
+    let unlisted = match facts.eu_annex() {
+        Listed::No => "not listed",
+        Listed::NotLoaded => "unknown: they are not all loaded",
+        _ => "",
+    };
+    let plain = [
+        ("KCIA code", facts.kcia_code.clone()),
+        ("English name", facts.english_name.clone()),
+        ("INCI name", facts.inci_name.clone()),
+        ("CAS numbers", facts.cas_numbers.join(", ")),
+        ("functions", facts.functions.join(", ")),
+        (
+            "fragrance allergen",
+            if facts.allergen() == Listed::Yes { format!("yes: {}", facts.allergen_source) } else { "no".into() },
+        ),
+        ("EU Annexes II-VI", unlisted.into()),
+    ];
+    let rows = plain.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(annexes);
+    page.heading(&entry.name);
+    page.table(&[], rows.filter(|(_, value)| !value.is_empty()).map(<[String; 2]>::from));
+}

@@ -1,0 +1,121 @@
+//! The `seongbun` command. It hosts every service in one process, or is the client of remote ones.
+
+mod args;
+mod backfill;
+mod demo;
+mod doctor;
+mod explain;
+mod files;
+mod gate;
+pub mod host;
+mod label;
+mod modes;
+mod normalize;
+mod output;
+mod reference;
+mod run;
+pub mod samples;
+mod shadow;
+mod sql;
+mod status;
+mod summary;
+mod upkeep;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use seongbun_runtime::telemetry::Telemetry;
+use seongbun_runtime::{Env, Error, Result, Settings};
+use tracing::Level;
+
+use crate::args::{Arguments, Command};
+use crate::host::Host;
+use crate::output::Output;
+
+/// How a command ends. Usage errors exit with 2.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    Blocked = 99,
+}
+
+const USAGE: u8 = 2;
+
+/// What every command is given.
+struct App {
+    host: Host,
+    out: Output,
+}
+
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let settings = match &arguments.command {
+        Command::Demo => demo::settings(&arguments),
+        _ => Settings::load(arguments.flags()),
+    };
+    let settings = match settings {
+        Ok(settings) => settings,
+        Err(error) => return fail(&error, USAGE),
+    };
+    let runtime = tokio::runtime::Runtime::new().map_err(Error::from);
+    let ended = runtime.and_then(|runtime| {
+        let ended = runtime.block_on(hosted(arguments, settings));
+        // All that must finish has been waited for. A read of standard input may never end.
+        runtime.shutdown_background();
+        ended
+    });
+    match ended {
+        Ok(exit) => ExitCode::from(exit as u8),
+        Err(error) => fail(&error, Exit::Failed as u8),
+    }
+}
+
+fn fail(error: &Error, code: u8) -> ExitCode {
+    eprintln!("{} {}", console::style("error:").for_stderr().red().bold(), output::harmless(&error.message));
+    ExitCode::from(code)
+}
+
+async fn hosted(arguments: Arguments, settings: Settings) -> Result<Exit> {
+    let serves = matches!(arguments.command, Command::Serve { .. });
+    let telemetry = Telemetry::start("seongbun", &settings, if serves { Level::INFO } else { Level::WARN })?;
+    let (out, env) = (Output { json: settings.json }, Env::new(settings));
+    let ended = match Host::new(&env) {
+        Ok(host) => dispatch(App { host, out }, arguments.command).await,
+        Err(error) => Err(error),
+    };
+    env.stop().await;
+    telemetry.stop().await;
+    ended
+}
+
+async fn dispatch(app: App, command: Command) -> Result<Exit> {
+    match command {
+        Command::Run(options) if options.shadow.is_some() => return shadow::rehearse(&app, options).await,
+        Command::Run(options) => return run::run(&app, options.request()).await,
+        Command::Mode(mode) => return modes::run(&app, mode).await,
+        Command::Doctor => return doctor::check(&app).await,
+        Command::Demo => return demo::run(&app).await,
+        Command::Serve { .. } => app.host.serve().await,
+        Command::Reference(command) => reference::run(&app, command).await,
+        Command::Import(options) => gate::import(&app, options).await,
+        Command::Gate(command) => gate::bars(&app, command).await,
+        Command::Cancel { batch_date } => run::cancel(&app, batch_date).await,
+        Command::Normalize(options) => normalize::run(&app, options).await,
+        Command::Lookup { query } => label::look_up(&app, query).await,
+        Command::Sql { query } => sql::run(&app, query).await,
+        Command::Status { attempts } => status::show(&app, attempts).await,
+        Command::Explain { search, batch_date } => explain::run(&app, search.join(" "), batch_date).await,
+        Command::Backfill(options) => backfill::run(&app, options).await,
+        Command::Rollback(options) => upkeep::rollback(&app, options).await,
+        Command::Reconcile(options) => upkeep::reconcile(&app, options).await,
+        Command::ExportGraph => upkeep::export_graph(&app).await,
+        Command::Maintain(options) => upkeep::maintain(&app, options).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "seongbun", &mut script);
+            output::print(String::from_utf8(script)?)
+        }
+    }
+    .map(|()| Exit::Done)
+}
