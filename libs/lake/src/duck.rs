@@ -25,7 +25,8 @@ pub fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''").replace('\0', "' || chr(0) || '"))
 }
 
-fn identifier(name: &str) -> String {
+/// Text as a SQL name.
+pub fn identifier(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 

@@ -19,7 +19,7 @@ mod writer;
 use std::sync::Arc;
 
 pub use commit::{Change, Remove};
-pub use duck::{Duck, quoted};
+pub use duck::{Duck, identifier, quoted};
 pub use filter::Filter;
 use futures::future::try_join_all;
 pub use iceberg::spec::DataFile;

@@ -111,7 +111,7 @@ columns! {
     i64 => DataType::Int64,
     f32 => DataType::Float32,
     f64 => DataType::Float64,
-    Micros => DataType::Timestamp(TimeUnit::Microsecond, Some("+00:00".into())),
+    Micros => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
 }
 
 impl<T: Column> Column for Option<T> {

@@ -8,6 +8,7 @@ use axum::Router;
 use futures::future::BoxFuture;
 use http::header::AUTHORIZATION;
 use http::{HeaderValue, Request, Response};
+use tokio_util::task::AbortOnDropHandle;
 use tonic::Status;
 use tonic::body::Body;
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
@@ -88,7 +89,9 @@ impl Service<Request<Body>> for Channel {
             Route::Local(slot) => Box::pin(async move {
                 let router = slot.get().and_then(std::sync::Weak::upgrade);
                 let router = router.ok_or_else(|| Status::unavailable("the services are not running"))?;
-                let Ok(response) = Router::clone(&router).oneshot(request).await;
+                // As over a network, the call is a task of its own, which ends if its caller goes away.
+                let call = AbortOnDropHandle::new(tokio::spawn(Router::clone(&router).oneshot(request)));
+                let Ok(response) = call.await.map_err(Error::from)?;
                 Ok(response.map(Body::new))
             }),
             Route::Remote { peer, channel, authorization } => Box::pin(async move {

@@ -99,7 +99,8 @@ impl<E: std::error::Error + 'static> From<E> for Error {
         }
         let mut message = error.to_string();
         for cause in std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string) {
-            if !message.contains(&cause) {
+            // DuckDB gives every error the same empty cause.
+            if !message.contains(&cause) && !cause.ends_with("Unknown error code") {
                 message = format!("{message}: {cause}");
             }
         }

@@ -1,7 +1,7 @@
 //! `seongbun sql`: one read-only query over the tables.
 
 use arrow::array::AsArray;
-use seongbun_lake::{Duck, Files, Lake, quoted, tables};
+use seongbun_lake::{Duck, Files, Lake, identifier, quoted, tables};
 use seongbun_runtime::{Kind, Result, blocking};
 use serde::Deserialize;
 
@@ -11,6 +11,7 @@ use crate::output::{self, Output};
 #[derive(Deserialize)]
 struct Column {
     column_name: String,
+    column_type: String,
 }
 
 pub async fn run(app: &App, query: String) -> Result<()> {
@@ -48,8 +49,17 @@ async fn open(lake: &Lake, query: &str) -> Result<Duck> {
     .await
 }
 
+fn columns(duck: &Duck, source: &str) -> Result<Vec<Column>> {
+    duck.rows(&format!("SELECT column_name, column_type FROM (DESCRIBE FROM {source})"))
+}
+
 fn print_json(duck: &Duck, source: &str) -> Result<()> {
-    let mut separator = "[";
+    // As a double, a rating of 4.7 would read 4.699999809265137.
+    let select = columns(duck, source)?.into_iter().map(|Column { column_name, column_type }| match identifier(&column_name) {
+        name if column_type == "FLOAT" => format!("CAST(CAST({name} AS VARCHAR) AS DOUBLE) AS {name}"),
+        name => name,
+    });
+    let (source, mut separator) = (format!("(SELECT {} FROM {source})", select.collect::<Vec<_>>().join(", ")), "[");
     duck.each_batch(
         &format!("SELECT CAST(to_json(seongbun_row) AS VARCHAR) FROM {source} AS seongbun_row"),
         |batch| {
@@ -62,7 +72,7 @@ fn print_json(duck: &Duck, source: &str) -> Result<()> {
 
 fn print_table(out: Output, duck: &Duck, source: &str) -> Result<()> {
     let (columns, mut rows) =
-        (duck.rows::<Column>(&format!("SELECT column_name FROM (DESCRIBE FROM {source})"))?, Vec::new());
+        (columns(duck, source)?, Vec::new());
     duck.each_batch(&format!("SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), '') FROM {source}"), |batch| {
         let row = |place| {
             batch.columns().iter().map(|column| column.as_string::<i32>().value(place).to_owned()).collect::<Vec<_>>()

@@ -26,9 +26,10 @@ pub fn describe(page: &mut Page, summary: &Summary, dry_run: bool) {
         let row = |report: &seongbun_proto::coordinator::v1::StageReport| {
             let failed = matches!(report.outcome(), Outcome::Failed | Outcome::Blocked | Outcome::Cancelled);
             let detail = if failed { String::new() } else { report.detail.clone() };
+            let outcome = if report.outcome() == Outcome::Skipped { "-".into() } else { report.outcome().word() };
             (
                 if failed { Tone::Alarm } else { Tone::Plain },
-                [report.stage().word(), report.outcome().word(), format!("{:.2} s", report.seconds), detail],
+                [report.stage().word(), outcome, format!("{:.2} s", report.seconds), detail],
             )
         };
         page.toned_table(&[], summary.stages.iter().map(row));

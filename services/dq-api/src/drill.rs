@@ -19,6 +19,9 @@ use crate::queries::{page_size, required};
 const QUERIES_AT_ONCE: usize = 2;
 const MAX_TEXT_BYTES: usize = 4096;
 
+const PRODUCTS: &str = concat!(include_str!("sql/product_rows.sql"), include_str!("sql/products.sql"));
+const PRODUCT_HISTORY: &str = concat!(include_str!("sql/product_rows.sql"), include_str!("sql/product_history.sql"));
+
 pub struct Drill {
     lake: Lake,
     slots: Arc<Semaphore>,
@@ -83,7 +86,7 @@ impl Drill {
         let scan = self.scan(&HISTORY, Filter::on(self.date(&batch_date).await?)).await?;
         let variables = vec![("search", search), ("category", category), ("ingredient", ingredient)];
         let (total, items) = self
-            .page(Query { def: &HISTORY, scan, sql: include_str!("sql/products.sql"), variables, limit, offset })
+            .page(Query { def: &HISTORY, scan, sql: PRODUCTS, variables, limit, offset })
             .await?;
         Ok(Products { total, items })
     }
@@ -93,7 +96,7 @@ impl Drill {
         let variables = vec![("product_id", required("product_id", &product_id)?.into())];
         let scan = self.scan(&HISTORY, Filter::default()).await?;
         let (total, items) = self
-            .page(Query { def: &HISTORY, scan, sql: include_str!("sql/product_history.sql"), variables, limit, offset })
+            .page(Query { def: &HISTORY, scan, sql: PRODUCT_HISTORY, variables, limit, offset })
             .await?;
         Ok(Products { total, items })
     }

@@ -35,7 +35,7 @@ impl Neo4j {
         let config = config.db(address.database.as_str()).fetch_size(5000).build();
         let graph = config.and_then(Graph::connect).or_kind(Kind::Invalid, "neo4j_uri")?;
         // An explicit transaction is not retried, so a server that is down shows at once.
-        let greeting = async { graph.start_txn().await?.rollback().await };
+        let greeting = Box::pin(async { graph.start_txn().await?.rollback().await });
         let doing = format!("cannot reach Neo4j at {}", address.uri);
         tokio::time::timeout(CONNECT_TIMEOUT, greeting)
             .await
@@ -111,6 +111,8 @@ fn query((cypher, parameters): &Statement) -> Result<Query> {
     })
 }
 
-async fn timed<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    tokio::time::timeout(TIMEOUT, work).await.or_kind(Kind::Unavailable, "Neo4j")?.context("Neo4j")
+/// The driver's futures are large enough to overflow a stack, so they go on the heap.
+fn timed<T>(work: impl Future<Output = Result<T>>) -> impl Future<Output = Result<T>> {
+    let work = Box::pin(tokio::time::timeout(TIMEOUT, work));
+    async { work.await.or_kind(Kind::Unavailable, "Neo4j")?.context("Neo4j") }
 }

@@ -28,7 +28,8 @@ pub async fn publish(lake: &Lake, normalizer: &Channel, request: PublishRequest)
         Stamp::of_job(&request.batch_job).ok_or_else(|| Error::field("batch_job", "it must end in YYYYMMDD_HHMMSS"))?;
     let silver = Silver::require(lake).await?;
     let base = base::choose(lake, &silver, date, epoch).await?;
-    let (base_rows, head_rows) = (silver.current.scan_at(base.snapshot), silver.current.scan());
+    // Choosing may have added the base's snapshot, so the table is loaded again.
+    let (base_rows, head_rows) = (lake.require(&CURRENT).await?.scan_at(base.snapshot), silver.current.scan());
     let (judge, known, before) = futures::try_join!(
         judge(lake, normalizer, &request, date),
         base_rows.fold(Known::new(), |known, row: Identity| drop(known.insert(row.product_id, row.goods_no))),

@@ -11,9 +11,9 @@ CALL (product) {
     ] AS pair
     RETURN pair[0] AS entity, pair[1] AS about
 }
-WITH id, about, properties(entity) AS all
-RETURN about {.*, product_id: id, properties: [key IN keys(all) | [key, CASE
-    WHEN all[key] IS :: BOOLEAN | INTEGER | FLOAT | STRING | LIST<BOOLEAN | INTEGER | FLOAT | STRING> THEN all[key]
-    WHEN all[key] IS :: LIST<ANY> THEN toStringList(all[key])
-    ELSE toStringOrNull(all[key])
+WITH id, about, properties(entity) AS stored
+RETURN about {.*, product_id: id, properties: [key IN keys(stored) | [key, CASE
+    WHEN stored[key] IS :: BOOLEAN | INTEGER | FLOAT | STRING | LIST<BOOLEAN | INTEGER | FLOAT | STRING> THEN stored[key]
+    WHEN stored[key] IS :: LIST<ANY> THEN toStringList(stored[key])
+    ELSE toStringOrNull(stored[key])
 END]]} AS row

@@ -1,0 +1,9 @@
+-- Goes before a query over `product_rows`.
+WITH product_rows AS (
+    SELECT
+        strftime(make_timestamp(epoch_us(batch_date)), '%Y-%m-%d') AS batch_date,
+        batch_job, product_id, goods_no, product_brand, product_name, product_name_raw, category,
+        product_ingredients, product_ingredients_raw, allergens, round(CAST(rating AS DOUBLE), 2) AS rating,
+        review_count, source_key
+    FROM source
+)
