@@ -24,6 +24,8 @@ struct Listed {
     /// With every spelling variant in its first form.
     letters: Box<[char]>,
     entry: EntryId,
+    /// A plant's everyday name. Those are near each other, as bilberry and bayberry are.
+    is_everyday: bool,
 }
 
 pub struct Speller {
@@ -58,7 +60,11 @@ impl Speller {
                 }
                 let (signatures, listed) = &mut speller.shelves[usize::from(is_latin(&letters))][letters.len()];
                 signatures.push(signature(&letters));
-                listed.push(Listed { letters: letters.into(), entry: meaning.entry });
+                listed.push(Listed {
+                    letters: letters.into(),
+                    entry: meaning.entry,
+                    is_everyday: pattern.source == Source::CommonName,
+                });
             }
         }
         speller
@@ -79,7 +85,7 @@ impl Speller {
             return rival.is_none_or(|&(other, _)| other > 0).then_some(best.entry);
         }
         let is_clear = rival.is_none_or(|&(other, _)| other > distance);
-        (is_clear && self.is_slip(typed, &best.letters, distance)).then_some(best.entry)
+        (is_clear && !best.is_everyday && self.is_slip(typed, &best.letters, distance)).then_some(best.entry)
     }
 
     pub fn nearest(&self, folded: &str, limit: usize) -> Vec<EntryId> {

@@ -95,7 +95,7 @@ impl Section {
     /// Whether a cut here leaves enough on both sides to be formulas.
     fn is_whole(&self, ahead: &[EntryId]) -> bool {
         let printed_twice = ahead.iter().take(self.seen.len()).eq(self.formula.ingredients.iter().map(|i| &i.entry));
-        printed_twice || (self.seen.len() >= 3 && ahead.len() >= 3)
+        (printed_twice && self.seen.len() > 1) || (self.seen.len() >= 3 && ahead.len() >= 3)
     }
 
     /// A header over another, as a shade over `STEP 1`, is one header with it.

@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 
 use crate::EntryId;
+use crate::fold::is_hangul;
 use crate::pieces::{Cut, Gap, Item};
 use crate::reading::Reason;
 use crate::resolve::{Header, NAMES_IN_A_LIST, Part, Resolver, Role, extent};
@@ -52,6 +53,16 @@ pub fn arrange(resolver: &Resolver<'_>, cut: &Cut) -> Vec<Part> {
             (last.items, last.parts) = (both, joined);
             continue;
         }
+        // The end of an unknown name that a line break has cut off is no ingredient, though it may be listed.
+        if let Some(last @ Piece { parts: None, .. }) = pieces.last_mut()
+            && last.gap().has(Gap::COMMA)
+            && items[0].gap == Gap::LINE | Gap::SPACE
+            && is_fragment(last.items)
+            && resolver.could_be_one(&last.items[last.items.len() - 1], &items[0])
+        {
+            last.items = &cut.items[range.start - last.items.len()..range.end];
+            continue;
+        }
         pieces.push(Piece { items, parts, run: 0, runs_into_prose: false });
     }
     let mut layout = Layout {
@@ -62,7 +73,9 @@ pub fn arrange(resolver: &Resolver<'_>, cut: &Cut) -> Vec<Part> {
         may_contain: false,
     };
     layout.measure_runs(&mut pieces);
-    for index in 0..pieces.len() {
+    let highlights = layout.highlights(&pieces);
+    pieces[..highlights].iter().for_each(|piece| layout.set_aside(piece.items, Reason::Prose));
+    for index in highlights..pieces.len() {
         let (piece, rest) = pieces[index..].split_at_mut(1);
         layout.place(&mut piece[0], rest.first());
     }
@@ -104,6 +117,15 @@ impl Layout<'_> {
         }
     }
 
+    /// How many pieces are the bulleted selling points that English shops put above the list.
+    fn highlights(&self, pieces: &[Piece<'_>]) -> usize {
+        let is_bullet = |piece: &Piece<'_>| piece.gap().has(Gap::BULLET) || !piece.gap().has(Gap::LINE);
+        let end = pieces.iter().position(|piece| !is_bullet(piece) || piece.run >= 2 * SURE_LIST).unwrap_or(0);
+        let has_list = pieces[end..].iter().any(|piece| piece.run >= SURE_LIST);
+        let Some(list) = pieces.get(end).filter(|list| has_list && list.gap().has(Gap::PARAGRAPH)) else { return 0 };
+        if self.resolver.text.glyphs[..list.items[0].glyphs.start].iter().copied().any(is_hangul) { 0 } else { end }
+    }
+
     fn is_prose(&self, piece: &Piece<'_>) -> bool {
         let words = piece.items.iter().filter(|item| item.bracket.is_none());
         let spaced = words.clone().skip(1).filter(|item| item.gap.has(Gap::SPACE)).count();
@@ -128,7 +150,11 @@ impl Layout<'_> {
         }
         if next_gap.has(Gap::COLON) && !piece.is_boxed() {
             let ends_line = next_gap.has(Gap::LINE);
-            if ends_line || list_ahead >= if self.note.is_some() { SURE_LIST } else { 1 } {
+            let is_intro = WORDS.list_intro.removed_from(&self.resolver.phrase(piece.items)).is_empty();
+            if ends_line
+                || (is_intro && self.note.is_none())
+                || list_ahead >= if self.note.is_some() { SURE_LIST } else { 1 }
+            {
                 return self.place_header_before_colon(piece);
             }
             if self.note.is_none() {
@@ -223,7 +249,8 @@ impl Layout<'_> {
         let is_text = matches!(note[0].role, Role::Aside(Reason::Annotation));
         let is_footnote = self.resolver.text.at(item.glyphs.start + 1) == '*';
         let is_square = item.bracket == Some('[');
-        if heads && is_text && !is_footnote && (list_ahead > 0 || is_square) {
+        let is_grade = WORDS.qualifiers.removed_from(&self.resolver.phrase(piece.items)).is_empty();
+        if heads && is_text && !is_footnote && !is_grade && (list_ahead > 0 || is_square) {
             let sure =
                 is_square || piece.gap().has(Gap::LINE) || self.names_a_product(&self.resolver.phrase(piece.items));
             self.add_header(piece.items, if sure { Header::Sure } else { Header::Doubtful });
@@ -264,15 +291,22 @@ impl Layout<'_> {
         let items = piece.items;
         let first = items.iter().rposition(|item| self.resolver.is_name(item) || self.resolver.is_word(item))?;
         let name = &items[first];
-        let apart = name.gap.has(Gap::SPACE | Gap::DASH) || self.resolver.text.before(name.glyphs.start) == ')';
-        if first == 0 || !apart || !self.resolver.is_name(name) {
+        let before = items.get(first.checked_sub(1)?)?;
+        // `모이스처밀크)정제수`: a bracket that nothing opened closes a header.
+        let closed = self.resolver.is_word(before)
+            && self.resolver.text.glyphs[before.glyphs.end..name.glyphs.start].contains(&')');
+        let apart =
+            closed || name.gap.has(Gap::SPACE | Gap::DASH) || self.resolver.text.before(name.glyphs.start) == ')';
+        if !apart || !self.resolver.is_name(name) {
             return None;
         }
         let header = self.resolver.phrase(&items[..first]);
         let is_intro = WORDS.list_intro.removed_from(&header).is_empty() || WORDS.may_contain.found_in(&header);
         let is_korean = !header.letters().is_ascii();
         let restarts = self.starts_formula(name) && name.gap.has(Gap::SPACE) && piece.run >= SURE_LIST;
-        (is_intro || (is_korean && (restarts || self.names_a_product(&header)))).then_some(first)
+        (is_intro
+            || (is_korean && (restarts || (closed && !piece.gap().has(Gap::COMMA)) || self.names_a_product(&header))))
+        .then_some(first)
     }
 
     fn opens_list(&self, piece: &Piece<'_>) -> bool {
@@ -305,12 +339,15 @@ impl Layout<'_> {
         let is_form = |item: &Item| WORDS.product_forms.has(self.resolver.text.letters_in(&item.glyphs));
         let stop = items.iter().position(|item| self.resolver.is_word(item) || is_form(item));
         let mut end = stop.unwrap_or(items.len());
+        let is_intro =
+            end < items.len() && WORDS.list_intro.removed_from(&self.resolver.phrase(&items[end..])).is_empty();
         // A bracket or a number that stands apart from the last name belongs to what follows.
-        while end > 0 && !self.resolver.is_name(&items[end - 1]) && items[end - 1].gap.has(Gap::SPACE) {
+        while !is_intro && end > 0 && !self.resolver.is_name(&items[end - 1]) && items[end - 1].gap.has(Gap::SPACE) {
             end -= 1;
         }
-        let ends_at_space = items.get(end).is_none_or(|item| item.gap.has(Gap::SPACE));
-        let continues = items[0].gap.has(Gap::COMMA) || end >= NAMES_IN_A_LIST;
+        let ends_at_space = is_intro || items.get(end).is_none_or(|item| item.gap.has(Gap::SPACE));
+        let continues =
+            items[0].gap.has(Gap::COMMA) || end >= NAMES_IN_A_LIST || (is_intro && items[0].gap.has(Gap::COLON));
         if self.note.is_none() && end > 0 && continues && ends_at_space {
             // Without commas there may be unknown words among the names: the list ends with its last name.
             if let Some(parts) = self.resolver.resolve(&items[..end]) {

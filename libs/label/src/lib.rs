@@ -7,7 +7,7 @@
 //! | `fold` | Normalise the text, keeping offsets into the original |
 //! | `atoms` | Find every name in one Aho-Corasick pass, and choose those that cover whole words |
 //! | `pieces` | Cut at commas, lines, colons and marks |
-//! | `resolve` | Say what each piece is, with `correct` for typos |
+//! | `resolve` | Say what each piece is, with `respell` and `correct` for other spellings, and `notes` for what stands beside it |
 //! | `layout` | Tell lists from headers, footnotes and prose |
 //! | `formulas` | Group the lists into formulas |
 //! | `main_formula` | Choose the one that the title sells |
@@ -20,9 +20,11 @@ mod formulas;
 mod layout;
 mod main_formula;
 mod names;
+mod notes;
 mod pieces;
 mod reading;
 mod resolve;
+mod respell;
 mod rules;
 
 use std::sync::OnceLock;

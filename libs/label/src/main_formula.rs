@@ -32,8 +32,14 @@ impl Candidate {
     }
 
     fn is_part(&self) -> bool {
-        let dissolves =
-            |header: &Phrase| header.words().next_back().is_some_and(|w| WORDS.dissolved_parts.has(w.chars()));
+        let dissolves = |header: &Phrase| {
+            WORDS
+                .list_intro
+                .removed_from(header)
+                .words()
+                .next_back()
+                .is_some_and(|w| WORDS.dissolved_parts.has(w.chars()))
+        };
         self.says(&WORDS.parts) || self.headers.iter().any(dissolves)
     }
 }

@@ -50,8 +50,7 @@ pub async fn run(app: &App) -> Result<Exit> {
     let request = ListChangesRequest { batch_date: SAMPLES[1].batch_date.into(), ..Default::default() };
     app.out.show(app.host.quality()?.list_changes(request).await?.get_ref(), |page, changes| {
         page.heading("== What changed between them ==");
-        let row =
-            |change: &Change| [change.product_name.clone(), explain::change(change)];
+        let row = |change: &Change| [change.product_name.clone(), explain::change(change)];
         page.table(&[], changes.items.iter().map(row));
         let program = std::env::args().next().unwrap_or_else(|| "seongbun".into());
         let home = std::env::current_dir().ok().and_then(|here| home.strip_prefix(here).ok()).unwrap_or(home);

@@ -55,10 +55,11 @@ fn columns(duck: &Duck, source: &str) -> Result<Vec<Column>> {
 
 fn print_json(duck: &Duck, source: &str) -> Result<()> {
     // As a double, a rating of 4.7 would read 4.699999809265137.
-    let select = columns(duck, source)?.into_iter().map(|Column { column_name, column_type }| match identifier(&column_name) {
-        name if column_type == "FLOAT" => format!("CAST(CAST({name} AS VARCHAR) AS DOUBLE) AS {name}"),
-        name => name,
-    });
+    let select =
+        columns(duck, source)?.into_iter().map(|Column { column_name, column_type }| match identifier(&column_name) {
+            name if column_type == "FLOAT" => format!("CAST(CAST({name} AS VARCHAR) AS DOUBLE) AS {name}"),
+            name => name,
+        });
     let (source, mut separator) = (format!("(SELECT {} FROM {source})", select.collect::<Vec<_>>().join(", ")), "[");
     duck.each_batch(
         &format!("SELECT CAST(to_json(seongbun_row) AS VARCHAR) FROM {source} AS seongbun_row"),
@@ -71,8 +72,7 @@ fn print_json(duck: &Duck, source: &str) -> Result<()> {
 }
 
 fn print_table(out: Output, duck: &Duck, source: &str) -> Result<()> {
-    let (columns, mut rows) =
-        (columns(duck, source)?, Vec::new());
+    let (columns, mut rows) = (columns(duck, source)?, Vec::new());
     duck.each_batch(&format!("SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), '') FROM {source}"), |batch| {
         let row = |place| {
             batch.columns().iter().map(|column| column.as_string::<i32>().value(place).to_owned()).collect::<Vec<_>>()

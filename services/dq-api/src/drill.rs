@@ -85,9 +85,7 @@ impl Drill {
         let ListProductsRequest { batch_date, search, category, ingredient, limit, offset } = request;
         let scan = self.scan(&HISTORY, Filter::on(self.date(&batch_date).await?)).await?;
         let variables = vec![("search", search), ("category", category), ("ingredient", ingredient)];
-        let (total, items) = self
-            .page(Query { def: &HISTORY, scan, sql: PRODUCTS, variables, limit, offset })
-            .await?;
+        let (total, items) = self.page(Query { def: &HISTORY, scan, sql: PRODUCTS, variables, limit, offset }).await?;
         Ok(Products { total, items })
     }
 
@@ -95,9 +93,8 @@ impl Drill {
         let GetProductHistoryRequest { product_id, limit, offset } = request;
         let variables = vec![("product_id", required("product_id", &product_id)?.into())];
         let scan = self.scan(&HISTORY, Filter::default()).await?;
-        let (total, items) = self
-            .page(Query { def: &HISTORY, scan, sql: PRODUCT_HISTORY, variables, limit, offset })
-            .await?;
+        let (total, items) =
+            self.page(Query { def: &HISTORY, scan, sql: PRODUCT_HISTORY, variables, limit, offset }).await?;
         Ok(Products { total, items })
     }
 
