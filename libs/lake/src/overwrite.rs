@@ -203,7 +203,7 @@ pub(crate) async fn write_snapshot(
     manifests: Vec<ManifestFile>,
     summary: Summary,
 ) -> Result<Snapshot> {
-    let location = format!("{}/metadata/snap-{id}-{}.avro", table.folder(), Uuid::new_v4());
+    let location = format!("{}/metadata/snap-{id}-0-{}.avro", table.folder(), Uuid::new_v4());
     let output = table.lake.metadata.io.new_output(&location)?.writer().await?;
     let mut list = ManifestListWriter::v2(output, id, parent, sequence);
     list.add_manifests(manifests.into_iter())?;

@@ -165,3 +165,74 @@ pub fn composed(text: &str) -> std::borrow::Cow<'_, str> {
     let plain = |letter: char| letter.is_ascii() || ('가'..='힣').contains(&letter);
     if text.chars().all(plain) || is_nfc(text) { text.into() } else { text.nfc().collect::<String>().into() }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn judged(name: &str, (main_category, sub_category): (&str, &str)) -> Product {
+        let listing = Listing {
+            brand: "가람",
+            name,
+            main_category,
+            sub_category,
+            label: "정제수",
+            url: "-",
+            has_crawled_at: true,
+        };
+        Rules::new(&[], Garbage::default()).unwrap().judge(&listing)
+    }
+
+    #[test]
+    fn a_name_loses_its_brackets_quantities_and_sales_words() {
+        for (raw, clean) in [
+            ("[단독] 수분 크림 (리뉴얼) 50ml 기획", "수분 크림"),
+            ("수분 크림 더블 기획 1+1", "수분 크림"),
+            ("더블 이펙트 세럼 30ML", "더블 이펙트 세럼"),
+            ("3번 결 토너 / 200", "3번 결 토너"),
+            ("5겹 2gf 앰플 대용량 *", "5겹 2gf 앰플"),
+        ] {
+            assert_eq!(judged(raw, ("스킨케어", "크림")).name, clean, "{raw}");
+        }
+    }
+
+    #[test]
+    fn the_cleaned_name_chooses_the_category_before_the_raw_one_and_the_default() {
+        let essences = ("스킨케어", "에센스/세럼/앰플");
+        for (name, pair, category) in [
+            ("[세럼 증정] 수분 앰플", essences, "앰플"),
+            ("[세럼] 수분 방울", essences, "세럼"),
+            ("수분 방울", essences, "에센스"),
+            ("수분 방울", ("마스크팩", "패드"), "패드"),
+            ("수분 방울", ("향수", "여성"), "기타"),
+        ] {
+            assert_eq!(judged(name, pair).category, category, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_count_of_ingredients_or_of_gifts_is_no_choice() {
+        for (title, is_choice) in [
+            ("토너 택1", true),
+            ("토너 5종", true),
+            ("마스크 골라담기", true),
+            ("8종 히알루론산 토너", false),
+            ("토너 (+키링 1종)", false),
+        ] {
+            assert_eq!(offers_choice(title).is_some(), is_choice, "{title}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::with_cases(128) })]
+
+        #[test]
+        fn any_title_is_rejected_or_gets_a_tidy_name(title in r"([\[\]()+*/ 0-9가-나mlg]|기획|더블|\PC){0,30}") {
+            let product = judged(&title, ("스킨케어", "크림"));
+            prop_assert!(product.rejection.is_some() || !product.name.is_empty());
+            prop_assert!(product.name == product.name.trim() && !product.name.contains("  "));
+        }
+    }
+}

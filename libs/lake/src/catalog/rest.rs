@@ -29,16 +29,20 @@ pub struct Rest {
 
 impl Rest {
     /// The URL's query, such as `?warehouse=name`, goes to the configuration route.
+    /// `?prefix=name` is for servers that need a prefix and do not state it there.
     pub async fn connect(env: &Env, url: &str) -> Result<Self> {
         let mut url = Url::parse(url).or_kind(Kind::Invalid, "the URL")?;
         let query = url.query().map(|query| format!("?{query}")).unwrap_or_default();
+        let given = url.query_pairs().find(|(name, _)| name == "prefix").map(|(_, prefix)| prefix.into_owned());
         url.set_query(None);
         let root = format!("{}/v1", url.as_str().trim_end_matches('/'));
         let mut rest = Self { env: env.clone(), client: http_client()?, root };
         let Some(config) = rest.call(Method::GET, &format!("config{query}"), None, StatusCode::NOT_FOUND).await? else {
             return Err(Kind::Invalid.error("there is no Iceberg REST catalog or no such warehouse at that URL"));
         };
-        if let Some(prefix) = config["overrides"]["prefix"].as_str().or(config["defaults"]["prefix"].as_str()) {
+        if let Some(prefix) =
+            config["overrides"]["prefix"].as_str().or(given.as_deref()).or(config["defaults"]["prefix"].as_str())
+        {
             rest.root = format!("{}/{prefix}", rest.root);
         }
         Ok(rest)

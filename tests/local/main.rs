@@ -1,0 +1,11 @@
+//! End-to-end tests that need no server.
+
+mod backfill;
+mod batches;
+mod command;
+mod faults;
+mod input;
+mod normalize;
+mod processes;
+mod reference;
+mod upkeep;

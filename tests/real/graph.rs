@@ -1,0 +1,109 @@
+use chrono::TimeDelta;
+use seongbun_cli::host::Host;
+use seongbun_proto::graph_sync::v1::Method;
+use seongbun_runtime::Target;
+use seongbun_tests::crash::{FIRST, SECOND, Sweep, prepare};
+use seongbun_tests::faults::{Pause, any_write};
+use seongbun_tests::graph::Graph;
+use seongbun_tests::simulation::{seeds, simulate};
+use seongbun_tests::world::{expect, run_on, two_crawls};
+use seongbun_tests::*;
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_crash_before_or_after_any_write_converges() {
+    let graph = Graph::empty().await;
+    let sweep = Sweep { counts: any_write, date: SECOND, is_atomic: true, graph: Some(&graph) };
+    let before = async || {
+        graph.clear().await;
+        prepare(graph.attach(World::default()), SECOND).await
+    };
+    let moments = sweep.run(before).await;
+    println!("stopped at {moments} moments");
+    assert!(moments > 100);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn random_work_under_random_faults_keeps_the_invariants() {
+    let graph = Graph::empty().await;
+    for seed in seeds(3..8) {
+        graph.clear().await;
+        simulate(seed, Some(&graph)).await;
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn what_other_teams_add_survives_and_what_a_removal_takes_is_saved() {
+    let graph = Graph::empty().await;
+    let world = prepare(graph.attach(World::default()), SECOND).await;
+    graph.run("MATCH (p:Product) SET p.fragrance_evidence = 'seen', p.since = date('2020-01-02') CREATE (:User {name: 'kim'})-[:LIKES {stars: 5}]->(p)").await;
+    graph.run("MATCH ()-[edge:CONTAINS]->() SET edge.weight = 2").await;
+    let sync = expect(world.run(SECOND).await, Outcome::Done, "").graph.unwrap();
+    assert_eq!(sync.method(), Method::Incremental);
+    graph.equals_silver(&world).await;
+    assert_eq!(graph.sync_logs().await, [[4, 0, 0], [1, 1, 1]]);
+
+    let theirs = "MATCH (p:Product) RETURN [p.goods_no, p.fragrance_evidence, COUNT { (p)<-[:LIKES]-() }, COUNT { (p)-[{weight: 2}]->() }] AS row ORDER BY p.goods_no";
+    assert_eq!(
+        json!(graph.rows::<Value>(theirs).await),
+        json!([["G1", "seen", 1, 3], ["G2", "seen", 1, 3], ["G3", null, 1, 2], ["G5", null, 0, 0]])
+    );
+    let saved = std::fs::read_to_string(world.path("bucket").join(sync.backup)).unwrap();
+    assert!(["G4", "2020-01-02", "LIKES", "stars", "kim"].iter().all(|text| saved.contains(text)), "{saved}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn neo4j_down_fails_only_its_stage_and_the_next_run_catches_up() {
+    let (graph, [first, second]) = (Graph::empty().await, two_crawls());
+    let world = graph.attach(World::default());
+    world.publish(FIRST, &first).await;
+    world.crawl("20260104", &second).await;
+    let world = world.with("neo4j_uri", "bolt://127.0.0.1:1");
+    let failed = expect(world.run(SECOND).await, Outcome::Failed, "the graph stage: cannot reach Neo4j");
+    assert_eq!(failed.gold["products_new"], 1.0);
+
+    let world = graph.attach(world);
+    let sync = world.publish("2026-01-07", &[second, listings([7])].concat()).await.graph.unwrap();
+    assert_eq!((sync.method(), sync.new_count), (Method::Incremental, 2));
+    graph.equals_silver(&world).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn drift_is_reported_and_mended_and_many_removals_wait_for_confirmation() {
+    let graph = Graph::empty().await;
+    graph.run("UNWIND range(1, 3) AS n CREATE (:Product {product_id: 'stale' + n, product_name: 'left by the old pipeline'})").await;
+    let (world, mut records) = (graph.attach(World::default()), listings(1..=3));
+    records[0]["name"] = "<script>alert(1)</script> @everyone '}) DETACH DELETE p //".into();
+    world.crawl("20260101", &records).await;
+    expect(world.run(FIRST).await, Outcome::Failed, "--confirm-removals. They are left by the old pipeline (stale1)");
+    assert_eq!(graph.products().await.len(), 3);
+    world.cli(&["run", "--batch-date", FIRST, "--confirm-removals"]).ok();
+    graph.equals_silver(&world).await;
+
+    graph.run("MATCH (p:Product {goods_no: 'G1'})-[edge]->(i {inci_name: 'AQUA'}) DELETE edge").await;
+    graph.run("MATCH (p:Product {goods_no: 'G2'})-->(i {inci_name: 'AQUA'}) CREATE (p)-[:CONTAINS]->(i)").await;
+    graph.run("MATCH (p:Product {goods_no: 'G3'}) DETACH DELETE p").await;
+    let drifted = graph.products().await;
+    let report = world.cli(&["--json", "reconcile"]).json();
+    assert_eq!(
+        ([&report["new_count"], &report["changed_count"]], graph.products().await),
+        ([&json!(1), &json!(2)], drifted)
+    );
+    world.cli(&["reconcile", "--apply"]).ok();
+    graph.equals_silver(&world).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_holder_that_outlives_its_lease_cannot_write_to_the_graph() {
+    let graph = Graph::empty().await;
+    let world = prepare(graph.attach(World::default().shared()), SECOND).await;
+    let pause = Pause::at(0, |target, what| target == Target::Graph && what == "products");
+    let sleeper = Host::new(&world.env(Some("sleeper"), Some(pause.clone()))).unwrap();
+    let (woken, ()) = tokio::join!(run_on(&sleeper, batch(SECOND)), async {
+        pause.paused.cancelled().await;
+        world.clock.advance(TimeDelta::minutes(2));
+        world.publish("2026-01-07", &listings(1..=4)).await;
+        pause.wake.cancel();
+    });
+    expect(woken, Outcome::Failed, "a newer holder has written to the graph");
+    graph.equals_silver(&world).await;
+}

@@ -1,0 +1,70 @@
+//! Stops a batch at each of its writes in turn, and checks that running it again ends as an undisturbed run does.
+
+use seongbun_cli::host::Host;
+
+use crate::faults::{Counts, Crash};
+use crate::graph::Graph;
+use crate::state::{State, one_batch_in_silver};
+use crate::world::{batch, run_on, two_crawls};
+use crate::{Outcome, World};
+
+pub const FIRST: &str = "2026-01-01";
+pub const SECOND: &str = "2026-01-04";
+
+pub struct Sweep<'a> {
+    /// Which writes to stop at.
+    pub counts: Counts,
+    /// The batch that is stopped.
+    pub date: &'a str,
+    pub is_atomic: bool,
+    pub graph: Option<&'a Graph>,
+}
+
+impl Sweep<'_> {
+    /// `before` gives a world in which that batch is next. Gives the number of places that it stopped at.
+    pub async fn run(&self, before: impl AsyncFn() -> World) -> usize {
+        let mut expected = None;
+        for moment in [usize::MAX].into_iter().chain(0..) {
+            let (world, crash) = (before().await, Crash::at(moment, self.counts));
+            let env = world.env(None, Some(crash.clone()));
+            run_on(&Host::new(&env).unwrap(), batch(self.date)).await;
+            env.stop().await;
+            if self.is_atomic {
+                one_batch_in_silver(&world.lake()).await;
+            }
+
+            let again = world.run(self.date).await;
+            assert!(
+                matches!(again.outcome(), Outcome::Done | Outcome::NothingToDo),
+                "after moment {moment}: {}",
+                again.message
+            );
+            let exports = world.lake().store().list(&format!("{}/data_csv", env.settings.exports)).await.unwrap().len();
+            let graph = match self.graph {
+                Some(graph) => Some((graph.products().await, graph.sync_logs().await)),
+                None => None,
+            };
+            let ended = (State::of(&world.lake()).await, exports, graph);
+            match &expected {
+                None => expected = Some(ended),
+                Some(expected) => assert_eq!(&ended, expected, "after moment {moment}"),
+            }
+            if moment != usize::MAX && !crash.happened() {
+                return moment;
+            }
+        }
+        unreachable!("a batch has an end")
+    }
+}
+
+/// Gives a world the first crawl, and for the second date also its batch and the second crawl.
+pub async fn prepare(world: World, date: &str) -> World {
+    let [first, second] = two_crawls();
+    if date == FIRST {
+        world.crawl("20260101", &first).await;
+    } else {
+        world.publish(FIRST, &first).await;
+        world.crawl("20260104", &second).await;
+    }
+    world
+}

@@ -1,0 +1,14 @@
+//! What the end-to-end tests stand on: a lake to run batches in, faults, servers and invariants.
+
+pub mod crash;
+pub mod faults;
+pub mod graph;
+pub mod processes;
+pub mod servers;
+pub mod simulation;
+pub mod state;
+pub mod world;
+
+pub use seongbun_proto::coordinator::v1::{Outcome, RunBatchRequest, Stage, Summary};
+pub use serde_json::{Value, json};
+pub use world::{World, batch, listing, listings};

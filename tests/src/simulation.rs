@@ -1,0 +1,236 @@
+//! Random work under random faults, with the invariants checked after each step.
+//!
+//! A seed fixes the steps and the faults. Writes that run at once may still swap places between runs.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use chrono::{NaiveDate, TimeDelta};
+use rand::rngs::StdRng;
+use rand::seq::{IndexedRandom, IteratorRandom};
+use rand::{Rng, SeedableRng};
+use seongbun_cli::host::Host;
+use seongbun_proto::common::v1::File;
+use seongbun_proto::coordinator::v1::{BackfillRequest, MaintainRequest, RollbackRequest};
+use seongbun_proto::normalizer::v1::SyncRequest;
+use seongbun_runtime::Interceptor;
+
+use crate::faults::{Crash, Flaky, Pause, any_write, commit};
+use crate::graph::Graph;
+use crate::state::{State, is_settled, no_live_file_is_gone, one_batch_in_silver};
+use crate::world::{batch, run_on};
+use crate::{Outcome, RunBatchRequest, World, json, listing};
+
+const STEPS: usize = 6;
+const NAMES: [&str; 5] = ["판테놀", "스쿠알란", "리날룰", "알란토인", "우리만아는말"];
+
+#[derive(Clone, Debug)]
+enum Work {
+    Batch(String),
+    /// Says what a word on the labels means, and runs the batch again.
+    Redefine(&'static str, String),
+    Backfill(String),
+    Rollback(String),
+    Maintain(u32),
+}
+
+struct Simulation<'a> {
+    world: World,
+    graph: Option<&'a Graph>,
+    random: StdRng,
+    /// The shop's labels, by product number.
+    shop: BTreeMap<u32, String>,
+    /// The shop as each date's crawl saw it.
+    crawls: BTreeMap<String, BTreeMap<u32, String>>,
+    published: Option<String>,
+}
+
+/// `SIMULATION_SEEDS=0..500` overrides the seeds.
+pub fn seeds(default: std::ops::Range<u64>) -> std::ops::Range<u64> {
+    let Ok(range) = std::env::var("SIMULATION_SEEDS") else { return default };
+    let (first, end) = range.split_once("..").expect("SIMULATION_SEEDS is a range, such as 0..500");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+pub async fn simulate(seed: u64, graph: Option<&Graph>) {
+    let world = graph.into_iter().fold(World::default().shared(), |world, graph| graph.attach(world));
+    let shop = (1..=4).map(|number| (number, "정제수, 우리만아는말".to_owned())).collect();
+    let mut simulation = Simulation {
+        world,
+        graph,
+        random: StdRng::seed_from_u64(seed),
+        shop,
+        crawls: BTreeMap::new(),
+        published: None,
+    };
+    println!("seed {seed}");
+    for _ in 0..STEPS {
+        simulation.step().await;
+    }
+    // Whatever has happened, one undisturbed run puts everything right.
+    let last = simulation.world.run_fully(simulation.crawls.keys().next_back().unwrap()).await;
+    assert!(matches!(last.outcome(), Outcome::Done | Outcome::NothingToDo), "{}", last.message);
+    assert!(is_settled(&simulation.world.lake()).await);
+    simulation.check().await;
+    if let Some(graph) = graph {
+        graph.equals_silver(&simulation.world).await;
+    }
+}
+
+impl World {
+    async fn run_fully(&self, date: &str) -> crate::Summary {
+        run_on(&self.host(), unguarded(date)).await
+    }
+}
+
+fn unguarded(date: &str) -> RunBatchRequest {
+    RunBatchRequest { allow_shrink: true, confirm_removals: true, ..batch(date) }
+}
+
+impl Simulation<'_> {
+    async fn step(&mut self) {
+        let work = self.choose().await;
+        match self.random.random_range(0..10) {
+            0..=2 => self.perform(work, None, None).await,
+            3..=4 => {
+                let crash = Crash::at(self.random.random_range(0..120), any_write);
+                self.perform(work, None, Some(crash)).await;
+            }
+            5..=6 => {
+                let flaky = Flaky::seeded(self.random.random());
+                self.perform(work, None, Some(flaky)).await;
+            }
+            _ => self.outlive_the_lease(work).await,
+        }
+        self.check().await;
+    }
+
+    /// A holder stands still until its lease has expired and another has done some work, and then goes on.
+    async fn outlive_the_lease(&mut self, work: Work) {
+        let pause = Pause::at(self.random.random_range(0..32), commit);
+        let sleeper = self.perform(work, Some("sleeper"), Some(pause.clone()));
+        let sleeper = async {
+            sleeper.await;
+            pause.paused.cancel();
+        };
+        tokio::join!(sleeper, async {
+            pause.paused.cancelled().await;
+            self.world.clock.advance(TimeDelta::minutes(2));
+            self.published = one_batch_in_silver(&self.world.lake()).await.map(|note| note.date.to_string());
+            let meanwhile = self.choose().await;
+            self.perform(meanwhile, None, None).await;
+            pause.wake.cancel();
+        });
+    }
+
+    async fn choose(&mut self) -> Work {
+        let Some(published) = self.published.clone() else { return Work::Batch(self.crawl().await) };
+        let any_date = self.crawls.keys().choose(&mut self.random).unwrap().clone();
+        match self.random.random_range(0..12) {
+            0..=2 => Work::Batch(self.crawl().await),
+            3 => Work::Batch(published),
+            4..=6 => Work::Redefine(NAMES[..4].choose(&mut self.random).unwrap(), published),
+            7 => Work::Backfill(self.crawl().await),
+            8..=9 => Work::Rollback(any_date),
+            _ => {
+                self.world.clock.advance(TimeDelta::days(2));
+                Work::Maintain(*[0, 30].choose(&mut self.random).unwrap())
+            }
+        }
+    }
+
+    /// Changes the shop, crawls it, and gives the crawl's date.
+    async fn crawl(&mut self) -> String {
+        for _ in 0..3 {
+            let (number, names) = (
+                self.random.random_range(2..8),
+                NAMES.choose_multiple(&mut self.random, 2).copied().collect::<Vec<_>>(),
+            );
+            match self.random.random_range(0..6) {
+                0 => self.shop.remove(&number),
+                1 => self.shop.insert(number, String::new()),
+                _ => self.shop.insert(number, format!("정제수, {}", names.join(", "))),
+            };
+        }
+        let date =
+            (NaiveDate::from_ymd_opt(2026, 1, 1).unwrap() + TimeDelta::days(self.crawls.len() as i64)).to_string();
+        // With no older counts to compare with, the gate takes every crawl, however small.
+        let records: Vec<_> = self
+            .shop
+            .iter()
+            .map(|(number, label)| listing(*number, label))
+            .chain((90..96).map(|number| listing(number, "")))
+            .collect();
+        self.world.crawl(&date.replace('-', ""), &records).await;
+        self.crawls.insert(date.clone(), self.shop.clone());
+        date
+    }
+
+    /// Under faults any work may fail, and some is refused even without them.
+    fn perform(
+        &self,
+        work: Work,
+        home: Option<&str>,
+        fault: Option<Arc<dyn Interceptor>>,
+    ) -> impl Future<Output = ()> + use<> {
+        let (env, whose) = (self.world.env(home, fault), home.unwrap_or("main").to_owned());
+        async move {
+            let host = Host::new(&env).unwrap();
+            let mut coordinator = host.coordinator().unwrap();
+            let ended = match work.clone() {
+                Work::Batch(date) => Ok(run_on(&host, unguarded(&date)).await.message),
+                Work::Redefine(name, date) => {
+                    let content = json!([{ "raw": NAMES[4], "standard": name, "action": "add" }]).to_string().into();
+                    let files = vec![File { name: "custom_ingredient_dict.json".into(), content, ..File::default() }];
+                    let _ = host.reference().unwrap().sync(SyncRequest { files, ..SyncRequest::default() }).await;
+                    Ok(run_on(&host, unguarded(&date)).await.message)
+                }
+                Work::Backfill(batch_date) => {
+                    let run = batch_date.replace('-', "");
+                    let request = BackfillRequest {
+                        source_run_id: run.clone(),
+                        confirm_source_run_id: run,
+                        batch_date,
+                        apply: true,
+                        allow_incomplete: false,
+                    };
+                    coordinator.backfill(request).await.map(|_| "done".into())
+                }
+                Work::Rollback(to) => coordinator
+                    .rollback(RollbackRequest { to, dry_run: false, confirm_removals: true })
+                    .await
+                    .map(|_| "done".into()),
+                Work::Maintain(days) => coordinator
+                    .maintain(MaintainRequest { dry_run: false, retain_days: Some(days), grace_hours: Some(1) })
+                    .await
+                    .map(|_| "done".into()),
+            };
+            env.stop().await;
+            println!("  {whose}: {work:?}: {}", ended.unwrap_or_else(|status| status.message().into()));
+        }
+    }
+
+    async fn check(&mut self) {
+        // A holder that could not hand its lease back must not keep the next step out.
+        self.world.clock.advance(TimeDelta::minutes(2));
+        let lake = self.world.lake();
+        let (state, published) = (State::of(&lake).await, one_batch_in_silver(&lake).await);
+        self.published = published.map(|note| note.date.to_string());
+        if let Some(shop) = self.published.as_ref().map(|date| &self.crawls[date]) {
+            let kept = shop.values().filter(|label| !label.is_empty()).count();
+            assert_eq!(
+                (state.current.len(), state.rejected()),
+                (kept, shop.len() - kept + 6),
+                "rows are not conserved"
+            );
+        }
+        state.no_date_is_doubled();
+        if is_settled(&lake).await {
+            state.logs_replay_to_silver();
+        }
+        no_live_file_is_gone(&lake).await;
+        if let Some(graph) = self.graph {
+            graph.equals_its_checkpoint(&lake).await;
+        }
+    }
+}
