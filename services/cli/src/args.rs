@@ -98,6 +98,9 @@ pub enum Command {
     },
     /// Check the settings, storage, catalog and Neo4j, and say what to fix
     Doctor,
+    /// Exit with 0 if the service of this container is serving
+    #[command(hide = true)]
+    Probe,
     /// Print a shell's completions
     Completions { shell: clap_complete::Shell },
     #[command(flatten)]

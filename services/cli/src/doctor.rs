@@ -3,8 +3,11 @@
 use seongbun_lake::{Lake, tables};
 use seongbun_proto::coordinator::v1::GetStatusRequest;
 use seongbun_proto::normalizer::v1::LookUpRequest;
-use seongbun_runtime::{Kind, Result};
+use seongbun_runtime::{Channel, Kind, Result, Settings};
 use serde::Serialize;
+use tonic_health::pb::HealthCheckRequest;
+use tonic_health::pb::health_check_response::ServingStatus;
+use tonic_health::pb::health_client::HealthClient;
 
 use crate::output::Tone;
 use crate::{App, Exit};
@@ -119,5 +122,16 @@ async fn coordinator(app: &App) -> Result<String> {
     match status.warnings.as_slice() {
         [] => Ok("it reaches its ledger and its stages".into()),
         warnings => Err(Kind::Unavailable.error(warnings.join("\n"))),
+    }
+}
+
+/// Asks this machine's own gRPC port for its health.
+pub async fn probe(app: &App) -> Result<()> {
+    let mut settings = Settings::clone(&app.host.lake.env().settings);
+    let scheme = if settings.network.tls.is_some() { "https" } else { "http" };
+    settings.network.peers.insert("service", format!("{scheme}://localhost:{}", settings.network.grpc.port()));
+    match HealthClient::new(Channel::to_peer("service", &settings)?).check(HealthCheckRequest::default()).await?.get_ref().status() {
+        ServingStatus::Serving => Ok(()),
+        status => Err(Kind::Unavailable.error(status.as_str_name())),
     }
 }

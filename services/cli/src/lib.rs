@@ -79,6 +79,7 @@ fn fail(error: &Error, code: u8) -> ExitCode {
 async fn hosted(arguments: Arguments, settings: Settings) -> Result<Exit> {
     let serves = matches!(arguments.command, Command::Serve { .. });
     let telemetry = Telemetry::start("seongbun", &settings, if serves { Level::INFO } else { Level::WARN })?;
+    output::WARNS_IN_LOG.store(settings.json_logs, std::sync::atomic::Ordering::Relaxed);
     let (out, env) = (Output { json: settings.json }, Env::new(settings));
     let ended = match Host::new(&env) {
         Ok(host) => dispatch(App { host, out }, arguments.command).await,
@@ -96,6 +97,7 @@ async fn dispatch(app: App, command: Command) -> Result<Exit> {
         Command::Mode(mode) => return modes::run(&app, mode).await,
         Command::Doctor => return doctor::check(&app).await,
         Command::Demo => return demo::run(&app).await,
+        Command::Probe => doctor::probe(&app).await,
         Command::Serve { .. } => app.host.serve().await,
         Command::Reference(command) => reference::run(&app, command).await,
         Command::Import(options) => gate::import(&app, options).await,

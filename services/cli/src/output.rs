@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
 use console::style;
@@ -34,7 +35,13 @@ pub fn print(content: impl AsRef<[u8]>) -> Result<()> {
     }
 }
 
+/// Where logs are JSON, a warning is one of them.
+pub static WARNS_IN_LOG: AtomicBool = AtomicBool::new(false);
+
 pub fn warn(warning: impl Display) {
+    if WARNS_IN_LOG.load(Ordering::Relaxed) {
+        return tracing::warn!("{warning}");
+    }
     eprintln!("{} {}", style("warning:").for_stderr().yellow().bold(), harmless(&warning.to_string()));
 }
 

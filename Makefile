@@ -1,0 +1,81 @@
+# `make demo` and `make test` need Rust, a C compiler and make, and curl and unzip or else npm.
+
+DUCKDB_VERSION := 1.5.6
+SYSTEM := $(if $(filter Darwin,$(shell uname -s)),darwin,linux)
+ARCH := $(if $(filter arm64 aarch64,$(shell uname -m)),arm64,x64)
+DUCKDB := .tools/duckdb/libduckdb.$(if $(filter darwin,$(SYSTEM)),dylib,so)
+DUCKDB_RELEASE := libduckdb-$(if $(filter darwin,$(SYSTEM)),osx-universal,linux-$(subst x64,amd64,$(ARCH))).zip
+
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+DIST := seongbun-$(VERSION)-$(SYSTEM)-$(ARCH)
+SERVICES := $(notdir $(filter-out services/cli services/%.rs,$(wildcard services/*)))
+TOOLS := .tools/venv/bin
+
+.PHONY: demo duckdb build release test test-all test-servers test-clients test-corpus test-containers lint bench dist
+
+demo: $(DUCKDB)
+	cargo build --workspace --bin seongbun
+	@target/debug/seongbun demo
+
+# From DuckDB's own npm package where there is npm, and else from its release.
+duckdb: $(DUCKDB)
+$(DUCKDB):
+	rm -rf .tools/duckdb.part && mkdir -p .tools/duckdb.part .tools/duckdb
+	cd .tools/duckdb.part && if command -v npm >/dev/null; then \
+		npm pack --silent @duckdb/node-bindings-$(SYSTEM)-$(ARCH)@$(DUCKDB_VERSION)-r.1 && tar -xzf *.tgz --strip-components=1; \
+	else \
+		curl -fsSLO https://github.com/duckdb/duckdb/releases/download/v$(DUCKDB_VERSION)/$(DUCKDB_RELEASE) && unzip -q *.zip; \
+	fi
+	mv .tools/duckdb.part/$(notdir $@) $@ && rm -r .tools/duckdb.part
+
+build: $(DUCKDB)
+	cargo build --workspace --bins
+
+release: $(DUCKDB)
+	cargo build --workspace --bins --release
+
+# No server, and no corpus.
+test: build
+	cargo test --workspace --tests
+
+test-all: test test-servers test-clients
+
+# Each server takes its address from TEST_NEO4J and the like, and is otherwise started in a container.
+test-servers: build
+	cargo test --workspace --test real -- --skip corpus::
+
+# Other programs against ours: pyiceberg, Chromium, Airflow, grpcurl. tests/servers/install gets them.
+test-clients: build
+	PATH="$(CURDIR)/.tools/conda/bin:$$PATH" $(TOOLS)/pytest
+
+# Real listings and answer keys, which are not part of this repository. CORPUS names their folder.
+test-corpus: build
+	cargo test --workspace --test real -- corpus::
+
+test-containers: dist
+	tests/containers/run dist/$(DIST)
+
+lint: $(DUCKDB)
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --test real -- -D warnings
+	$(TOOLS)/ruff check
+	$(TOOLS)/ruff format --check
+	$(TOOLS)/mypy tools examples
+	$(TOOLS)/mypy --python-executable .tools/airflow/bin/python deploy/airflow
+	.tools/conda/bin/buf lint
+	.tools/conda/bin/actionlint
+
+# An archive that runs wherever it is unpacked: the binaries find DuckDB in ../lib.
+dist: release
+	rm -rf dist/$(DIST) && mkdir -p dist/$(DIST)/bin dist/$(DIST)/lib dist/$(DIST)/completions
+	cp target/release/seongbun $(SERVICES:%=target/release/seongbun-%) dist/$(DIST)/bin
+	cp $(DUCKDB) dist/$(DIST)/lib
+	cp -R LICENSE README.md docs proto tools dist/$(DIST)
+	for shell in bash fish zsh; do target/release/seongbun completions $$shell > dist/$(DIST)/completions/seongbun.$$shell; done
+	tar -C dist -czf dist/$(DIST).tar.gz $(DIST)
+
+# Random secrets for docker-compose.yml.
+.env:
+	umask 077 && for name in POSTGRES_PASSWORD S3_SECRET NEO4J_PASSWORD GRAFANA_PASSWORD WRITE_TOKEN READ_TOKEN; do \
+		echo "$$name=$$(od -An -N20 -tx1 /dev/urandom | tr -d ' \n')"; \
+	done > $@

@@ -1,0 +1,141 @@
+"""pyiceberg reads what we write, and we take over what it wrote."""
+
+from datetime import UTC, datetime
+from uuid import UUID, uuid5
+
+import pyarrow as pa
+import pytest
+from conftest import listing
+from pyiceberg.manifest import DataFile, DataFileContent, FileFormat, ManifestContent, ManifestEntry, ManifestEntryStatus, ManifestWriterV2, write_manifest_list
+from pyiceberg.typedef import Record
+
+TEXT, TIME = pa.string(), pa.timestamp("us", "UTC")
+NAMES, STATS = pa.list_(TEXT), pa.map_(TEXT, pa.map_(TEXT, TEXT))
+FIGURES = {"rating": pa.float32(), "review_count": pa.int32(), "review_stats": STATS}
+COMMON = "main_category sub_category product_id product_brand product_name product_name_raw product_ingredients_raw product_url goods_no"
+TYPES = FIGURES | {"product_ingredients": NAMES, "crawled_at": TIME, "batch_date": TIME, "usage_count": pa.int64(), "rank": pa.int32()}
+SILVER = f"{COMMON} crawled_at batch_job batch_date product_ingredients rating review_count review_stats"
+# The columns stand in another order than ours, so that their field ids differ.
+TABLES = {
+    "oliveyoung_silver_current": (f"{SILVER} source_run_id category", "category"),
+    "oliveyoung_silver_history": (f"category_id {SILVER}", None),
+    "oliveyoung_silver_error": (f"{COMMON} category crawled_at batch_job batch_date error_type residual_text", "error_type"),
+    "gold_product_ingredients": ("usage_count ingredient_name inci_name batch_job batch_date", None),
+    "gold_ingredient_frequency": ("rank usage_count ingredient_name category_id batch_job batch_date", None),
+    "gold_product_change_log": ("change_type product_id batch_date product_ingredients batch_job", None),
+}
+
+
+def day(number, hour=0):
+    return datetime(2026, 1, number, hour, tzinfo=UTC)
+
+
+def old_row(number, date, ingredients=("정제수", "글리세린")):
+    name = f"크림 {number}번"
+    return {
+        "category": "크림",
+        "category_id": "크림",
+        "product_id": str(uuid5(UUID("642e0735-6441-51a6-a6d7-b022a1db1707"), f"가람||{name}")),
+        "product_brand": "가람",
+        "product_name": name,
+        "product_ingredients": list(ingredients),
+        "product_ingredients_raw": "정제수, 글리세린",
+        "goods_no": f"G{number}",
+        "batch_job": "bronze_to_silver",
+        "batch_date": date,
+    }
+
+
+def write(table, rows, how="append"):
+    getattr(table, how)(pa.Table.from_pylist(rows, schema=table.schema().as_arrow()))
+
+
+@pytest.fixture
+def live(world):
+    """The Python pipeline's lake, after its batches of January 1 and 4."""
+    catalog, tables = world.catalog(), {}
+    catalog.create_namespace("oliveyoung_db")
+    for name, (columns, partition) in TABLES.items():
+        fields = [pa.field(column, TYPES.get(column, TEXT), column != "product_id") for column in columns.split()]
+        tables[name] = catalog.create_table(f"oliveyoung_db.{name}", pa.schema(fields))
+        if partition:
+            tables[name].update_spec().add_identity(partition).commit()
+    metrics = dict.fromkeys(["stage", "metric_name", "run_id", "target_table"], TEXT) | {"metric_value": pa.float64(), "created_at": TIME}
+    catalog.create_table("oliveyoung_db.dq_metrics", pa.schema([*metrics.items(), pa.field("batch_date", TEXT, False)]))
+
+    first = [old_row(number, day(1, 14)) for number in (1, 2)]
+    second = [old_row(1, day(4, 9)), old_row(2, day(4, 9), ["정제수"]), old_row(3, day(4, 9))]
+    write(tables["oliveyoung_silver_history"], first + second)
+    write(tables["oliveyoung_silver_current"], first)
+    write(tables["oliveyoung_silver_current"], second, "overwrite")
+    write(tables["gold_product_change_log"], [{"product_id": "old", "change_type": "NEW", "batch_date": day(1)}])
+    world.append_metrics("2026-01-04", "crawl", {"products_total": 3})
+    return tables
+
+
+def changes(world, date):
+    query = f"SELECT goods_no, change_type, ingredients_cause FROM gold_product_change_log WHERE batch_date = '{date}'"
+    return sorted(tuple(row.values()) for row in world.sql(query))
+
+
+def test_it_reads_every_table_and_travels_by_tag(served):
+    catalog = served.catalog()
+    names = [name for namespace in catalog.list_namespaces() for name in catalog.list_tables(namespace)]
+    rows = {name: catalog.load_table((namespace, name)).scan().to_arrow().num_rows for namespace, name in names}
+    assert rows.pop("seongbun_lease") == 0 and len(rows) >= 12
+    assert rows == {name: served.sql(f"SELECT count(*) AS n FROM {name}")[0]["n"] for name in rows}
+
+    current = catalog.load_table("oliveyoung_db.oliveyoung_silver_current")
+    first = current.scan(snapshot_id=current.snapshot_by_name("batch-2026-03-05").snapshot_id, row_filter="category = '크림'")
+    barrier = next(row for row in first.to_arrow().to_pylist() if row["goods_no"] == "S0004")
+    assert (barrier["allergens"], barrier["batch_date"]) == (["리날룰", "리모넨"], datetime(2026, 3, 5, tzinfo=UTC))
+
+
+def test_a_new_date_is_based_on_the_silver_that_was_there_and_old_rows_stay(world, live):
+    world.publish("2026-01-07", [listing(number) for number in (1, 2, 4)])
+    assert changes(world, "2026-01-07") == [("G2", "CHANGED", "reference"), ("G3", "REMOVED", None), ("G4", "NEW", None)]
+    history = live["oliveyoung_silver_history"].refresh()
+    assert "allergens" in history.schema().column_names
+    assert history.scan(row_filter="category_id = '크림'").to_arrow().num_rows == 8
+
+    world.append_metrics("2026-01-07", "crawl", {"products_total": 3})
+    write(history, [old_row(9, day(2))])
+    assert world.sql("SELECT count(*) AS n FROM dq_metrics WHERE stage = 'crawl'") == [{"n": 2}]
+    assert world.sql("SELECT count(*) AS n FROM gold_product_change_log WHERE product_id = 'old'") == [{"n": 1}]
+
+    world.cli("rollback", "--to", "2026-01-04")
+    restored = live["oliveyoung_silver_current"].refresh().scan().to_arrow()
+    assert sorted(restored["goods_no"].to_pylist()) == ["G1", "G2", "G3"]
+
+
+def test_a_date_that_python_wrote_is_replaced_inside_its_file_and_based_on_the_date_before(world, live):
+    world.crawl("20260104", [listing(number) for number in (1, 2, 3)])
+    assert "크림 2번 +글리세린" in world.cli("run", "--shadow", "--batch-date", "2026-01-04").stdout
+    world.cli("run", "--batch-date", "2026-01-04")
+    assert changes(world, "2026-01-04") == [("G3", "NEW", None)]
+    dates = live["oliveyoung_silver_history"].refresh().scan().to_arrow()["batch_date"].to_pylist()
+    assert sorted(dates) == [day(1, 14)] * 2 + [day(4)] * 3
+
+
+def test_a_table_with_delete_files_is_refused_by_name(world, live):
+    class DeleteManifestWriter(ManifestWriterV2):
+        def content(self):
+            return ManifestContent.DELETES
+
+    # pyiceberg writes no delete files, so the snapshot is given one as Athena's DELETE would.
+    table = live["oliveyoung_silver_history"]
+    head, path = table.current_snapshot(), f"{table.location()}/metadata/deletes.avro"
+    fields = {"file_format": FileFormat.PARQUET, "partition": Record(), "record_count": 1, "file_size_in_bytes": 1}
+    deletes = DataFile.from_args(content=DataFileContent.POSITION_DELETES, file_path="deletes.parquet", **fields)
+    with DeleteManifestWriter(table.spec(), table.schema(), table.io.new_output(path), head.snapshot_id, "null") as writer:
+        writer.add(ManifestEntry.from_args(status=ManifestEntryStatus.ADDED, data_file=deletes))
+    manifests = [*head.manifests(table.io), writer.to_manifest_file()]
+    table.io.delete(head.manifest_list)
+    with write_manifest_list(2, table.io.new_output(head.manifest_list), head.snapshot_id, None, 1, "null") as writer:
+        writer.add_manifests(manifests)
+
+    refusal = "oliveyoung_db.oliveyoung_silver_history has delete files"
+    assert refusal in world.cli("sql", "FROM oliveyoung_silver_history", code=1).stderr
+    world.crawl("20260107", [listing(number) for number in (1, 2, 3)])
+    assert refusal in world.cli("run", "--batch-date", "2026-01-07", code=1).stderr
+    assert live["oliveyoung_silver_current"].refresh().scan().to_arrow()["batch_date"].to_pylist() == [day(4, 9)] * 3
