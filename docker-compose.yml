@@ -21,9 +21,12 @@ x-service: &service
     SEONGBUN_GOLD_BUILDER: gold-builder:50051
     SEONGBUN_GRAPH_SYNC: graph-sync:50051
     SEONGBUN_DQ_API: dq-api:50051
+    SEONGBUN_COLLECTOR: collector:50051
     SEONGBUN_BUCKET: s3://lake
     SEONGBUN_CATALOG: &database postgres://seongbun:${POSTGRES_PASSWORD:?run make .env}@postgres/seongbun
     SEONGBUN_LEDGER: *database
+    SEONGBUN_COLLECTOR_DATABASE: *database
+    SEONGBUN_FEEDS: s3://lake/feed-definitions
     SEONGBUN_DASHBOARD_URL: http://127.0.0.1:3000/d/seongbun-quality
     AWS_ENDPOINT_URL_S3: http://s3:8333
     AWS_ACCESS_KEY_ID: seongbun
@@ -46,6 +49,7 @@ services:
   gold-builder: { <<: *service, entrypoint: [seongbun-gold-builder] }
   graph-sync: { <<: *service, entrypoint: [seongbun-graph-sync] }
   dq-api: { <<: *service, entrypoint: [seongbun-dq-api], ports: ["127.0.0.1:8000:8000"] }
+  collector: { <<: *service, entrypoint: [seongbun-collector], ports: ["127.0.0.1:18090:8000"] }
 
   # The command line, with this folder's files:  docker compose run --rm cli status
   cli:

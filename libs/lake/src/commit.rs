@@ -38,6 +38,7 @@ pub struct Change {
     properties: Vec<(String, Option<String>)>,
     expired: Vec<i64>,
     evolve: bool,
+    fenced: bool,
     expected: Option<Expected>,
 }
 
@@ -49,7 +50,7 @@ enum Expected {
 impl Change {
     pub fn to(def: &'static TableDef) -> Self {
         let (tags, properties, expired) = Default::default();
-        Self { def, draft: None, head: None, tags, properties, expired, evolve: false, expected: None }
+        Self { def, draft: None, head: None, tags, properties, expired, evolve: false, fenced: true, expected: None }
     }
 
     /// A new snapshot at the head.
@@ -120,6 +121,11 @@ impl Change {
         Self { expected: Some(Expected::Version(table.entry.location.clone())), ..self }
     }
 
+    /// For a table that another lease fences: the commit's epoch is neither compared with it nor stamped on it.
+    pub fn unfenced(self) -> Self {
+        Self { fenced: false, ..self }
+    }
+
     pub(crate) fn evolving(self) -> Self {
         Self { evolve: true, ..self }
     }
@@ -130,7 +136,7 @@ impl Change {
 
     /// The fence is read from the very metadata that the catalog then swaps on condition.
     fn check(&self, table: &Table, epoch: Option<Epoch>) -> Result<()> {
-        if epoch.is_some_and(|epoch| epoch.get() < table.epoch()) {
+        if epoch.is_some_and(|epoch| self.fenced && epoch.get() < table.epoch()) {
             return Err(Kind::Busy.error(format!("the lease was lost: a newer holder has claimed {}", self.def)));
         }
         let changed = match &self.expected {
@@ -161,7 +167,7 @@ impl Change {
         if !self.expired.is_empty() {
             updates.push(TableUpdate::RemoveSnapshots { snapshot_ids: self.expired.clone() });
         }
-        let stamp = epoch.map(|epoch| (EPOCH.to_owned(), Some(epoch.get().to_string())));
+        let stamp = epoch.filter(|_| self.fenced).map(|epoch| (EPOCH.to_owned(), Some(epoch.get().to_string())));
         let (mut set, mut removals) = (HashMap::new(), Vec::new());
         for (name, value) in self.properties.iter().cloned().chain(stamp) {
             match value {

@@ -6,6 +6,7 @@ pub mod database;
 mod duck;
 mod file_io;
 mod filter;
+pub mod lease;
 mod maintain;
 mod overwrite;
 pub mod record;
@@ -19,7 +20,7 @@ mod writer;
 use std::sync::Arc;
 
 pub use commit::{Change, Remove};
-pub use duck::{Duck, identifier, quoted};
+pub use duck::{Described, Duck, identifier, quoted};
 pub use filter::Filter;
 use futures::future::try_join_all;
 pub use iceberg::spec::DataFile;

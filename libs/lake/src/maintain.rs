@@ -12,6 +12,7 @@ use crate::{Change, Files, Filter, Lake, Object, Remove, Store, Table, TableDef,
 const SMALL_FILE_BYTES: u64 = 16 << 20;
 /// A partition is compacted when it has this many small files.
 const SMALL_FILES: usize = 4;
+const MOST_FILES: usize = 24;
 
 struct Policy {
     /// `None` for a dry run.
@@ -52,9 +53,41 @@ impl Lake {
         Ok(MaintainResponse { tables })
     }
 
+    /// Maintains those of these tables that exist, each under its own lease.
+    pub async fn maintain_apart(
+        &self,
+        defs: &[&'static TableDef],
+        request: &MaintainRequest,
+    ) -> Result<Vec<Maintenance>> {
+        let mut reports = Vec::new();
+        for def in self.load_each(defs).await?.into_iter().flatten().map(|table| table.def) {
+            let maintain =
+                |epoch| async move { self.maintain(&[def], &[], MaintainRequest { epoch, ..request.clone() }).await };
+            let report = match request.epoch {
+                0 => maintain(0).await?,
+                _ => self.holding(def, |epoch| maintain(epoch.get())).await?,
+            };
+            reports.extend(report.tables);
+        }
+        Ok(reports)
+    }
+
+    /// For a small table that every run reads whole: merges its files before they grow many. It only warns.
+    pub async fn tidy(&self, def: &'static TableDef) {
+        let tidy = async {
+            let table = self.require(def).await?;
+            let summary = table.metadata().current_snapshot().map(|head| &head.summary().additional_properties);
+            let files = summary.and_then(|summary| summary.get("total-data-files")?.parse::<usize>().ok());
+            if files > Some(MOST_FILES) { self.compact(def, None, true).await } else { Ok(0) }
+        };
+        if let Err(error) = tidy.await {
+            tracing::warn!(%error, "{def} was not compacted");
+        }
+    }
+
     async fn maintain_table(&self, table: Table, policy: &Policy) -> Result<Maintenance> {
         let mut report = Maintenance { name: table.def.name.into(), ..Maintenance::default() };
-        match self.compact(table.def, policy.epoch).await {
+        match self.compact(table.def, policy.epoch, policy.epoch.is_some()).await {
             Ok(files) => report.files_compacted = count(files),
             Err(error) if error.kind == Kind::Refused => report.note = error.message,
             Err(error) => return Err(error),
@@ -80,8 +113,8 @@ impl Lake {
         Ok(report)
     }
 
-    /// Merges small files, and gives their number. Without an epoch it only counts them.
-    pub async fn compact(&self, def: &'static TableDef, epoch: Option<Epoch>) -> Result<usize> {
+    /// Counts the small files that are worth merging, and with `apply` merges them.
+    async fn compact(&self, def: &'static TableDef, epoch: Option<Epoch>, apply: bool) -> Result<usize> {
         let table = &self.require(def).await?;
         let mut partitions: HashMap<_, Vec<DataFile>> = HashMap::new();
         for file in table.scan().data_files().await? {
@@ -92,7 +125,7 @@ impl Lake {
         partitions.retain(|_, files| files.len() >= SMALL_FILES);
         let paths: Vec<_> = partitions.values().flatten().map(|file| file.file_path().to_owned()).collect();
         let merged = paths.len();
-        if epoch.is_none() || merged == 0 {
+        if !apply || merged == 0 {
             return Ok(merged);
         }
         let mut added = Vec::new();

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::array::{RecordBatch, RecordBatchOptions, new_null_array};
 use arrow::compute::{CastOptions, cast_with_options};
@@ -135,10 +135,13 @@ impl<T: Column> Column for BTreeMap<String, T> {
     }
 }
 
+/// Gives a table's columns.
+pub type Declared = &'static (dyn Fn() -> Columns + Sync);
+
 pub struct TableDef {
     pub namespace: &'static str,
     pub name: &'static str,
-    pub columns: fn() -> Columns,
+    pub columns: Declared,
     /// For a table that we create. One that exists keeps its own.
     pub partition: &'static [(&'static str, Transform)],
 }
@@ -150,6 +153,21 @@ impl fmt::Display for TableDef {
 }
 
 impl TableDef {
+    /// A table whose columns users declare, partitioned by the day of `batch_date`. Each is made once, and never freed.
+    pub fn declared(namespace: &'static str, name: &str, columns: Columns) -> &'static Self {
+        static MADE: Mutex<Vec<&'static TableDef>> = Mutex::new(Vec::new());
+        let mut made = MADE.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(def) =
+            made.iter().find(|def| (def.namespace, def.name) == (namespace, name) && (def.columns)() == columns)
+        {
+            return def;
+        }
+        let (name, columns) = (name.to_owned().leak(), Box::leak(Box::new(move || columns.clone())));
+        let def = Box::leak(Box::new(Self { namespace, name, columns, partition: &[("batch_date", Transform::Day)] }));
+        made.push(def);
+        def
+    }
+
     pub(crate) fn new_metadata(&self, warehouse: &str, epoch: Option<Epoch>) -> Result<TableMetadata> {
         let mut last_id = 0;
         let fields = (self.columns)().into_iter().map(|column| iceberg_field(&column, &mut last_id).map(Arc::new));

@@ -11,7 +11,7 @@ use seongbun_runtime::{BatchDate, Context, Kind, Result};
 use serde::de::DeserializeOwned;
 
 use crate::catalog::Entry;
-use crate::schema::{Columns, other_name};
+use crate::schema::{Columns, iceberg_field, other_name};
 use crate::{Lake, Scan, TableDef, record};
 
 /// The property that holds the newest epoch to have claimed the table.
@@ -112,6 +112,20 @@ impl Table {
     pub(crate) fn field(&self, name: &str) -> Option<&NestedFieldRef> {
         let schema = self.metadata().current_schema();
         schema.field_by_name(name).or_else(|| schema.field_by_name(other_name(name)?))
+    }
+
+    /// Refuses a column whose declared type is not the stored one, since a cast could lose values.
+    pub fn check_types(&self) -> Result<()> {
+        for column in (self.def.columns)() {
+            let declared = iceberg_field(&column, &mut 0)?.field_type;
+            if let Some(stored) = self.field(column.name()).filter(|stored| stored.field_type != declared) {
+                let (def, name, stored) = (self.def, &stored.name, &stored.field_type);
+                return Err(Kind::Refused.error(format!(
+                    "{def} has {name} as {stored}, not {declared}: give the column or the table a new name"
+                )));
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn missing_columns(&self) -> Columns {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use arrow::datatypes::DataType;
 use iceberg::spec::Transform::{self, Day, Identity};
 
-use crate::schema::{Column, Columns};
+use crate::schema::{Column, Declared};
 use crate::{Micros, Row, TableDef, row};
 
 pub type Text = Option<String>;
@@ -16,16 +16,16 @@ pub type ReviewStats = BTreeMap<String, Option<BTreeMap<String, Text>>>;
 /// Defines `plain_stats(stats)` in SQL, under which equal statistics compare equal.
 pub const PLAIN_STATS: &str = include_str!("plain_stats.sql");
 
-const fn table(name: &'static str, columns: fn() -> Columns, partition: &'static [(&str, Transform)]) -> TableDef {
+const fn table(name: &'static str, columns: Declared, partition: &'static [(&str, Transform)]) -> TableDef {
     TableDef { namespace: "oliveyoung_db", name, columns, partition }
 }
 
-const fn inci_table(name: &'static str, columns: fn() -> Columns) -> TableDef {
+const fn inci_table(name: &'static str, columns: Declared) -> TableDef {
     TableDef { namespace: "inci_db", name, columns, partition: &[] }
 }
 
 /// The tables that hold data, which is all but the lease.
-pub static ALL: [&TableDef; 19] = [
+pub static ALL: [&TableDef; 21] = [
     &CURRENT,
     &HISTORY,
     &ERROR,
@@ -33,6 +33,8 @@ pub static ALL: [&TableDef; 19] = [
     &MART,
     &FREQUENCY,
     &CHANGE_LOG,
+    &TREND_MENTIONS,
+    &TRENDS,
     &DQ_METRICS,
     &CHECKPOINT,
     &INGEST_LOG,
@@ -70,9 +72,9 @@ row! {
     }
 }
 
-pub static CURRENT: TableDef = table("oliveyoung_silver_current", Product::columns, &[("category", Identity)]);
+pub static CURRENT: TableDef = table("oliveyoung_silver_current", &Product::columns, &[("category", Identity)]);
 pub static HISTORY: TableDef =
-    table("oliveyoung_silver_history", Product::columns, &[("category", Identity), ("batch_date", Day)]);
+    table("oliveyoung_silver_history", &Product::columns, &[("category", Identity), ("batch_date", Day)]);
 
 row! {
     pub struct Product {
@@ -114,7 +116,7 @@ impl Column for Concentration {
     }
 }
 
-pub static ERROR: TableDef = table("oliveyoung_silver_error", Rejected::columns, &[("error_type", Identity)]);
+pub static ERROR: TableDef = table("oliveyoung_silver_error", &Rejected::columns, &[("error_type", Identity)]);
 
 row! {
     pub struct Rejected {
@@ -139,7 +141,7 @@ row! {
     }
 }
 
-pub static CATEGORY_MASTER: TableDef = table("oliveyoung_category_master", Category::columns, &[]);
+pub static CATEGORY_MASTER: TableDef = table("oliveyoung_category_master", &Category::columns, &[]);
 
 row! {
     pub struct Category {
@@ -151,7 +153,7 @@ row! {
 
 // Gold
 
-pub static MART: TableDef = table("gold_product_ingredients", IngredientUse::columns, &[]);
+pub static MART: TableDef = table("gold_product_ingredients", &IngredientUse::columns, &[]);
 
 row! {
     pub struct IngredientUse {
@@ -169,7 +171,7 @@ row! {
     }
 }
 
-pub static FREQUENCY: TableDef = table("gold_ingredient_frequency", Frequency::columns, &[("batch_date", Day)]);
+pub static FREQUENCY: TableDef = table("gold_ingredient_frequency", &Frequency::columns, &[("batch_date", Day)]);
 
 row! {
     pub struct Frequency {
@@ -182,7 +184,7 @@ row! {
     }
 }
 
-pub static CHANGE_LOG: TableDef = table("gold_product_change_log", ProductChange::columns, &[("batch_date", Day)]);
+pub static CHANGE_LOG: TableDef = table("gold_product_change_log", &ProductChange::columns, &[("batch_date", Day)]);
 
 row! {
     pub struct ProductChange {
@@ -206,9 +208,40 @@ row! {
     }
 }
 
+// Trends
+
+pub static TREND_MENTIONS: TableDef = table("trend_mentions", &Mention::columns, &[]);
+
+row! {
+    /// An ingredient that a collected keyword names.
+    pub struct Mention {
+        batch_date: Micros,
+        ingredient_name: String,
+        keyword: String,
+        rank: i32,
+        source: String,
+        snapshot_id: String,
+    }
+}
+
+pub static TRENDS: TableDef = table("gold_ingredient_trends", &Trend::columns, &[]);
+
+row! {
+    pub struct Trend {
+        batch_date: Micros,
+        ingredient_name: String,
+        best_rank: i32,
+        mentions: i64,
+        keywords: Vec<String>,
+        sources: Vec<String>,
+        product_count: i64,
+        product_ids: Vec<String>,
+    }
+}
+
 // Bookkeeping
 
-pub static DQ_METRICS: TableDef = table("dq_metrics", Metric::columns, &[]);
+pub static DQ_METRICS: TableDef = table("dq_metrics", &Metric::columns, &[]);
 
 row! {
     pub struct Metric {
@@ -222,7 +255,7 @@ row! {
     }
 }
 
-pub static CHECKPOINT: TableDef = table("neo4j_sync_checkpoint", Checkpoint::columns, &[]);
+pub static CHECKPOINT: TableDef = table("neo4j_sync_checkpoint", &Checkpoint::columns, &[]);
 
 row! {
     pub struct Checkpoint {
@@ -236,7 +269,7 @@ row! {
     }
 }
 
-pub static INGEST_LOG: TableDef = table("ingest_log", Ingested::columns, &[]);
+pub static INGEST_LOG: TableDef = table("ingest_log", &Ingested::columns, &[]);
 
 row! {
     pub struct Ingested {
@@ -246,13 +279,14 @@ row! {
         expected_record_count: i64,
         ingest_status: String,
         content_hash: String,
+        /// None for a feed, which a rollback leaves alone.
         batch_date: Option<Micros>,
         /// The hash of each file, by name.
         parts: Option<BTreeMap<String, String>>,
     }
 }
 
-pub static EXCLUSIONS: TableDef = table("gate_exclusions", Exclusion::columns, &[]);
+pub static EXCLUSIONS: TableDef = table("gate_exclusions", &Exclusion::columns, &[]);
 
 row! {
     pub struct Exclusion {
@@ -265,11 +299,11 @@ row! {
 }
 
 /// It has no rows: the lease is in its properties.
-pub static LEASE: TableDef = table("seongbun_lease", || vec![Text::field("unused")], &[]);
+pub static LEASE: TableDef = table("seongbun_lease", &|| vec![Text::field("unused")], &[]);
 
 // Dictionaries
 
-pub static TYPO_MAP: TableDef = table("typo_map", Typo::columns, &[]);
+pub static TYPO_MAP: TableDef = table("typo_map", &Typo::columns, &[]);
 
 row! {
     pub struct Typo {
@@ -283,7 +317,7 @@ row! {
     }
 }
 
-pub static GARBAGE: TableDef = table("garbage_keywords", GarbageKeyword::columns, &[]);
+pub static GARBAGE: TableDef = table("garbage_keywords", &GarbageKeyword::columns, &[]);
 
 row! {
     pub struct GarbageKeyword {
@@ -293,7 +327,7 @@ row! {
     }
 }
 
-pub static CUSTOM: TableDef = table("custom_ingredient_dict", CustomName::columns, &[]);
+pub static CUSTOM: TableDef = table("custom_ingredient_dict", &CustomName::columns, &[]);
 
 row! {
     pub struct CustomName {
@@ -307,7 +341,7 @@ row! {
 
 // Ingredient lists
 
-pub static INGREDIENTS: TableDef = inci_table("silver_kcia_cosing_graphrag_current", Ingredient::columns);
+pub static INGREDIENTS: TableDef = inci_table("silver_kcia_cosing_graphrag_current", &Ingredient::columns);
 
 row! {
     pub struct Ingredient {
@@ -325,7 +359,7 @@ row! {
     }
 }
 
-pub static INCI_MAPPING: TableDef = inci_table("gold_kcia_cosing_ingredients_current", InciMapping::columns);
+pub static INCI_MAPPING: TableDef = inci_table("gold_kcia_cosing_ingredients_current", &InciMapping::columns);
 
 row! {
     pub struct InciMapping {
@@ -344,7 +378,7 @@ row! {
 /// One row of [`INCI_MAPPING`] per Korean name, over a view named `inci_mapping`.
 pub const INCI_BY_NAME: &str = include_str!("inci_by_name.sql");
 
-pub static COSING: TableDef = inci_table("cosing_ingredients", Cosing::columns);
+pub static COSING: TableDef = inci_table("cosing_ingredients", &Cosing::columns);
 
 row! {
     pub struct Cosing {
@@ -353,7 +387,7 @@ row! {
     }
 }
 
-pub static ANNEXES: TableDef = inci_table("cosing_annex_entries", AnnexEntry::columns);
+pub static ANNEXES: TableDef = inci_table("cosing_annex_entries", &AnnexEntry::columns);
 
 row! {
     pub struct AnnexEntry {
@@ -370,7 +404,7 @@ row! {
     }
 }
 
-pub static ALLERGENS: TableDef = inci_table("fragrance_allergens", Allergen::columns);
+pub static ALLERGENS: TableDef = inci_table("fragrance_allergens", &Allergen::columns);
 
 row! {
     pub struct Allergen {

@@ -45,6 +45,13 @@ impl Display for BatchDate {
     }
 }
 
+/// When a zone's clocks first show a local time, or pass it where daylight saving skips it.
+pub fn first_instant(local: NaiveDateTime, zone: chrono_tz::Tz) -> DateTime<Utc> {
+    let existing =
+        (0..=96).find_map(|step| (local + TimeDelta::minutes(15 * step)).and_local_timezone(zone).earliest());
+    existing.map_or(local.and_utc(), |time| time.to_utc())
+}
+
 /// A crawl: `YYYYMMDD`, or `YYYYMMDD_HHMMSS`. Text order is time order.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RunId {

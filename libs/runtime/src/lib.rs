@@ -14,7 +14,7 @@ pub mod telemetry;
 pub use channel::{Channel, retried};
 pub use env::{Clock, Env, Interceptor, Moment, Target, blocking};
 pub use error::{Context, Error, Kind, Result, Rpc};
-pub use ids::{BatchDate, Epoch, ReferenceVersion, RunId, Stamp};
+pub use ids::{BatchDate, Epoch, ReferenceVersion, RunId, Stamp, first_instant};
 pub use metrics::Metrics;
 pub use serve::{Server, main};
 pub use settings::Settings;

@@ -18,19 +18,21 @@ pub struct Metrics {
     stages: Family<Labels, Histogram>,
     reloads: Family<[(&'static str, &'static str); 1], Counter>,
     reference_broken: Gauge,
+    overdue: Family<[(&'static str, String); 1], Gauge>,
 }
 
 impl Default for Metrics {
     fn default() -> Self {
         let seconds: fn() -> Histogram = || Histogram::new(exponential_buckets(0.0005, 4.0, 12));
         let (requests, stages) = (Family::new_with_constructor(seconds), Family::new_with_constructor(seconds));
-        let (reloads, reference_broken) = (Family::default(), Gauge::default());
+        let (reloads, reference_broken, overdue) = (Family::default(), Gauge::default(), Family::default());
         let mut registry = Registry::with_prefix("seongbun");
         registry.register("request_seconds", "Time until a reply begins", requests.clone());
         registry.register("stage_seconds", "Wall time of the stages of batches", stages.clone());
         registry.register("reference_reloads", "Loads of changed reference tables", reloads.clone());
         registry.register("reference_broken", "1 while the newest tables do not load", reference_broken.clone());
-        Self { registry, requests, stages, reloads, reference_broken }
+        registry.register("feed_files_overdue", "Files of the last week that are overdue", overdue.clone());
+        Self { registry, requests, stages, reloads, reference_broken, overdue }
     }
 }
 
@@ -48,6 +50,10 @@ impl Metrics {
     pub fn reload(&self, succeeded: bool) {
         self.reloads.get_or_create(&[("outcome", if succeeded { "ok" } else { "failed" })]).inc();
         self.reference_broken.set((!succeeded).into());
+    }
+
+    pub fn overdue(&self, feed: &str, files: u32) {
+        self.overdue.get_or_create(&[("feed", feed.to_owned())]).set(files.into());
     }
 
     /// In the OpenMetrics text format.

@@ -32,6 +32,7 @@ pub struct Server {
     http: Router,
     /// Where HTTP is served when the settings name no address.
     default_http: Option<SocketAddr>,
+    side: Option<(Router, SocketAddr)>,
     health: HealthReporter,
     slot: Arc<OnceLock<Weak<Router>>>,
     started: Option<Arc<Router>>,
@@ -55,6 +56,7 @@ impl Server {
             names,
             http,
             default_http: None,
+            side: None,
             health,
             slot,
             started: None,
@@ -76,6 +78,11 @@ impl Server {
     pub fn add_http(&mut self, routes: Router, default_address: SocketAddr) {
         self.http = std::mem::take(&mut self.http).merge(routes);
         self.default_http = Some(default_address);
+    }
+
+    /// Routes on a port of their own. If it is taken, as by a second process on this machine, they are not served.
+    pub fn add_side_http(&mut self, routes: Router, address: SocketAddr) {
+        self.side = Some((routes, address));
     }
 
     /// Work that runs for as long as [`Self::serve`] does. A one-off command never starts it.
@@ -113,6 +120,12 @@ impl Server {
         let mut listeners = vec![("grpc", self.bind(network.grpc).await?, grpc)];
         if let Some(address) = network.http.or(self.default_http) {
             listeners.push(("http", self.bind(address).await?, layers::observed(self.http.clone(), &env)));
+        }
+        if let Some((routes, address)) = self.side.take() {
+            match self.bind(address).await {
+                Ok(listener) => listeners.push(("http", listener, layers::observed(routes, &env))),
+                Err(error) => tracing::warn!(%error, "going on without that port"),
+            }
         }
         for work in self.background.drain(..) {
             tokio::spawn(env.shutdown.clone().run_until_cancelled_owned(work));

@@ -3,10 +3,13 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
+
+use chrono_tz::Tz;
+use ip_network::IpNetwork;
 
 use crate::access::Tokens;
 use crate::{Context, Kind, Result};
@@ -27,8 +30,8 @@ const ALIASES: [(&str, &str); 9] = [
 ];
 
 /// The services, by the setting that gives each one's address.
-pub const PEERS: [&str; 7] =
-    ["coordinator", "ingest_gate", "normalizer", "silver_writer", "gold_builder", "graph_sync", "dq_api"];
+pub const PEERS: [&str; 8] =
+    ["coordinator", "ingest_gate", "normalizer", "silver_writer", "gold_builder", "graph_sync", "dq_api", "collector"];
 
 /// Text that is never printed.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -69,12 +72,15 @@ pub struct Settings {
     /// `AWS_*`, by lower-case name.
     pub aws: BTreeMap<String, Secret>,
     pub dictionaries: Option<String>,
+    /// The folder of feeds' definitions.
+    pub feeds: String,
     pub skip_gate: bool,
     pub recover_bundles: bool,
     pub reload_interval: Duration,
     pub lease_duration: Duration,
     pub memory_limit_mb: u32,
     pub neo4j: Option<Neo4j>,
+    pub collector: Collector,
     pub discord_webhook: Option<Secret>,
     pub dashboard_url: Option<String>,
     /// The command line prints its results as JSON.
@@ -93,6 +99,18 @@ pub struct Neo4j {
     pub user: String,
     pub password: Secret,
     pub database: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Collector {
+    /// `None` for SQLite in the home folder.
+    pub database: Option<Secret>,
+    pub tick: Duration,
+    pub http: SocketAddr,
+    /// Networks that sources may be in although they are not public.
+    pub allowed: Vec<IpNetwork>,
+    /// The zone whose days trends are counted by.
+    pub time_zone: Tz,
 }
 
 #[derive(Clone, Debug)]
@@ -216,6 +234,10 @@ impl Source {
             catalog_token: self.get("catalog_token"),
             ledger: self.get("ledger"),
             dictionaries: self.location("dictionaries"),
+            feeds: self
+                .location("feeds")
+                .map_or_else(|| absolute("feeds"), Ok)
+                .map_err(|error| Kind::Invalid.error(error))?,
             skip_gate: self.choice("gate_mode", &["skip"], &["enforce", "on", "normal"]).unwrap_or(false),
             recover_bundles: self.flag("recover_bundles").unwrap_or(true),
             reload_interval: self.seconds("reload_seconds", 10.0),
@@ -230,10 +252,30 @@ impl Source {
             log_level: self.log_level(),
             otlp_endpoint: self.get("otlp_endpoint"),
             network: self.network(),
+            collector: self.collector(),
             home,
             bucket,
             catalog,
         })
+    }
+
+    fn collector(&mut self) -> Collector {
+        let mut allowed = Vec::new();
+        for text in self.get::<String>("collector_allow").unwrap_or_default().split_terminator(',').map(str::trim) {
+            match text.parse::<IpAddr>().map(IpNetwork::from).or_else(|_| IpNetwork::from_str_truncate(text)) {
+                Ok(network) => allowed.push(network),
+                Err(_) => self
+                    .problems
+                    .push(format!("collector_allow: {text:?} is not an address or a network such as 10.0.0.0/8")),
+            }
+        }
+        Collector {
+            database: self.get("collector_database"),
+            tick: self.seconds("collector_tick_seconds", 60.0),
+            http: self.get("collector_http").unwrap_or_else(|| ([127, 0, 0, 1], 18090).into()),
+            time_zone: self.get("collector_time_zone").unwrap_or(Tz::Asia__Seoul),
+            allowed,
+        }
     }
 
     fn network(&mut self) -> Network {

@@ -5,17 +5,11 @@ use crate::{Error, HEADER_SEARCH, MAX_CELLS, MAX_COLUMNS, Row};
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
 /// A last line of our own. It is a row by itself unless a quotation mark is still open.
-const END: &str = "\0";
+pub const END: &str = "\0";
 
 pub fn read(text: &str, is_header: &impl Fn(&Row) -> bool) -> Result<Vec<Row>, Error> {
     let text = format!("{}\n{END}", text.replace("\r\n", "\n").replace('\r', "\n"));
-    // A header of one column shows under every separator. Then the one that splits no row fits best.
-    let fit = |separator: &u8| {
-        let top: Vec<_> = rows(&text, *separator).map_while(Result::ok).take(HEADER_SEARCH).collect();
-        let columns = top.iter().find(|row| is_header(row)).map(|header| header.cells.len());
-        (columns, top.iter().all(|row| Some(row.cells.len()) <= columns))
-    };
-    let separator = SEPARATORS.into_iter().rev().max_by_key(fit).unwrap_or(b',');
+    let separator = separator(&text, is_header);
     let (mut all, mut cells) = (Vec::new(), 0);
     for row in rows(&text, separator) {
         let row = row?;
@@ -29,6 +23,16 @@ pub fn read(text: &str, is_header: &impl Fn(&Row) -> bool) -> Result<Vec<Row>, E
         Some(last) if last.cells != [END] => Err(Error::OpenQuote(last.line)),
         _ => Ok(all),
     }
+}
+
+/// A header of one column shows under every separator. Then the one that splits no row fits best.
+pub fn separator(text: &str, is_header: &impl Fn(&Row) -> bool) -> u8 {
+    let fit = |separator: &u8| {
+        let top: Vec<_> = rows(text, *separator).map_while(Result::ok).take(HEADER_SEARCH).collect();
+        let columns = top.iter().find(|row| is_header(row)).map(|header| header.cells.len());
+        (columns, top.iter().all(|row| Some(row.cells.len()) <= columns))
+    };
+    SEPARATORS.into_iter().rev().max_by_key(fit).unwrap_or(b',')
 }
 
 fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row, csv::Error>> {

@@ -3,11 +3,13 @@
 mod columns;
 mod delimited;
 mod json;
+mod stream;
 mod workbook;
 mod write;
 
 pub use columns::Columns;
 pub use json::cell;
+pub use stream::Records;
 use unicode_normalization::UnicodeNormalization;
 pub use write::{to_csv, to_xlsx};
 
@@ -32,6 +34,10 @@ pub enum Error {
     OpenQuote(u64),
     #[error("it has over {MAX_COLUMNS} columns, {MAX_CELLS} cells or 1 GiB of text")]
     TooLarge,
+    #[error("line {0}: the row is over 1 MiB, or a quotation mark is never closed")]
+    LongRow(u64),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
     #[error("a .{0} file cannot be read: save it as .xlsx or CSV")]
     Format(String),
     #[error("item {0} is not a JSON object")]
@@ -72,7 +78,8 @@ impl Row {
     }
 }
 
-fn plain(header: &str) -> String {
+/// A header without what does not count.
+pub fn plain(header: &str) -> String {
     header.nfkc().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
@@ -120,12 +127,16 @@ pub fn read(name: &str, content: &[u8], encoding: &str, is_header: impl Fn(&Row)
 
 /// Bytes as text, without a byte order mark.
 pub fn decode<'a>(content: &'a [u8], encoding: &str) -> Result<std::borrow::Cow<'a, str>, Error> {
-    let label = if encoding.is_empty() { "utf-8".into() } else { encoding.to_lowercase().replace("cp949", "euc-kr") };
-    let named = encoding_rs::Encoding::for_label(label.as_bytes());
-    match named.ok_or_else(|| Error::UnknownEncoding(encoding.to_owned()))?.decode(content) {
+    match named_encoding(encoding)?.decode(content) {
         (text, _, false) => Ok(text),
         (_, used, true) => Err(Error::Encoding(used.name())),
     }
+}
+
+/// An empty name is UTF-8.
+pub fn named_encoding(name: &str) -> Result<&'static encoding_rs::Encoding, Error> {
+    let label = if name.is_empty() { "utf-8".into() } else { name.to_lowercase().replace("cp949", "euc-kr") };
+    encoding_rs::Encoding::for_label(label.as_bytes()).ok_or_else(|| Error::UnknownEncoding(name.to_owned()))
 }
 
 #[cfg(test)]

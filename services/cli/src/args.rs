@@ -87,6 +87,12 @@ pub enum Command {
     ExportGraph,
     /// Expire snapshots, compact small files and delete unreferenced ones
     Maintain(Maintain),
+    /// Load CSV files that arrive, and roll them up
+    #[command(subcommand)]
+    Feeds(crate::feeds::Command),
+    /// Keep the pages that trend keywords are collected from
+    #[command(subcommand)]
+    Sources(crate::sources::Command),
     /// Serve every service, with the console
     Serve {
         /// [default: 127.0.0.1:50051]
@@ -358,11 +364,11 @@ pub fn today() -> String {
     chrono::Utc::now().date_naive().to_string()
 }
 
-fn date(text: &str) -> Result<String, String> {
+pub fn date(text: &str) -> Result<String, String> {
     BatchDate::parse("date", text).map(|date| date.to_string()).map_err(|_| "write it as YYYY-MM-DD".into())
 }
 
-fn mapping(text: &str) -> Result<(String, String), String> {
-    let (field, header) = text.split_once('=').ok_or("write it as FIELD=HEADER")?;
+pub fn mapping(text: &str) -> Result<(String, String), String> {
+    let (field, header) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
     Ok((field.trim().to_lowercase(), header.trim().to_owned()))
 }

@@ -130,7 +130,12 @@ pub async fn probe(app: &App) -> Result<()> {
     let mut settings = Settings::clone(&app.host.lake.env().settings);
     let scheme = if settings.network.tls.is_some() { "https" } else { "http" };
     settings.network.peers.insert("service", format!("{scheme}://localhost:{}", settings.network.grpc.port()));
-    match HealthClient::new(Channel::to_peer("service", &settings)?).check(HealthCheckRequest::default()).await?.get_ref().status() {
+    match HealthClient::new(Channel::to_peer("service", &settings)?)
+        .check(HealthCheckRequest::default())
+        .await?
+        .get_ref()
+        .status()
+    {
         ServingStatus::Serving => Ok(()),
         status => Err(Kind::Unavailable.error(status.as_str_name())),
     }

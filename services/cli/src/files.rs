@@ -56,6 +56,6 @@ fn in_folder(folder: &Path, wanted: impl Fn(&str) -> bool, what: &str) -> Result
     Ok(paths)
 }
 
-fn name_of(path: &Path) -> String {
+pub fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -1,7 +1,9 @@
 //! Every service in this process, and the clients that reach them here or elsewhere.
 
 use seongbun_lake::Lake;
+use seongbun_proto::collector::v1::collector_service_client::CollectorServiceClient;
 use seongbun_proto::coordinator::v1::coordinator_service_client::CoordinatorServiceClient;
+use seongbun_proto::coordinator::v1::feed_service_client::FeedServiceClient;
 use seongbun_proto::dq_api::v1::quality_service_client::QualityServiceClient;
 use seongbun_proto::ingest_gate::v1::ingest_gate_service_client::IngestGateServiceClient;
 use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
@@ -23,7 +25,10 @@ impl Host {
         seongbun_silver_writer::register(&lake, &mut server, here.clone());
         seongbun_gold_builder::register(&lake, &mut server);
         seongbun_graph_sync::register(&lake, &mut server);
+        let health = seongbun_collector::register(&lake, &mut server, here.clone(), here.clone());
+        server.add_side_http(health, env.settings.collector.http);
         let peers = seongbun_dq_api::Peers {
+            collector: Ok(here.clone()),
             coordinator: Ok(here.clone()),
             ingest_gate: Ok(here.clone()),
             normalizer: Ok(here.clone()),
@@ -53,6 +58,14 @@ impl Host {
 
     pub fn coordinator(&self) -> Result<CoordinatorServiceClient<Channel>> {
         Ok(CoordinatorServiceClient::new(self.channel("coordinator")?).max_decoding_message_size(MAX_REPLY_BYTES))
+    }
+
+    pub fn feeds(&self) -> Result<FeedServiceClient<Channel>> {
+        Ok(FeedServiceClient::new(self.channel("coordinator")?))
+    }
+
+    pub fn collector(&self) -> Result<CollectorServiceClient<Channel>> {
+        Ok(CollectorServiceClient::new(self.channel("collector")?))
     }
 
     pub fn gate(&self) -> Result<IngestGateServiceClient<Channel>> {

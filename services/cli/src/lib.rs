@@ -5,6 +5,7 @@ mod backfill;
 mod demo;
 mod doctor;
 mod explain;
+mod feeds;
 mod files;
 mod gate;
 pub mod host;
@@ -16,10 +17,12 @@ mod reference;
 mod run;
 pub mod samples;
 mod shadow;
+mod sources;
 mod sql;
 mod status;
 mod summary;
 mod upkeep;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -72,7 +75,7 @@ pub fn main() -> ExitCode {
 }
 
 fn fail(error: &Error, code: u8) -> ExitCode {
-    eprintln!("{} {}", console::style("error:").for_stderr().red().bold(), output::harmless(&error.message));
+    output::error(error);
     ExitCode::from(code)
 }
 
@@ -95,6 +98,8 @@ async fn dispatch(app: App, command: Command) -> Result<Exit> {
         Command::Run(options) if options.shadow.is_some() => return shadow::rehearse(&app, options).await,
         Command::Run(options) => return run::run(&app, options.request()).await,
         Command::Mode(mode) => return modes::run(&app, mode).await,
+        Command::Feeds(command) => return feeds::run(&app, command).await,
+        Command::Sources(command) => return sources::run(&app, command).await,
         Command::Doctor => return doctor::check(&app).await,
         Command::Demo => return demo::run(&app).await,
         Command::Probe => doctor::probe(&app).await,

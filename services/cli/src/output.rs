@@ -45,6 +45,10 @@ pub fn warn(warning: impl Display) {
     eprintln!("{} {}", style("warning:").for_stderr().yellow().bold(), harmless(&warning.to_string()));
 }
 
+pub fn error(error: &seongbun_runtime::Error) {
+    eprintln!("{} {}", style("error:").for_stderr().red().bold(), harmless(&error.message));
+}
+
 /// Crawled text must not steer the terminal.
 pub fn harmless(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() && letter != '\n', " ")

@@ -1,18 +1,12 @@
 //! `seongbun sql`: one read-only query over the tables.
 
 use arrow::array::AsArray;
-use seongbun_lake::{Duck, Files, Lake, identifier, quoted, tables};
+use seongbun_feed::Feed;
+use seongbun_lake::{Described, Duck, Files, Lake, identifier, quoted, tables};
 use seongbun_runtime::{Kind, Result, blocking};
-use serde::Deserialize;
 
 use crate::App;
 use crate::output::{self, Output};
-
-#[derive(Deserialize)]
-struct Column {
-    column_name: String,
-    column_type: String,
-}
 
 pub async fn run(app: &App, query: String) -> Result<()> {
     let settings = &app.host.lake.env().settings;
@@ -34,8 +28,10 @@ pub async fn run(app: &App, query: String) -> Result<()> {
 /// Has views of the tables that the query names, or of all if it names none, and can read no other file.
 async fn open(lake: &Lake, query: &str) -> Result<Duck> {
     let (query, mut views) = (query.to_lowercase(), Vec::new());
-    let named: Vec<_> = tables::ALL.into_iter().filter(|def| query.contains(def.name)).collect();
-    let defs = if named.is_empty() { tables::ALL.to_vec() } else { named };
+    let feeds = Feed::usable(lake).await?.into_iter().flat_map(|feed| [Some(feed.raw_table()), feed.rollup_table(&[])]);
+    let all: Vec<_> = tables::ALL.into_iter().chain(feeds.flatten()).collect();
+    let named: Vec<_> = all.iter().copied().filter(|def| query.contains(def.name)).collect();
+    let defs = if named.is_empty() { all } else { named };
     for (def, table) in defs.iter().zip(lake.load_each(&defs).await?) {
         views.push((*def, Files::of(table).await?));
     }
@@ -49,17 +45,14 @@ async fn open(lake: &Lake, query: &str) -> Result<Duck> {
     .await
 }
 
-fn columns(duck: &Duck, source: &str) -> Result<Vec<Column>> {
-    duck.rows(&format!("SELECT column_name, column_type FROM (DESCRIBE FROM {source})"))
-}
-
 fn print_json(duck: &Duck, source: &str) -> Result<()> {
     // As a double, a rating of 4.7 would read 4.699999809265137.
-    let select =
-        columns(duck, source)?.into_iter().map(|Column { column_name, column_type }| match identifier(&column_name) {
+    let select = duck.describe(&format!("FROM {source}"))?.into_iter().map(|Described { column_name, column_type }| {
+        match identifier(&column_name) {
             name if column_type == "FLOAT" => format!("CAST(CAST({name} AS VARCHAR) AS DOUBLE) AS {name}"),
             name => name,
-        });
+        }
+    });
     let (source, mut separator) = (format!("(SELECT {} FROM {source})", select.collect::<Vec<_>>().join(", ")), "[");
     duck.each_batch(
         &format!("SELECT CAST(to_json(seongbun_row) AS VARCHAR) FROM {source} AS seongbun_row"),
@@ -72,7 +65,7 @@ fn print_json(duck: &Duck, source: &str) -> Result<()> {
 }
 
 fn print_table(out: Output, duck: &Duck, source: &str) -> Result<()> {
-    let (columns, mut rows) = (columns(duck, source)?, Vec::new());
+    let (columns, mut rows) = (duck.describe(&format!("FROM {source}"))?, Vec::new());
     duck.each_batch(&format!("SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), '') FROM {source}"), |batch| {
         let row = |place| {
             batch.columns().iter().map(|column| column.as_string::<i32>().value(place).to_owned()).collect::<Vec<_>>()

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use seongbun_lake::lease::{BATCHES, Queue, Terms};
 use seongbun_lake::record::BACKFILL;
 use seongbun_lake::tables::HISTORY;
 use seongbun_proto::coordinator::v1::{BackfillRequest, BackfillResponse, Existing};
@@ -14,7 +15,6 @@ use seongbun_runtime::{BatchDate, Error, Kind, Result, RunId, count, some_of};
 use crate::Coordinator;
 use crate::attempt::Attempt;
 use crate::batch::staged;
-use crate::lease::{Queue, Terms};
 use crate::peers::reply;
 use crate::settle::{SILVER_STAGE, metrics_of};
 
@@ -182,7 +182,7 @@ impl Coordinator {
     }
 
     async fn batch_in_the_way(&self, held: Option<&Terms>) -> Result<Option<String>> {
-        let (terms, now) = (Terms::read(&self.lake).await?, self.lake.env().clock.now());
+        let (terms, now) = (Terms::read(&self.lake, BATCHES).await?, self.lake.env().clock.now());
         // Another backfill's lease may be a dead process's, which taking the lease finds out.
         if let Some(running) = terms.running(now).filter(|running| held.is_none() && running.starts_with("batch")) {
             return Ok(Some(format!("{running} is running")));

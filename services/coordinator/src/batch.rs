@@ -1,5 +1,6 @@
 //! A batch: its stages in order, first as a probe that writes nothing, then under the lease.
 
+use seongbun_lake::lease::{BATCHES, Queue, Terms};
 use seongbun_lake::record::BACKFILL;
 use seongbun_lake::tables::CURRENT;
 use seongbun_proto::common::v1::File;
@@ -13,7 +14,6 @@ use seongbun_runtime::{Context, Kind, Result, digest, retried, some_of, thousand
 
 use crate::Coordinator;
 use crate::attempt::{Attempt, Ending};
-use crate::lease::{Queue, Terms};
 use crate::peers::reply;
 use crate::settle::{GATE_STAGE, Settler, metrics_of};
 
@@ -49,7 +49,8 @@ impl Coordinator {
         if state.rolling_back_to.is_empty() && !state.half_published {
             let mut run = run(&probe, 0, state);
             run.check_date().await?;
-            let unqueues = is_last && Terms::read(&self.lake).await?.queued(self.lake.env().clock.now()).is_some();
+            let unqueues =
+                is_last && Terms::read(&self.lake, BATCHES).await?.queued(self.lake.env().clock.now()).is_some();
             // A probe that fails has found work: the real run reports the cause.
             if run.published().is_ok()
                 && !unqueues

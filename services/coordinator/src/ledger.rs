@@ -19,11 +19,7 @@ impl Ledger {
     async fn pool(&self) -> Result<&AnyPool> {
         let connect = || async {
             let pool = database::connect(&self.env, self.env.settings.ledger.as_ref(), "ledger.db").await?;
-            // SQLite has no lock for migrations, so the slower of two processes fails once.
-            let migrator = sqlx::migrate!();
-            if migrator.run(&pool).await.is_err() {
-                migrator.run(&pool).await?;
-            }
+            database::migrate(&pool, sqlx::migrate!()).await?;
             Result::<_>::Ok(pool)
         };
         self.pool.get_or_try_init(connect).await.context("the ledger")

@@ -3,7 +3,7 @@
 mod attempt;
 mod backfill;
 mod batch;
-mod lease;
+mod feeds;
 mod ledger;
 mod peers;
 mod rpc;
@@ -16,6 +16,7 @@ use std::sync::Arc;
 pub use peers::Peers;
 use seongbun_lake::Lake;
 use seongbun_proto::coordinator::v1::coordinator_service_server::CoordinatorServiceServer;
+use seongbun_proto::coordinator::v1::feed_service_server::FeedServiceServer;
 use seongbun_runtime::Server;
 
 struct Coordinator {
@@ -26,5 +27,7 @@ struct Coordinator {
 
 pub fn register(lake: &Lake, server: &mut Server, peers: Peers) {
     let coordinator = Arc::new(Coordinator { lake: lake.clone(), peers, ledger: ledger::Ledger::new(lake.env()) });
+    server.add_background(feeds::Service(coordinator.clone()).keep_checking());
+    server.add(FeedServiceServer::new(feeds::Service(coordinator.clone())));
     server.add(CoordinatorServiceServer::new(rpc::Service { coordinator, running: Arc::default() }));
 }

@@ -1,5 +1,6 @@
 //! The clients of the other services.
 
+use seongbun_proto::collector::v1::collector_service_client::CollectorServiceClient;
 use seongbun_proto::dq_api::v1::recorder_service_client::RecorderServiceClient;
 use seongbun_proto::gold_builder::v1::gold_builder_service_client::GoldBuilderServiceClient;
 use seongbun_proto::graph_sync::v1::graph_sync_service_client::GraphSyncServiceClient;
@@ -16,6 +17,8 @@ pub struct Peers {
     gold: Channel,
     graph: Channel,
     dq: Channel,
+    /// A deployment need not have one.
+    collector: Option<Channel>,
 }
 
 impl Peers {
@@ -28,6 +31,7 @@ impl Peers {
             gold: connect("gold_builder")?,
             graph: connect("graph_sync")?,
             dq: connect("dq_api")?,
+            collector: connect("collector").ok(),
         })
     }
 
@@ -53,6 +57,10 @@ impl Peers {
 
     pub(crate) fn dq(&self) -> RecorderServiceClient<Channel> {
         RecorderServiceClient::new(self.dq.clone())
+    }
+
+    pub(crate) fn collector(&self) -> Option<CollectorServiceClient<Channel>> {
+        self.collector.clone().map(CollectorServiceClient::new)
     }
 
     pub(crate) async fn silver_state(&self) -> Result<State> {

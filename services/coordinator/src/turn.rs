@@ -1,5 +1,6 @@
 //! A turn at writing: take the lease, fence off earlier holders, finish what they left, and hand it back.
 
+use seongbun_lake::lease::{BATCHES, Lease, Queue};
 use seongbun_proto::common::v1::{ClaimRequest, RollbackRequest, RollbackResponse};
 use seongbun_proto::coordinator::v1::Outcome;
 use seongbun_proto::gold_builder::v1::BuildRequest;
@@ -8,7 +9,6 @@ use seongbun_runtime::{Context, Result};
 
 use crate::Coordinator;
 use crate::attempt::{Attempt, Ending, ending};
-use crate::lease::{Lease, Queue};
 use crate::peers::reply;
 
 pub struct Turn<'a> {
@@ -23,7 +23,7 @@ impl Coordinator {
         let purpose =
             attempt.update(|summary| format!("{} {}", summary.kind, summary.batch_date).trim_end().to_owned());
         let waiting = || attempt.note(format!("another coordinator is running {purpose}: waiting for it"));
-        let lease = attempt.unless_cancelled(Lease::acquire(&self.lake, &purpose, waiting)).await?;
+        let lease = attempt.unless_cancelled(Lease::acquire(&self.lake, BATCHES, &purpose, waiting)).await?;
         Ok(Turn { coordinator: self, attempt, lease })
     }
 

@@ -1,5 +1,6 @@
 //! The work between batches: rollback, reconcile, maintenance, creating tables, and the status.
 
+use seongbun_lake::lease::{BATCHES, Queue, Terms};
 use seongbun_lake::tables::LEASE;
 use seongbun_proto::common::v1 as common;
 use seongbun_proto::coordinator::v1::*;
@@ -11,7 +12,6 @@ use seongbun_runtime::{BatchDate, Context, Error, Kind, Result};
 
 use crate::Coordinator;
 use crate::attempt::Attempt;
-use crate::lease::{Queue, Terms};
 use crate::peers::reply;
 
 const RETAIN_DAYS: u32 = 30;
@@ -103,15 +103,18 @@ impl Coordinator {
             keep_from_snapshot: checkpoint.silver_snapshot,
             keep_staged: state.staged_in_use,
         };
-        let reports = [
+        let mut reports = vec![
             reply(self.peers.silver().maintain(request.clone())).await?,
             reply(self.peers.gold().maintain(request.clone())).await?,
             reply(self.peers.gate().maintain(request.clone())).await?,
             reply(self.peers.reference().maintain(request.clone())).await?,
             reply(self.peers.graph().maintain(request.clone())).await?,
             reply(self.peers.dq().maintain(request.clone())).await?,
-            self.lake.maintain(&[&LEASE], &[], request).await?,
+            self.lake.maintain(&[&LEASE], &[], request.clone()).await?,
         ];
+        if let Some(mut collector) = self.peers.collector() {
+            reports.push(reply(collector.maintain(request)).await?);
+        }
         Ok(common::MaintainResponse { tables: reports.into_iter().flat_map(|report| report.tables).collect() })
     }
 
@@ -135,7 +138,7 @@ impl Coordinator {
         let limit = if request.attempts == 0 { 10 } else { request.attempts.min(MOST_ATTEMPTS) };
         let (silver, terms, gold, graph, attempts) = futures::join!(
             self.peers.silver_state(),
-            Terms::read(&self.lake),
+            Terms::read(&self.lake, BATCHES),
             async { reply(self.peers.gold().build(BuildRequest { epoch: 0, keep_mapping: true })).await },
             async { reply(self.peers.graph().get_checkpoint(GetCheckpointRequest {})).await },
             self.ledger.attempts(&date, limit),

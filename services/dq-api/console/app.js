@@ -1,12 +1,14 @@
 // Shows the view that the address names. A view gives its title, then its content.
 
 import { batch, batches } from "./batches.js";
+import { feeds, sources, trends } from "./intake.js";
 import { label } from "./label.js";
 import { card, empty, fill, h, href } from "./parts.js";
 import { changes, product, products, rejections, unknown } from "./rows.js";
 
-const VIEWS = new Map(Object.entries({ "": batches, batch, products, product, rejections, changes, "unknown-pieces": unknown, label }));
-const MENU = { "": "Batches", products: "Products", changes: "Changes", rejections: "Rejected", "unknown-pieces": "Unknown pieces", label: "Read a label" };
+const VIEWS = new Map(Object.entries({ "": batches, batch, products, product, rejections, changes, "unknown-pieces": unknown, label, trends, sources, feeds }));
+const MENU = { "": "Batches", products: "Products", changes: "Changes", rejections: "Rejected", "unknown-pieces": "Unknown pieces", label: "Read a label", trends: "Trends", sources: "Sources", feeds: "Feeds" };
+const OF_A_BATCH = ["products", "changes", "rejections", "unknown-pieces"];
 
 const main = document.querySelector("main");
 
@@ -29,7 +31,7 @@ async function show(event) {
   const [name, query] = address.replace(/^#\/?/, "").split("?");
   const values = Object.fromEntries(new URLSearchParams(query));
   const item = ([view, text]) =>
-    h("a", { href: href(view, view && view !== "label" ? { batch_date: values.batch_date } : {}), "aria-current": view === name && "page" }, text);
+    h("a", { href: href(view, OF_A_BATCH.includes(view) ? { batch_date: values.batch_date } : {}), "aria-current": view === name && "page" }, text);
   document.querySelector("nav").replaceChildren(...Object.entries(MENU).map(item));
 
   main.setAttribute("aria-busy", "true");

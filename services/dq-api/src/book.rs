@@ -19,6 +19,9 @@ pub const SILVER: &str = "bronze_to_silver";
 pub const BACKFILL: &str = "bronze_to_silver_backfill";
 pub const GOLD: &str = "silver_to_gold";
 
+/// Starts the stages of feeds, which are part of no batch.
+const FEEDS: &str = "feed_";
+
 pub struct Shelf {
     pub lake: Lake,
     newest: Mutex<Arc<Book>>,
@@ -87,10 +90,6 @@ impl Book {
         Self { snapshot, files, rows, series, batches: OnceLock::new() }
     }
 
-    pub fn file_count(&self) -> usize {
-        self.files.len()
-    }
-
     /// Oldest first.
     pub fn series(&self, stage: &str, metric: &str) -> &[Arc<Metric>] {
         self.series.get(&(stage.into(), metric.into())).map_or(&[], Vec::as_slice)
@@ -122,7 +121,7 @@ impl Book {
     pub fn batches(&self) -> &Batches {
         self.batches.get_or_init(|| {
             let mut batches = Batches::new();
-            for row in &self.rows {
+            for row in self.rows.iter().filter(|row| !plain(&row.stage).starts_with(FEEDS)) {
                 let run =
                     batches.entry(row.batch_date.clone()).or_default().entry(plain(&row.stage).into()).or_default();
                 if run.run_id != plain(&row.run_id) || run.metrics.is_empty() {

@@ -8,7 +8,7 @@ use axum::routing::get;
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 const POLICY: &str = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'";
 
-const FILES: [(&str, &str, &str); 8] = [
+const FILES: [(&str, &str, &str); 9] = [
     ("/console/", "text/html; charset=utf-8", include_str!("../console/index.html")),
     ("/console/style.css", "text/css; charset=utf-8", include_str!("../console/style.css")),
     ("/console/app.js", SCRIPT, include_str!("../console/app.js")),
@@ -16,6 +16,7 @@ const FILES: [(&str, &str, &str); 8] = [
     ("/console/chart.js", SCRIPT, include_str!("../console/chart.js")),
     ("/console/batches.js", SCRIPT, include_str!("../console/batches.js")),
     ("/console/rows.js", SCRIPT, include_str!("../console/rows.js")),
+    ("/console/intake.js", SCRIPT, include_str!("../console/intake.js")),
     ("/console/label.js", SCRIPT, include_str!("../console/label.js")),
 ];
 

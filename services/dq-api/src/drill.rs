@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use seongbun_lake::record::{Published, batch_tag};
-use seongbun_lake::tables::{CHANGE_LOG, CURRENT, ERROR, HISTORY};
+use seongbun_lake::tables::{CHANGE_LOG, CURRENT, ERROR, HISTORY, TRENDS};
 use seongbun_lake::{Duck, Filter, Lake, Scan, Table, TableDef};
 use seongbun_proto::dq_api::v1::*;
 use seongbun_runtime::{BatchDate, Error, Kind, Result, blocking};
@@ -126,6 +126,15 @@ impl Drill {
             .page(Query { def: &CHANGE_LOG, scan, sql: include_str!("sql/changes.sql"), variables, limit, offset })
             .await?;
         Ok(Changes { total, items })
+    }
+
+    pub async fn trends(&self, request: ListTrendsRequest) -> Result<Trends> {
+        let ListTrendsRequest { ingredient, limit, offset } = request;
+        let (scan, variables) = (self.scan(&TRENDS, Filter::default()).await?, vec![("ingredient", ingredient)]);
+        let (total, items) = self
+            .page(Query { def: &TRENDS, scan, sql: include_str!("sql/trends.sql"), variables, limit, offset })
+            .await?;
+        Ok(Trends { total, items })
     }
 
     async fn page<T: DeserializeOwned + Send + 'static>(&self, query: Query) -> Result<(u32, Vec<T>)> {

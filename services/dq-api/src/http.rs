@@ -47,6 +47,9 @@ routes! {
     "/dq/changes" => "ListChanges" list_changes,
     "/dq/unknown-pieces" => "ListUnknownPieces" list_unknown_pieces,
     "/dq/product-history" => "GetProductHistory" get_product_history,
+    "/dq/feeds" => "ListFeeds" list_feeds,
+    "/dq/sources" => "ListSources" list_sources,
+    "/dq/trends" => "ListTrends" list_trends,
     "/dq/explain" => "Explain" explain,
 }
 

@@ -7,6 +7,7 @@ mod discord;
 mod drill;
 mod explain;
 mod http;
+mod intake;
 mod openapi;
 mod queries;
 mod record;
@@ -22,6 +23,7 @@ use seongbun_runtime::{Channel, Result, Server};
 /// The services that a drill-down asks. It goes on without one that has no address, and says so.
 #[derive(Clone)]
 pub struct Peers {
+    pub collector: Result<Channel>,
     pub coordinator: Result<Channel>,
     pub ingest_gate: Result<Channel>,
     pub normalizer: Result<Channel>,

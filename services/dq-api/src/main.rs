@@ -5,6 +5,7 @@ fn main() -> std::process::ExitCode {
     seongbun_runtime::main("seongbun-dq-api", |env, server| {
         let peer = |name| Channel::to_peer(name, &env.settings);
         let peers = Peers {
+            collector: peer("collector"),
             coordinator: peer("coordinator"),
             ingest_gate: peer("ingest_gate"),
             normalizer: peer("normalizer"),

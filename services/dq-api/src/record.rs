@@ -12,19 +12,17 @@ use serde_json::Value;
 use crate::book::{Book, GATE, Shelf, plain};
 use crate::discord::{self, Report};
 
-/// Each run reads the whole table, so its files are merged before they grow many.
-const MOST_FILES: usize = 24;
-
 pub async fn record(shelf: &Shelf, mut request: RecordRequest) -> Result<RecordResponse> {
     request.batch_date = BatchDate::parse("batch_date", &request.batch_date)?.to_string();
     if request.metrics.is_empty() || !request.metrics.values().all(|value| value.is_finite()) {
         return Err(Error::field("metrics", "give at least one, and only finite values"));
     }
     let (settings, epoch) = (&shelf.lake.env().settings, Epoch::new(request.epoch));
-    let book = shelf.book().await.inspect_err(|_| epoch.iter().for_each(|_| log(settings, &request)))?;
+    let writes = epoch.is_some() || request.unfenced;
+    let book = shelf.book().await.inspect_err(|_| writes.then(|| log(settings, &request)).unwrap_or_default())?;
     let earlier = stored(&book, &request);
     let had_work = request.always || !holds(&earlier, &request);
-    if !had_work || epoch.is_none() {
+    if !had_work || !writes {
         return Ok(response(&book, &request, had_work));
     }
 
@@ -48,11 +46,7 @@ pub async fn record(shelf: &Shelf, mut request: RecordRequest) -> Result<RecordR
         )
         .await;
     }
-    if book.file_count() > MOST_FILES
-        && let Err(error) = shelf.lake.compact(&DQ_METRICS, epoch).await
-    {
-        tracing::warn!(%error, "the metrics table was not compacted");
-    }
+    shelf.lake.tidy(&DQ_METRICS).await;
     Ok(response)
 }
 

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use seongbun_lake::Micros;
 use seongbun_lake::tables::DQ_METRICS;
+use seongbun_proto::collector::v1::{ListSourcesRequest, ListSourcesResponse};
 use seongbun_proto::common::v1::{ClaimRequest, ClaimResponse, MaintainRequest, MaintainResponse};
+use seongbun_proto::coordinator::v1::{ListFeedsRequest, ListFeedsResponse};
 use seongbun_proto::dq_api::v1::quality_service_server::QualityService;
 use seongbun_proto::dq_api::v1::recorder_service_server::RecorderService;
 use seongbun_proto::dq_api::v1::*;
@@ -106,6 +108,18 @@ impl QualityService for Service {
 
     async fn get_product_history(&self, request: Request<GetProductHistoryRequest>) -> Rpc<Products> {
         Ok(self.drill.product_history(request.into_inner()).await?.into())
+    }
+
+    async fn list_feeds(&self, _: Request<ListFeedsRequest>) -> Rpc<ListFeedsResponse> {
+        Ok(self.feeds().await?.into())
+    }
+
+    async fn list_sources(&self, _: Request<ListSourcesRequest>) -> Rpc<ListSourcesResponse> {
+        Ok(self.sources().await?.into())
+    }
+
+    async fn list_trends(&self, request: Request<ListTrendsRequest>) -> Rpc<Trends> {
+        Ok(self.drill.trends(request.into_inner()).await?.into())
     }
 
     async fn explain(&self, request: Request<ExplainRequest>) -> Rpc<Explanation> {

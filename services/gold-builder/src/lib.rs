@@ -1,7 +1,9 @@
-//! Derives the change log, the frequency table and the mart from Silver.
+//! Derives the change log, the frequency table and the mart from Silver, and feeds' rollups and the trends.
 
 mod build;
+mod rollup;
 mod rpc;
+mod trends;
 
 use seongbun_lake::Lake;
 use seongbun_proto::gold_builder::v1::gold_builder_service_server::GoldBuilderServiceServer;

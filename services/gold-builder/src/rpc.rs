@@ -1,12 +1,15 @@
 //! The gRPC service.
 
-use seongbun_lake::tables::{CHANGE_LOG, FREQUENCY, MART};
+use seongbun_feed::Feed;
+use seongbun_lake::tables::{CHANGE_LOG, FREQUENCY, MART, TRENDS};
 use seongbun_lake::{Change, Filter, Lake, TableDef};
 use seongbun_proto::common::v1::*;
 use seongbun_proto::gold_builder::v1::gold_builder_service_server::GoldBuilderService;
-use seongbun_proto::gold_builder::v1::{BuildRequest, BuildResponse};
+use seongbun_proto::gold_builder::v1::*;
 use seongbun_runtime::{BatchDate, Epoch, Rpc};
 use tonic::Request;
+
+use crate::{build, rollup, trends};
 
 static TABLES: [&TableDef; 3] = [&CHANGE_LOG, &FREQUENCY, &MART];
 
@@ -16,7 +19,27 @@ pub struct Service(pub Lake);
 impl GoldBuilderService for Service {
     async fn build(&self, request: Request<BuildRequest>) -> Rpc<BuildResponse> {
         let (lake, BuildRequest { epoch, keep_mapping }) = (self.0.clone(), request.into_inner());
-        self.0.env().detached(async move { crate::build::build(&lake, Epoch::new(epoch), keep_mapping).await }).await
+        let work = async move {
+            let built = build::build(&lake, Epoch::new(epoch), keep_mapping).await?;
+            // The trends name Silver's products. The collector's next call mends them if this fails.
+            if epoch != 0
+                && let Err(error) = trends::build(&lake).await
+            {
+                tracing::warn!(%error, "the trends were not built");
+            }
+            Ok(built)
+        };
+        self.0.env().detached(work).await
+    }
+
+    async fn roll_up(&self, request: Request<RollUpRequest>) -> Rpc<RollUpResponse> {
+        let lake = self.0.clone();
+        self.0.env().detached(async move { rollup::roll_up(&lake, request.into_inner()).await }).await
+    }
+
+    async fn build_trends(&self, _: Request<BuildTrendsRequest>) -> Rpc<BuildTrendsResponse> {
+        let lake = self.0.clone();
+        self.0.env().detached(async move { Ok(BuildTrendsResponse { had_work: trends::build(&lake).await? }) }).await
     }
 
     async fn claim(&self, request: Request<ClaimRequest>) -> Rpc<ClaimResponse> {
@@ -39,6 +62,10 @@ impl GoldBuilderService for Service {
     }
 
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
-        Ok(self.0.maintain(&TABLES, &[], request.into_inner()).await?.into())
+        let (request, feeds) = (request.into_inner(), Feed::usable(&self.0).await?);
+        let apart: Vec<_> = feeds.iter().filter_map(|feed| feed.rollup_table(&[])).chain([&TRENDS]).collect();
+        let mut response = self.0.maintain(&TABLES, &[], request.clone()).await?;
+        response.tables.extend(self.0.maintain_apart(&apart, &request).await?);
+        Ok(response.into())
     }
 }

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use itertools::{EitherOrBoth, Itertools};
 use seongbun_lake::tables::{INGEST_LOG, Ingested};
-use seongbun_lake::{Change, Lake, Remove};
+use seongbun_lake::{Change, Lake, Micros, Remove};
 use seongbun_proto::ingest_gate::v1::{Category, Decision, Verdict};
 use seongbun_runtime::{BatchDate, Epoch, Result};
 
 use crate::bronze::key_of;
 use crate::manifest::Listed;
+
+pub const SUCCESS: &str = "SUCCESS";
 
 /// The newest row for each table name and batch id.
 pub struct Log(BTreeMap<(String, String), Ingested>);
@@ -30,6 +32,12 @@ impl Log {
         self.0.range((folder.into(), run.into())..).map(|(_, row)| row).take_while(move |row| row.table_name == folder)
     }
 
+    /// Now, or just after the newest row if that is later: of two rows for one input, the later counts.
+    pub fn next_time(&self, lake: &Lake) -> Micros {
+        let newest = self.0.values().map(|row| row.ingest_start_time.0 + 1).max().unwrap_or(0);
+        Micros(lake.env().clock.now().timestamp_micros().max(newest))
+    }
+
     pub fn has(&self, category: &Category) -> bool {
         self.get(&category.folder, &category.run_id).is_some_and(|row| row.content_hash == category.content_hash)
     }
@@ -47,11 +55,19 @@ pub fn changes(published: &Ingested, hashes: &BTreeMap<String, String>, listed: 
     changes.map(|(name, how)| format!("{} {how}", key_of(&published.table_name, &published.batch_id, name))).collect()
 }
 
+/// How a feed's file differs from the one that was loaded as its batch.
+pub fn difference(logged: &Ingested, rows: i64, content_hash: &str) -> Option<String> {
+    match logged.expected_record_count {
+        count if count != rows => Some(format!("its row count differs: {count} rows were loaded, and it has {rows}")),
+        _ if logged.content_hash != content_hash => Some(format!("its content differs, in the same {rows} rows")),
+        _ => None,
+    }
+}
+
 /// Logs the input that the log lacks, and says whether there was any. Without an epoch it only says.
 pub async fn log(lake: &Lake, epoch: Option<Epoch>, date: BatchDate, decision: Decision) -> Result<bool> {
     let log = Log::load(lake).await?;
-    let newest = log.0.values().map(|row| row.ingest_start_time.0 + 1).max().unwrap_or(0);
-    let now = seongbun_lake::Micros(lake.env().clock.now().timestamp_micros().max(newest));
+    let now = log.next_time(lake);
     let unlogged = decision
         .categories
         .into_iter()
@@ -61,7 +77,7 @@ pub async fn log(lake: &Lake, epoch: Option<Epoch>, date: BatchDate, decision: D
         batch_id: category.run_id,
         ingest_start_time: now,
         expected_record_count: category.rows.into(),
-        ingest_status: "SUCCESS".into(),
+        ingest_status: SUCCESS.into(),
         content_hash: category.content_hash,
         batch_date: Some(date.into()),
         parts: Some(category.parts),
@@ -72,5 +88,6 @@ pub async fn log(lake: &Lake, epoch: Option<Epoch>, date: BatchDate, decision: D
     }
     let files = lake.require(&INGEST_LOG).await?.write_rows(rows).await?;
     lake.commit(epoch, vec![Change::rows(&INGEST_LOG, Remove::Nothing, files)]).await?;
+    lake.tidy(&INGEST_LOG).await;
     Ok(true)
 }

@@ -4,6 +4,7 @@ mod admit;
 mod bronze;
 mod decide;
 mod exclusions;
+mod feed;
 mod guard;
 mod import;
 mod manifest;

@@ -1,14 +1,15 @@
 //! The gRPC service.
 
+use seongbun_feed::Feed;
 use seongbun_lake::tables::{EXCLUSIONS, INGEST_LOG};
 use seongbun_lake::{Filter, Lake};
 use seongbun_proto::common::v1::*;
 use seongbun_proto::ingest_gate::v1::ingest_gate_service_server::IngestGateService;
 use seongbun_proto::ingest_gate::v1::*;
 use seongbun_runtime::{BatchDate, Epoch, Rpc};
-use tonic::Request;
+use tonic::{Request, Streaming};
 
-use crate::{admit, exclusions, guard, import, staging};
+use crate::{admit, exclusions, feed, guard, import, staging};
 
 pub struct Service(pub Lake);
 
@@ -40,6 +41,11 @@ impl IngestGateService for Service {
         Ok(import::import(&self.0, request.into_inner()).await?.into())
     }
 
+    async fn load_feed_file(&self, request: Request<Streaming<FeedChunk>>) -> Rpc<FeedFile> {
+        let (lake, received) = (self.0.clone(), feed::receive(&self.0, request.into_inner()).await?);
+        self.0.env().detached(async move { feed::load(&lake, received).await }).await
+    }
+
     async fn claim(&self, request: Request<ClaimRequest>) -> Rpc<ClaimResponse> {
         self.0.claim(&[&INGEST_LOG], Epoch::required(request.into_inner().epoch)?).await?;
         Ok(ClaimResponse {}.into())
@@ -57,7 +63,10 @@ impl IngestGateService for Service {
     }
 
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
-        let folders = [staging::LISTINGS, staging::DECISIONS];
-        Ok(self.0.maintain(&[&INGEST_LOG, &EXCLUSIONS], &folders, request.into_inner()).await?.into())
+        let (request, folders) = (request.into_inner(), [staging::LISTINGS, staging::DECISIONS]);
+        let raw: Vec<_> = Feed::usable(&self.0).await?.iter().map(Feed::raw_table).collect();
+        let mut response = self.0.maintain(&[&INGEST_LOG, &EXCLUSIONS], &folders, request.clone()).await?;
+        response.tables.extend(self.0.maintain_apart(&raw, &request).await?);
+        Ok(response.into())
     }
 }

@@ -1,11 +1,13 @@
 //! The two CSV files that another team loads.
 
 use seongbun_lake::tables::PLAIN_STATS;
-use seongbun_lake::{Duck, Lake, Table, quoted};
+use seongbun_lake::{Duck, Lake, Table};
 use seongbun_proto::silver_writer::v1::ExportResponse;
 use seongbun_runtime::{Epoch, Result, blocking};
 
 use crate::state::Silver;
+
+const AS_TIME: &str = "CREATE MACRO as_time(instant) AS CAST(make_timestamp(epoch_us(instant)) AS VARCHAR) || '+00:00'";
 
 /// Their names come from the table, so a repeat finds them and a stale writer cannot write a newer one.
 pub async fn export(lake: &Lake, epoch: Option<Epoch>) -> Result<ExportResponse> {
@@ -32,19 +34,12 @@ pub async fn export(lake: &Lake, epoch: Option<Epoch>) -> Result<ExportResponse>
 
 async fn write(lake: &Lake, table: &Table, query: &'static str, location: &str) -> Result<()> {
     let (settings, def, files) = (lake.env().settings.clone(), table.def, table.scan().open().await?);
-    let duck = blocking(move || {
+    let write = move || {
         let mut duck = Duck::open(&settings)?;
         duck.view("silver", def, Some(&files))?;
-        duck.execute(PLAIN_STATS)?;
-        duck.execute(include_str!("sql/csv_macros.sql"))?;
-        // The byte order mark is the start of the first header.
-        let target = quoted(&duck.scratch().join("out.csv").to_string_lossy());
-        duck.execute(&format!(
-            "COPY (SELECT * RENAME (category AS \"\u{feff}category\") FROM ({query})) TO {target} (HEADER)"
-        ))?;
-        Ok(duck)
-    });
-    let duck = duck.await?;
-    let path = duck.scratch().join("out.csv");
+        duck.execute(&format!("{PLAIN_STATS} {AS_TIME}"))?;
+        Ok((duck.write_csv(query)?, duck))
+    };
+    let (path, _duck) = blocking(write).await?;
     lake.store().upload(location, &path).await
 }

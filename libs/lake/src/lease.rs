@@ -1,7 +1,8 @@
-//! The writer's lease, kept in the catalog so that all who share a lake share it.
+//! Writers' leases, kept in the catalog so that all who share a lake share them. Batches have one,
+//! and so has each table that is written apart from batches, such as a feed's.
 //!
-//! It only keeps writers from getting in each other's way. Safety comes from its epoch, which every
-//! commit compares.
+//! A lease only keeps writers from getting in each other's way. Safety comes from its epoch, which
+//! every commit compares.
 
 use std::fs::{File, TryLockError};
 use std::io::{Read, Write};
@@ -9,14 +10,16 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, TimeDelta, Utc};
-use seongbun_lake::tables::LEASE;
-use seongbun_lake::{Change, Lake, Table};
-use seongbun_runtime::{Context, Kind, Result};
+use seongbun_runtime::{Context, Epoch, Kind, Result};
 use serde::{Deserialize, Serialize};
 use tokio::task::JoinHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-const PROPERTY: &str = "seongbun.lease";
+use crate::tables::LEASE;
+use crate::{Change, Lake, Table, TableDef};
+
+/// The name of the lease that batches, backfills, rollbacks and maintenance share.
+pub const BATCHES: &str = "lease";
 const POLL: Duration = Duration::from_millis(100);
 /// How long another process of this home may hold its lock before the lease is taken without it.
 const LOCK_PATIENCE: Duration = Duration::from_secs(5);
@@ -37,12 +40,14 @@ pub struct Terms {
 }
 
 impl Terms {
-    fn of(table: &Table) -> Result<Self> {
-        table.property(PROPERTY).map_or_else(|| Ok(Self::default()), |json| serde_json::from_str(json).context(&LEASE))
+    fn of(table: &Table, name: &str) -> Result<Self> {
+        table
+            .property(&property(name))
+            .map_or_else(|| Ok(Self::default()), |json| serde_json::from_str(json).context(&LEASE))
     }
 
-    pub async fn read(lake: &Lake) -> Result<Self> {
-        lake.load(&LEASE).await?.as_ref().map_or_else(|| Ok(Self::default()), Self::of)
+    pub async fn read(lake: &Lake, name: &str) -> Result<Self> {
+        lake.load(&LEASE).await?.as_ref().map_or_else(|| Ok(Self::default()), |table| Self::of(table, name))
     }
 
     /// What holds the lease.
@@ -56,16 +61,21 @@ impl Terms {
     }
 
     /// False when someone else wrote first.
-    async fn replace(&self, lake: &Lake, table: &Table) -> Result<bool> {
-        let change = Change::to(&LEASE).property(PROPERTY, Some(serde_json::to_string(self)?)).if_unchanged(table);
+    async fn replace(&self, lake: &Lake, table: &Table, name: &str) -> Result<bool> {
+        let change =
+            Change::to(&LEASE).property(&property(name), Some(serde_json::to_string(self)?)).if_unchanged(table);
         match lake.commit(None, vec![change]).await {
             Ok(()) => Ok(true),
             // The swap may have landed although its reply was lost.
-            Err(_) if Self::read(lake).await? == *self => Ok(true),
+            Err(_) if Self::read(lake, name).await? == *self => Ok(true),
             Err(error) if error.kind == Kind::Busy => Ok(false),
             Err(error) => Err(error),
         }
     }
+}
+
+fn property(name: &str) -> String {
+    format!("seongbun.{name}")
 }
 
 /// What a holder leaves behind about a batch that runs stage by stage.
@@ -77,6 +87,7 @@ pub enum Queue {
 
 pub struct Lease {
     lake: Lake,
+    name: String,
     pub terms: Terms,
     renewal: JoinHandle<()>,
     renewing: DropGuard,
@@ -85,12 +96,13 @@ pub struct Lease {
 
 impl Lease {
     /// Waits for a holder with the same purpose, and refuses when one has another.
-    pub async fn acquire(lake: &Lake, purpose: &str, on_wait: impl Fn()) -> Result<Self> {
+    pub async fn acquire(lake: &Lake, name: &str, purpose: &str, on_wait: impl Fn()) -> Result<Self> {
         let (env, started, mut waiting) = (lake.env(), Instant::now(), false);
         loop {
-            let (lock, table, now) = (HomeLock::take(&env.settings.home), lake.ensure(&LEASE).await?, env.clock.now());
+            let (lock, table, now) =
+                (HomeLock::take(&env.settings.home, name), lake.ensure(&LEASE).await?, env.clock.now());
             let (last, home) =
-                (Terms::of(&table)?, lock.as_ref().ok().and_then(|lock| Some(lock.as_ref()?.id.clone())));
+                (Terms::of(&table, name)?, lock.as_ref().ok().and_then(|lock| Some(lock.as_ref()?.id.clone())));
             let locked_by_other = matches!(lock, Ok(None));
             match last.running(now).filter(|_| home.is_none() || home != last.home) {
                 Some(other) if other != purpose => {
@@ -106,30 +118,32 @@ impl Lease {
                     let epoch = (last.epoch + 1).max(now.timestamp_millis().unsigned_abs());
                     let (holder, expires) = (uuid::Uuid::new_v4().to_string(), now + env.settings.lease_duration);
                     let terms = Terms { epoch, holder, purpose: purpose.into(), expires, home, ..last };
-                    if terms.replace(lake, &table).await? {
-                        return Ok(Self::hold(lake, terms, lock.ok().flatten()));
+                    if terms.replace(lake, &table, name).await? {
+                        return Ok(Self::hold(lake, name, terms, lock.ok().flatten()));
                     }
                 }
             }
             drop(lock);
             if env.shutdown.run_until_cancelled(tokio::time::sleep(POLL)).await.is_none() {
-                return Err(Kind::Cancelled.error("the coordinator is stopping"));
+                return Err(Kind::Cancelled.error("the service is stopping"));
             }
         }
     }
 
-    fn hold(lake: &Lake, terms: Terms, lock: Option<HomeLock>) -> Self {
+    fn hold(lake: &Lake, name: &str, terms: Terms, lock: Option<HomeLock>) -> Self {
         let (stop, renewer, holder) = (CancellationToken::new(), lake.clone(), terms.holder.clone());
-        let renewing = stop.clone().drop_guard();
+        let (renewing, renewed) = (stop.clone().drop_guard(), name.to_owned());
         let renewal = tokio::spawn(async move {
             let (clock, duration) = (&renewer.env().clock, renewer.env().settings.lease_duration);
             while stop.run_until_cancelled(tokio::time::sleep(duration / 3)).await.is_some() {
-                if let Err(error) = amend(&renewer, &holder, |terms| terms.expires = clock.now() + duration).await {
+                if let Err(error) =
+                    amend(&renewer, &renewed, &holder, |terms| terms.expires = clock.now() + duration).await
+                {
                     tracing::warn!(%error, "the lease was not renewed");
                 }
             }
         });
-        Self { lake: lake.clone(), terms, renewal, renewing, _lock: lock }
+        Self { lake: lake.clone(), name: name.into(), terms, renewal, renewing, _lock: lock }
     }
 
     pub async fn release(self, queue: Queue) -> Result<()> {
@@ -144,17 +158,37 @@ impl Lease {
                 Queue::Batch(date) => terms.queued = Some((date.clone(), until)),
             }
         };
-        amend(&self.lake, &self.terms.holder, free).await
+        amend(&self.lake, &self.name, &self.terms.holder, free).await
+    }
+}
+
+impl Lake {
+    /// Does work under the lease of a table that is written apart from batches. It waits for its turn.
+    pub async fn holding<T, F>(&self, def: &'static TableDef, work: impl FnOnce(Epoch) -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let lease = Lease::acquire(self, &format!("lease.{}", def.name), "writing", || ()).await?;
+        let epoch = Epoch::required(lease.terms.epoch)?;
+        let done = async {
+            self.claim(&[def], epoch).await?;
+            work(epoch).await
+        };
+        let done = done.await;
+        if let Err(error) = lease.release(Queue::Keep).await {
+            tracing::warn!(%error, "the lease of {def} was not handed back, and will expire");
+        }
+        done
     }
 }
 
 /// Changes the terms, unless the lease has passed to someone else.
-async fn amend(lake: &Lake, holder: &str, change: impl Fn(&mut Terms)) -> Result<()> {
+async fn amend(lake: &Lake, name: &str, holder: &str, change: impl Fn(&mut Terms)) -> Result<()> {
     loop {
         let table = lake.require(&LEASE).await?;
-        let mut terms = Terms::of(&table)?;
+        let mut terms = Terms::of(&table, name)?;
         change(&mut terms);
-        if terms.holder != holder || terms.replace(lake, &table).await? {
+        if terms.holder != holder || terms.replace(lake, &table, name).await? {
             return Ok(());
         }
     }
@@ -168,9 +202,9 @@ struct HomeLock {
 
 impl HomeLock {
     /// `None` when another process has it. A home that cannot be written only costs the quick takeover.
-    fn take(home: &Path) -> std::io::Result<Option<Self>> {
+    fn take(home: &Path, name: &str) -> std::io::Result<Option<Self>> {
         std::fs::create_dir_all(home)?;
-        let mut file = File::options().read(true).append(true).create(true).open(home.join("lease.lock"))?;
+        let mut file = File::options().read(true).append(true).create(true).open(home.join(format!("{name}.lock")))?;
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => return Ok(None),
             other => other?,
