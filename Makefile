@@ -44,7 +44,7 @@ test-all: test test-servers test-clients
 test-servers: build
 	cargo test --workspace --test real -- --skip corpus::
 
-# Other programs against ours: pyiceberg, Chromium, Airflow, grpcurl. tests/servers/install gets them.
+# Other programs against ours: pyiceberg, Chromium, Airflow, Spark, grpcurl. tests/servers/install gets them.
 test-clients: build
 	PATH="$(CURDIR)/.tools/conda/bin:$$PATH" $(TOOLS)/pytest
 
@@ -62,8 +62,13 @@ lint: $(DUCKDB)
 	$(TOOLS)/ruff format --check
 	$(TOOLS)/mypy tools examples
 	$(TOOLS)/mypy --python-executable .tools/airflow/bin/python deploy/airflow
+	$(TOOLS)/mypy --python-executable .tools/spark/bin/python deploy/spark
 	.tools/conda/bin/buf lint
 	.tools/conda/bin/actionlint
+
+# PARTS names some of them: see docs/performance.md.
+bench: release
+	target/release/seongbun-bench $(PARTS)
 
 # An archive that runs wherever it is unpacked: the binaries find DuckDB in ../lib.
 dist: release

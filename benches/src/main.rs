@@ -1,1 +1,76 @@
-fn main() {}
+//! The benchmarks of `docs/performance.md`. `make bench` builds and runs them.
+
+mod batches;
+mod input;
+mod matcher;
+mod others;
+mod process;
+mod rpc;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, ValueEnum};
+use seongbun_runtime::Result;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[derive(Parser)]
+struct Arguments {
+    /// [default: all but graph, which needs TEST_NEO4J]
+    parts: Vec<Part>,
+    /// The folder of real listings. Where it is missing, the sample crawls stand in
+    #[arg(long, env = "CORPUS", default_value = "../shared/corpus")]
+    corpus: PathBuf,
+    /// Each time is the median of this many
+    #[arg(long, default_value_t = 5)]
+    runs: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Batches,
+    Large,
+    History,
+    Matcher,
+    Rpc,
+    Series,
+    Feed,
+    Graph,
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    match run(Arguments::parse()).await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn run(Arguments { mut parts, corpus, runs }: Arguments) -> Result<()> {
+    if parts.is_empty() {
+        parts.extend(Part::value_variants().iter().filter(|part| **part != Part::Graph));
+    }
+    let input = input::Input::new(corpus, runs)?;
+    for part in parts {
+        match part {
+            Part::Batches => batches::first_and_next(&input).await?,
+            Part::Large => batches::large(&input).await?,
+            Part::History => batches::history(&input).await?,
+            Part::Matcher => matcher::alone(&input).await?,
+            Part::Rpc => rpc::under_load(&input).await?,
+            Part::Series => others::series(&input).await?,
+            Part::Feed => others::feed(&input).await?,
+            Part::Graph => others::graph(&input).await?,
+        }
+    }
+    Ok(())
+}
+
+fn report(what: impl std::fmt::Display, figures: impl std::fmt::Display) {
+    println!("{:<46} {figures}", what.to_string());
+}

@@ -93,8 +93,9 @@ class World:
         self.grpc, self.http = grpc or free_address(), free_address()
         with open(self.folder / f"{command[0]}.log", "w") as log:
             arguments = [BINARIES / command[0], *command[1:], "--grpc", self.grpc, "--http", self.http]
+            env |= {"SEONGBUN_COLLECTOR_HTTP": free_address()}
             self.processes.append(subprocess.Popen(arguments, env=self.env | env, cwd=self.folder, stderr=log))
-        eventually(lambda: Path(log.name).read_text().count("listening") == 2)
+        eventually(lambda: Path(log.name).read_text().count("listening") >= 2)
         return self
 
     def get(self, path, token=READ, method="GET", **query):

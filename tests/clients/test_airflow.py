@@ -66,3 +66,13 @@ def test_a_killed_task_cancels_its_batch(world, airflow):
     subprocess.run([AIRFLOW / "python", "-c", kill], env=airflow.env, cwd=ROOT / "deploy/airflow/dags", check=True)
     eventually(lambda: run.poll() == 1)
     assert "cancelled" in run.stderr.read()
+
+
+def test_a_feed_is_generated_ingested_skipped_and_rolled_up(world, airflow):
+    airflow.env["AIRFLOW_VAR_MARINE_INBOX"] = str(world.folder / "inbox")
+    airflow("marine_generate", period="20261201_09")
+    os.utime(world.folder / "inbox/marine_observation_20261201_09.csv", (0, 0))
+    assert "LOAD_LOADED" in airflow("marine_ingest", period="20261201_09")
+    assert "new_state=skipped" in airflow("marine_ingest", period="20261201_09").replace("end_date", "")
+    airflow("marine_rollup", period="2026-12-01")
+    assert world.sql("SELECT sum(readings)::INT AS n FROM marine_observation_daily") == [{"n": 30}]

@@ -3,3 +3,4 @@
 mod catalogs;
 mod corpus;
 mod graph;
+mod intake;

@@ -6,6 +6,7 @@ pub mod graph;
 pub mod processes;
 pub mod servers;
 pub mod simulation;
+pub mod site;
 pub mod state;
 pub mod world;
 

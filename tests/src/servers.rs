@@ -16,6 +16,21 @@ pub struct Server {
     container: Option<ContainerAsync<GenericImage>>,
 }
 
+impl Server {
+    /// Gives the URL of an empty database.
+    pub async fn new_database(&self) -> String {
+        sqlx::any::install_default_drivers();
+        let name = format!("t{}", uuid::Uuid::new_v4().simple());
+        sqlx::AnyConnection::connect(&self.url)
+            .await
+            .unwrap()
+            .execute(format!("CREATE DATABASE {name}").as_str())
+            .await
+            .unwrap();
+        format!("{}/{name}", self.url)
+    }
+}
+
 struct Recipe {
     /// With `_IMAGE` after it, it names another image.
     variable: &'static str,
@@ -60,7 +75,24 @@ pub async fn neo4j() -> Server {
     .await
 }
 
-async fn postgres() -> Server {
+pub async fn mariadb() -> Server {
+    // The image starts it twice, and only the second time on TCP.
+    let (ready, environment) =
+        (WaitFor::message_on_stderr("port: 3306"), &[("MARIADB_ALLOW_EMPTY_ROOT_PASSWORD", "1")]);
+    Recipe {
+        variable: "TEST_MARIADB",
+        image: "mariadb:11",
+        scheme: "mysql://root@",
+        port: 3306,
+        ready,
+        environment,
+        command: &[],
+    }
+    .start()
+    .await
+}
+
+pub async fn postgres() -> Server {
     // The image starts it twice, and only the second time on TCP.
     let (ready, environment) =
         (WaitFor::message_on_stderr("listening on IPv4"), &[("POSTGRES_HOST_AUTH_METHOD", "trust")]);
@@ -144,9 +176,8 @@ impl Deployment {
         let other = self.other.as_ref().map_or("", |server| &server.url);
         match self.catalog {
             Catalog::Postgres => {
-                let mut connection = sqlx::PgConnection::connect(other).await.unwrap();
-                connection.execute(format!("CREATE DATABASE {name}").as_str()).await.unwrap();
-                world.with("catalog", format!("{other}/{name}")).with("ledger", format!("{other}/{name}"))
+                let url = self.other.as_ref().unwrap().new_database().await;
+                world.with("catalog", &url).with("ledger", &url).with("collector_database", url)
             }
             Catalog::Glue => {
                 reqwest::Client::new()

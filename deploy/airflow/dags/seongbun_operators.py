@@ -19,27 +19,25 @@ Json = dict[str, Any]
 
 COORDINATOR = "seongbun.coordinator.v1.CoordinatorService"
 # A guard or a bad request says the same the next time.
-FINAL = {grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.FAILED_PRECONDITION}
+FINAL = {grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.FAILED_PRECONDITION, grpc.StatusCode.OUT_OF_RANGE}
 # A stage can be silent for long, so only keepalives tell a slow coordinator from a dead one.
 OPTIONS = [("grpc.keepalive_time_ms", 60_000), ("grpc.http2.max_pings_without_data", 0)]
 
 CallDetails = collections.namedtuple("CallDetails", "method timeout metadata credentials wait_for_ready compression")
 
 
-class Bearer(grpc.UnaryStreamClientInterceptor, grpc.StreamStreamClientInterceptor):  # type: ignore[misc]
+class Bearer(grpc.StreamStreamClientInterceptor):  # type: ignore[misc]
     """Adds the token to every call, reflection's too."""
 
     def __init__(self, token: str) -> None:
         self.metadata = [("authorization", f"Bearer {token}")]
 
-    def intercept_unary_stream(self, continuation: Any, details: Any, request: Any) -> Any:
+    def intercept_stream_stream(self, continuation: Any, details: Any, request: Any) -> Any:
         return continuation(CallDetails(details.method, details.timeout, self.metadata, None, None, None), request)
 
-    intercept_stream_stream = intercept_unary_stream
 
-
-def call(method: str, request: Json, service: str = COORDINATOR, timeout: float | None = None) -> Iterator[Json]:
-    """The replies to a call: one, or each event of a stream."""
+def call(method: str, request: Json | Iterator[Json], service: str = COORDINATOR, timeout: float | None = None) -> Iterator[Json]:
+    """The replies to a call: one, or each event of a stream. On the wire, one message is a stream of one."""
     connection = BaseHook.get_connection("seongbun")
     address, authority = f"{connection.host}:{connection.port or 50051}", connection.extra_dejson.get("tls_ca")
     if authority:
@@ -50,9 +48,10 @@ def call(method: str, request: Json, service: str = COORDINATOR, timeout: float 
         pool = descriptor_pool.DescriptorPool(ProtoReflectionDescriptorDatabase(channel))
         described = pool.FindServiceByName(service).FindMethodByName(method)
         asked, answered = (message_factory.GetMessageClass(kind) for kind in (described.input_type, described.output_type))
-        stub = channel.unary_stream(f"/{service}/{method}", asked.SerializeToString, answered.FromString)
+        requests = (json_format.ParseDict(one, asked()) for one in ([request] if isinstance(request, dict) else request))
+        stub = channel.stream_stream(f"/{service}/{method}", asked.SerializeToString, answered.FromString)
         try:
-            for reply in stub(json_format.ParseDict(request, asked()), timeout=timeout):
+            for reply in stub(requests, timeout=timeout):
                 yield json_format.MessageToDict(reply, True, preserving_proto_field_name=True)
         except grpc.RpcError as error:
             raise (AirflowFailException if error.code() in FINAL else RuntimeError)(error.details()) from None

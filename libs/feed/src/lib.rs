@@ -92,7 +92,10 @@ impl Feed {
     /// The day, the columns that the rollup's query gives, and what it was made from. Readers need name none.
     pub fn rollup_table(&self, columns: &[(String, Type)]) -> Option<&'static TableDef> {
         let given = columns.iter().map(|(name, kind)| Arc::new(Field::new(name, kind.data_type(), true)));
-        let all = [Micros::field("batch_date")].into_iter().chain(given).chain([Text::field("input_hash")]);
+        let all = [Micros::field("batch_date")]
+            .into_iter()
+            .chain(given)
+            .chain((!columns.is_empty()).then(|| Text::field("input_hash")));
         Some(TableDef::declared(NAMESPACE, &self.rollup.as_ref()?.table, all.collect()))
     }
 
