@@ -67,7 +67,7 @@ services:
     healthcheck: { test: [CMD, pg_isready, --host, 127.0.0.1, --username, seongbun], interval: 2s, retries: 60 }
 
   s3:
-    image: &s3 ${S3_IMAGE:-chrislusf/seaweedfs:4.18}
+    image: &s3 ${S3_IMAGE:-chrislusf/seaweedfs:4.21}
     restart: unless-stopped
     command: [server, -dir=/data, -ip=s3, -ip.bind=0.0.0.0, -s3, -master.telemetry=false, -master.volumeSizeLimitMB=1024]
     environment: { AWS_ACCESS_KEY_ID: seongbun, AWS_SECRET_ACCESS_KEY: "${S3_SECRET}" }

@@ -18,7 +18,9 @@ from seongbun.normalizer.v1.normalizer_pb2_grpc import NormalizerServiceStub
 def main(label: str) -> None:
     with grpc.insecure_channel(os.environ.get("SEONGBUN_NORMALIZER", "127.0.0.1:50051")) as channel:
         token = [("authorization", f"Bearer {os.environ.get('SEONGBUN_TOKEN', '')}")]
-        reply = NormalizerServiceStub(channel).Normalize(messages.NormalizeRequest(text=label), metadata=token, timeout=10)
+        reply = NormalizerServiceStub(channel).Normalize(
+            messages.NormalizeRequest(text=label), metadata=token, timeout=10
+        )
     for found in reply.ingredients:
         allergen = " (allergen)" if found.facts.allergen == messages.LISTED_YES else ""
         print(f"{label[found.start : found.end]} -> {found.name}, {found.facts.inci_name}{allergen}")

@@ -100,7 +100,9 @@ class World:
 
     def get(self, path, token=READ, method="GET", **query):
         url = f"http://{self.http}{path}" + (f"?{urllib.parse.urlencode(query)}" if query else "")
-        request = urllib.request.Request(url, headers={"authorization": f"Bearer {token}"} if token else {}, method=method)
+        request = urllib.request.Request(
+            url, headers={"authorization": f"Bearer {token}"} if token else {}, method=method
+        )
         try:
             response = urllib.request.urlopen(request)
         except urllib.error.HTTPError as error:

@@ -15,7 +15,9 @@ READABLE = ("seongbun.normalizer.v1.NormalizerService", "seongbun.dq_api.v1.Qual
 def grpcurl(world, *arguments, token=READ, data=None):
     header = ["-rpc-header", f"authorization: Bearer {token}"] if token else []
     command = ["grpcurl", "-plaintext", "-reflect-header", f"authorization: Bearer {READ}", *header]
-    done = subprocess.run([*command, *(["-d", data] if data else []), world.grpc, *arguments], capture_output=True, text=True)
+    done = subprocess.run(
+        [*command, *(["-d", data] if data else []), world.grpc, *arguments], capture_output=True, text=True
+    )
     return done.stdout + done.stderr
 
 
@@ -26,7 +28,10 @@ def test_every_rpc_refuses_a_missing_token_and_each_writing_one_a_read_token(ser
     for method in methods:
         assert "Unauthenticated" in grpcurl(served, method, token=None), method
         assert ("PermissionDenied" in grpcurl(served, method)) != method.startswith(READABLE), method
-    assert "Unauthenticated" in subprocess.run(["grpcurl", "-plaintext", served.grpc, "list"], capture_output=True, text=True).stderr
+    assert (
+        "Unauthenticated"
+        in subprocess.run(["grpcurl", "-plaintext", served.grpc, "list"], capture_output=True, text=True).stderr
+    )
     assert "SERVING" in grpcurl(served, "grpc.health.v1.Health/Check", token=None)
 
 
@@ -40,7 +45,12 @@ def test_every_route_but_health_refuses_a_missing_or_wrong_token(served):
 
 
 def test_a_request_cannot_name_a_path_outside_the_lake(served):
-    reply = grpcurl(served, "seongbun.ingest_gate.v1.IngestGateService/GetDecision", token=WRITE, data='{"decision_id": "../../../x"}')
+    reply = grpcurl(
+        served,
+        "seongbun.ingest_gate.v1.IngestGateService/GetDecision",
+        token=WRITE,
+        data='{"decision_id": "../../../x"}',
+    )
     assert "is not the name of a staged file" in reply
 
 
@@ -70,8 +80,27 @@ def test_a_team_that_floods_is_slowed_and_a_batch_finishes(world):
 
 
 def test_tls(world):
-    subject = ["-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"]
-    command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", "key.pem", "-out", "cert.pem", *subject]
+    subject = [
+        "-subj",
+        "/CN=localhost",
+        "-addext",
+        "subjectAltName=IP:127.0.0.1",
+        "-addext",
+        "basicConstraints=CA:FALSE",
+    ]
+    command = [
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-keyout",
+        "key.pem",
+        "-out",
+        "cert.pem",
+        *subject,
+    ]
     subprocess.run(command, cwd=world.folder, check=True, capture_output=True)
     world.serve(SEONGBUN_TLS_CERT="cert.pem", SEONGBUN_TLS_KEY="key.pem", **TOKENS)
     client = {"SEONGBUN_TLS_CA": "cert.pem", "SEONGBUN_TOKEN": READ}
@@ -90,5 +119,7 @@ def test_the_python_example(served, tmp_path):
     outputs = [f"--python_out={tmp_path}", f"--grpc_python_out={tmp_path}", "seongbun/normalizer/v1/normalizer.proto"]
     subprocess.run([sys.executable, "-m", "grpc_tools.protoc", "-I", "proto", *outputs], cwd=ROOT, check=True)
     env = {"PYTHONPATH": str(tmp_path), "SEONGBUN_NORMALIZER": served.grpc, "SEONGBUN_TOKEN": READ}
-    printed = subprocess.check_output([sys.executable, ROOT / "examples/normalize.py", "😀 Aqua, 리날룰, 모름"], env=env, text=True)
+    printed = subprocess.check_output(
+        [sys.executable, ROOT / "examples/normalize.py", "😀 Aqua, 리날룰, 모름"], env=env, text=True
+    )
     assert printed == "Aqua -> 정제수, AQUA\n리날룰 -> 리날룰, LINALOOL (allergen)\n모름 is unknown\n"

@@ -23,7 +23,9 @@ def page(browser):
     expect.set_options(timeout=30_000)
     page.on("pageerror", lambda error: faults.append(error))
     page.on("dialog", lambda dialog: faults.append(dialog.message))
-    page.on("request", lambda request: request.url.startswith(("http://127.0.0.1", "data:")) or faults.append(request.url))
+    page.on(
+        "request", lambda request: request.url.startswith(("http://127.0.0.1", "data:")) or faults.append(request.url)
+    )
     yield page
     page.close()
     assert not faults
@@ -75,7 +77,12 @@ def test_a_pasted_label_is_marked_up_by_keyboard_alone(page, served):
 
 def test_hostile_text_stays_text_in_every_view(page, served):
     enter(page, served)
-    for view, title in [("Products", "Products"), ("Rejected", "Rejected"), ("Changes", "What changed"), ("Unknown pieces", "Unknown")]:
+    for view, title in [
+        ("Products", "Products"),
+        ("Rejected", "Rejected"),
+        ("Changes", "What changed"),
+        ("Unknown pieces", "Unknown"),
+    ]:
         page.locator("nav").get_by_text(view).click()
         shows(page, title, view.split()[0].lower() + "-hostile")
         expect(page.locator("main")).to_contain_text(HOSTILE)

@@ -6,20 +6,41 @@ from uuid import UUID, uuid5
 import pyarrow as pa
 import pytest
 from conftest import listing
-from pyiceberg.manifest import DataFile, DataFileContent, FileFormat, ManifestContent, ManifestEntry, ManifestEntryStatus, ManifestWriterV2, write_manifest_list
+from pyiceberg.manifest import (
+    DataFile,
+    DataFileContent,
+    FileFormat,
+    ManifestContent,
+    ManifestEntry,
+    ManifestEntryStatus,
+    ManifestWriterV2,
+    write_manifest_list,
+)
 from pyiceberg.typedef import Record
 
 TEXT, TIME = pa.string(), pa.timestamp("us", "UTC")
 NAMES, STATS = pa.list_(TEXT), pa.map_(TEXT, pa.map_(TEXT, TEXT))
 FIGURES = {"rating": pa.float32(), "review_count": pa.int32(), "review_stats": STATS}
-COMMON = "main_category sub_category product_id product_brand product_name product_name_raw product_ingredients_raw product_url goods_no"
-TYPES = FIGURES | {"product_ingredients": NAMES, "crawled_at": TIME, "batch_date": TIME, "usage_count": pa.int64(), "rank": pa.int32()}
+COMMON = (
+    "main_category sub_category product_id product_brand product_name product_name_raw "
+    "product_ingredients_raw product_url goods_no"
+)
+TYPES = FIGURES | {
+    "product_ingredients": NAMES,
+    "crawled_at": TIME,
+    "batch_date": TIME,
+    "usage_count": pa.int64(),
+    "rank": pa.int32(),
+}
 SILVER = f"{COMMON} crawled_at batch_job batch_date product_ingredients rating review_count review_stats"
 # The columns stand in another order than ours, so that their field ids differ.
 TABLES = {
     "oliveyoung_silver_current": (f"{SILVER} source_run_id category", "category"),
     "oliveyoung_silver_history": (f"category_id {SILVER}", None),
-    "oliveyoung_silver_error": (f"{COMMON} category crawled_at batch_job batch_date error_type residual_text", "error_type"),
+    "oliveyoung_silver_error": (
+        f"{COMMON} category crawled_at batch_job batch_date error_type residual_text",
+        "error_type",
+    ),
     "gold_product_ingredients": ("usage_count ingredient_name inci_name batch_job batch_date", None),
     "gold_ingredient_frequency": ("rank usage_count ingredient_name category_id batch_job batch_date", None),
     "gold_product_change_log": ("change_type product_id batch_date product_ingredients batch_job", None),
@@ -60,7 +81,10 @@ def live(world):
         tables[name] = catalog.create_table(f"oliveyoung_db.{name}", pa.schema(fields))
         if partition:
             tables[name].update_spec().add_identity(partition).commit()
-    metrics = dict.fromkeys(["stage", "metric_name", "run_id", "target_table"], TEXT) | {"metric_value": pa.float64(), "created_at": TIME}
+    metrics = dict.fromkeys(["stage", "metric_name", "run_id", "target_table"], TEXT) | {
+        "metric_value": pa.float64(),
+        "created_at": TIME,
+    }
     catalog.create_table("oliveyoung_db.dq_metrics", pa.schema([*metrics.items(), pa.field("batch_date", TEXT, False)]))
 
     first = [old_row(number, day(1, 14)) for number in (1, 2)]
@@ -86,14 +110,20 @@ def test_it_reads_every_table_and_travels_by_tag(served):
     assert rows == {name: served.sql(f"SELECT count(*) AS n FROM {name}")[0]["n"] for name in rows}
 
     current = catalog.load_table("oliveyoung_db.oliveyoung_silver_current")
-    first = current.scan(snapshot_id=current.snapshot_by_name("batch-2026-03-05").snapshot_id, row_filter="category = '크림'")
+    first = current.scan(
+        snapshot_id=current.snapshot_by_name("batch-2026-03-05").snapshot_id, row_filter="category = '크림'"
+    )
     barrier = next(row for row in first.to_arrow().to_pylist() if row["goods_no"] == "S0004")
     assert (barrier["allergens"], barrier["batch_date"]) == (["리날룰", "리모넨"], datetime(2026, 3, 5, tzinfo=UTC))
 
 
 def test_a_new_date_is_based_on_the_silver_that_was_there_and_old_rows_stay(world, live):
     world.publish("2026-01-07", [listing(number) for number in (1, 2, 4)])
-    assert changes(world, "2026-01-07") == [("G2", "CHANGED", "reference"), ("G3", "REMOVED", None), ("G4", "NEW", None)]
+    assert changes(world, "2026-01-07") == [
+        ("G2", "CHANGED", "reference"),
+        ("G3", "REMOVED", None),
+        ("G4", "NEW", None),
+    ]
     history = live["oliveyoung_silver_history"].refresh()
     assert "allergens" in history.schema().column_names
     assert history.scan(row_filter="category_id = '크림'").to_arrow().num_rows == 8
@@ -127,7 +157,9 @@ def test_a_table_with_delete_files_is_refused_by_name(world, live):
     head, path = table.current_snapshot(), f"{table.location()}/metadata/deletes.avro"
     fields = {"file_format": FileFormat.PARQUET, "partition": Record(), "record_count": 1, "file_size_in_bytes": 1}
     deletes = DataFile.from_args(content=DataFileContent.POSITION_DELETES, file_path="deletes.parquet", **fields)
-    with DeleteManifestWriter(table.spec(), table.schema(), table.io.new_output(path), head.snapshot_id, "null") as writer:
+    with DeleteManifestWriter(
+        table.spec(), table.schema(), table.io.new_output(path), head.snapshot_id, "null"
+    ) as writer:
         writer.add(ManifestEntry.from_args(status=ManifestEntryStatus.ADDED, data_file=deletes))
     manifests = [*head.manifests(table.io), writer.to_manifest_file()]
     table.io.delete(head.manifest_list)

@@ -19,7 +19,9 @@ def discord():
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            server.posts.append((self.headers["user-agent"], json.loads(self.rfile.read(int(self.headers["content-length"])))))
+            server.posts.append(
+                (self.headers["user-agent"], json.loads(self.rfile.read(int(self.headers["content-length"]))))
+            )
             body = b'{"retry_after": 0.1}' if len(server.posts) == 1 else b""
             self.send_response(429 if body else 204)
             self.send_header("content-length", str(len(body)))
@@ -43,7 +45,9 @@ def test_discord_gets_each_report_once_it_stops_asking_to_wait(world, discord):
     world.cli("backfill", "20251231", "--batch-date", "2025-12-31", "--apply", "--confirm", "20251231")
 
     assert discord.posts[0] == discord.posts[1]
-    assert all(agent.startswith("seongbun/") and body["allowed_mentions"] == {"parse": []} for agent, body in discord.posts)
+    assert all(
+        agent.startswith("seongbun/") and body["allowed_mentions"] == {"parse": []} for agent, body in discord.posts
+    )
     reports = [body["content"] for _, body in discord.posts[1:]]
     assert [report.split("\n")[0].strip("*") for report in reports] == [
         "[올리브영 전처리] 정제 완료",
@@ -69,7 +73,9 @@ def test_one_batch_is_one_trace_across_separate_processes(world):
     class Collector(trace_service_pb2_grpc.TraceServiceServicer):
         def Export(self, request, context):
             for resource in request.resource_spans:
-                name = next(item.value.string_value for item in resource.resource.attributes if item.key == "service.name")
+                name = next(
+                    item.value.string_value for item in resource.resource.attributes if item.key == "service.name"
+                )
                 spans.extend((name, span) for scope in resource.scope_spans for span in scope.spans)
             return trace_service_pb2.ExportTraceServiceResponse()
 
@@ -80,7 +86,12 @@ def test_one_batch_is_one_trace_across_separate_processes(world):
     addresses = {service: free_address() for service in SERVICES}
     world.env |= {f"SEONGBUN_{service.upper().replace('-', '_')}": address for service, address in addresses.items()}
     for service in SERVICES:
-        world.serve([f"seongbun-{service}"], addresses[service], OTEL_EXPORTER_OTLP_ENDPOINT=f"http://{address}", LOG_FORMAT="json")
+        world.serve(
+            [f"seongbun-{service}"],
+            addresses[service],
+            OTEL_EXPORTER_OTLP_ENDPOINT=f"http://{address}",
+            LOG_FORMAT="json",
+        )
     world.crawl("20260101", [listing(1)])
     trace = json.loads(world.cli("--json", "run", "--batch-date", "2026-01-01").stdout)["trace_id"]
     metrics = world.get("/metrics")[1]

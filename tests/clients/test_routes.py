@@ -28,7 +28,12 @@ def test_the_routes_of_the_existing_dashboards(served):
     assert (types["status"], types["types"]["OPTION_BUNDLE_REJECTED"]) == ("ok", 1)
 
     assert served.get("/dq/latest", stage="crawl", metric="none") == (404, {"detail": "crawl has no value of none"})
-    for path, query in [("latest", {}), ("series", silver | {"days": 366}), ("rows", {"limit": 0}), ("rows", {"to": "noon"})]:
+    for path, query in [
+        ("latest", {}),
+        ("series", silver | {"days": 366}),
+        ("rows", {"limit": 0}),
+        ("rows", {"to": "noon"}),
+    ]:
         assert served.get(f"/dq/{path}", **query)[0] == 422
 
 
@@ -43,7 +48,9 @@ def test_a_drill_down_is_paged_and_keeps_hostile_text_as_text(served):
     assert change["ingredients_removed"] == ["향료", "리날룰", "리모넨"]
     assert served.get("/dq/product-history", product_id=change["product_id"])[1]["total"] == 3
     assert served.get("/dq/unknown-pieces", batch_date="2026-03-05")[1]["items"][0]["piece"] == "새벽이슬추출물"
-    assert served.sql("SELECT count(*) AS n FROM oliveyoung_silver_current WHERE product_brand LIKE '%DROP'") == [{"n": 1}]
+    assert served.sql("SELECT count(*) AS n FROM oliveyoung_silver_current WHERE product_brand LIKE '%DROP'") == [
+        {"n": 1}
+    ]
 
 
 def test_rows_that_the_crawler_appends_are_seen_and_an_odd_batch_is_flagged(world):
@@ -53,14 +60,19 @@ def test_rows_that_the_crawler_appends_are_seen_and_an_odd_batch_is_flagged(worl
     world.append_metrics("2026-01-04", "crawl", {"products_total": 9})
     assert world.get("/dq/latest", stage="crawl", metric="products_total")[1]["metric_value"] == 9
     for day in range(1, 7):
-        world.append_metrics(f"2026-02-0{day}", "bronze_to_silver", {"silver_ok": 3000 + day}, datetime.now(UTC) - timedelta(days=1))
+        world.append_metrics(
+            f"2026-02-0{day}", "bronze_to_silver", {"silver_ok": 3000 + day}, datetime.now(UTC) - timedelta(days=1)
+        )
     assert "silver_ok is 2, and usually about 3,00" in world.publish("2026-03-01", [listing(1), listing(2)]).stdout
 
 
 def answer(served, query, variables):
     """What Infinity's backend parser would make of a query."""
     assert (query["parser"], query["datasource"]["uid"]) == ("backend", "dq-api")
-    parameters = {item["key"]: re.sub(r"\$\{(\w+)\}", lambda name: variables[name[1]], item["value"]) for item in query["url_options"]["params"]}
+    parameters = {
+        item["key"]: re.sub(r"\$\{(\w+)\}", lambda name: variables[name[1]], item["value"])
+        for item in query["url_options"]["params"]
+    }
     status, body = served.get(query["url"], **parameters)
     assert status == 200, (query["url"], parameters, body)
     rows = functools.reduce(dict.get, filter(None, query["root_selector"].split(".")), body)
@@ -77,7 +89,12 @@ def answer(served, query, variables):
 
 def test_each_panel_and_variable_gets_the_fields_that_it_uses(served):
     now = int(time.time() * 1000)
-    variables = {"__timeFrom": str(now - 86_400_000), "__timeTo": str(now), "batch_date": "2026-03-08", "error_type": ""}
+    variables = {
+        "__timeFrom": str(now - 86_400_000),
+        "__timeTo": str(now),
+        "batch_date": "2026-03-08",
+        "error_type": "",
+    }
     dashboards = [json.loads(path.read_text()) for path in GRAFANA.glob("dashboards/*.json")]
     assert sum(len(dashboard["panels"]) for dashboard in dashboards) >= 15
     for dashboard in dashboards:

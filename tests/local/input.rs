@@ -138,7 +138,7 @@ async fn a_malformed_record_fails_alone_and_an_old_one_lacks_only_its_figures() 
     for cause in [
         "record 2: it is not a JSON object",
         "record 3: brand",
-        "year first: 01/02/2026",
+        "with the year first: 01/02/2026",
         "300000 bytes",
         "over 2 MiB",
         "record 7: recursion limit",

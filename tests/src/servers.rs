@@ -112,7 +112,7 @@ pub async fn postgres() -> Server {
 async fn s3() -> Server {
     Recipe {
         variable: "TEST_S3",
-        image: "chrislusf/seaweedfs:4.18",
+        image: "chrislusf/seaweedfs:4.21",
         scheme: "http://",
         port: 8333,
         ready: WaitFor::message_on_stderr("Start Seaweed S3 API Server"),

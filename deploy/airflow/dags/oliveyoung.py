@@ -31,7 +31,12 @@ with DAG(
         "confirm_removals": switch("Go on although over a third of the graph's products would be removed"),
     },
 ):
-    chain(*(StageOperator(task_id=task, stage=stage, batch_date="{{ params.batch_date }}") for task, stage in STAGES.items()))
+    chain(
+        *(
+            StageOperator(task_id=task, stage=stage, batch_date="{{ params.batch_date }}")
+            for task, stage in STAGES.items()
+        )
+    )
 
 with DAG(
     "oliveyoung_backfill",

@@ -36,7 +36,9 @@ class Bearer(grpc.StreamStreamClientInterceptor):  # type: ignore[misc]
         return continuation(CallDetails(details.method, details.timeout, self.metadata, None, None, None), request)
 
 
-def call(method: str, request: Json | Iterator[Json], service: str = COORDINATOR, timeout: float | None = None) -> Iterator[Json]:
+def call(
+    method: str, request: Json | Iterator[Json], service: str = COORDINATOR, timeout: float | None = None
+) -> Iterator[Json]:
     """The replies to a call: one, or each event of a stream. On the wire, one message is a stream of one."""
     connection = BaseHook.get_connection("seongbun")
     address, authority = f"{connection.host}:{connection.port or 50051}", connection.extra_dejson.get("tls_ca")
@@ -47,8 +49,12 @@ def call(method: str, request: Json | Iterator[Json], service: str = COORDINATOR
     with grpc.intercept_channel(opened, Bearer(connection.password or "")) as channel:
         pool = descriptor_pool.DescriptorPool(ProtoReflectionDescriptorDatabase(channel))
         described = pool.FindServiceByName(service).FindMethodByName(method)
-        asked, answered = (message_factory.GetMessageClass(kind) for kind in (described.input_type, described.output_type))
-        requests = (json_format.ParseDict(one, asked()) for one in ([request] if isinstance(request, dict) else request))
+        asked, answered = (
+            message_factory.GetMessageClass(kind) for kind in (described.input_type, described.output_type)
+        )
+        requests = (
+            json_format.ParseDict(one, asked()) for one in ([request] if isinstance(request, dict) else request)
+        )
         stub = channel.stream_stream(f"/{service}/{method}", asked.SerializeToString, answered.FromString)
         try:
             for reply in stub(requests, timeout=timeout):

@@ -10,10 +10,9 @@ use chrono_tz::Tz;
 use regex::Regex;
 use seongbun_lake::Micros;
 use seongbun_lake::schema::Column as _;
+use seongbun_sheet::time;
 use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
-
-use crate::time;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]

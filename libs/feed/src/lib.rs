@@ -4,7 +4,6 @@ mod column;
 mod definition;
 mod generate;
 mod period;
-mod time;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -15,6 +15,7 @@ pub mod schema;
 mod store;
 mod table;
 pub mod tables;
+mod twin;
 mod writer;
 
 use std::sync::Arc;

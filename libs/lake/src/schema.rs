@@ -48,8 +48,9 @@ pub trait Row: Serialize + DeserializeOwned + Send + 'static {
         Ok(serde_arrow::to_record_batch(&Self::columns(), &Vec::from_iter(rows))?)
     }
 
+    /// The batch's other columns are not touched.
     fn from_batch(batch: &RecordBatch) -> Result<Vec<Self>> {
-        Ok(serde_arrow::from_record_batch(batch)?)
+        Ok(serde_arrow::from_record_batch(&conform(batch, &Self::schema())?)?)
     }
 }
 
@@ -106,6 +107,7 @@ macro_rules! columns {
 }
 
 columns! {
+    bool => DataType::Boolean,
     String => DataType::Utf8,
     i32 => DataType::Int32,
     i64 => DataType::Int64,
@@ -153,6 +155,10 @@ impl fmt::Display for TableDef {
 }
 
 impl TableDef {
+    pub fn schema(&self) -> SchemaRef {
+        Arc::new(arrow::datatypes::Schema::new((self.columns)()))
+    }
+
     /// A table whose columns users declare, partitioned by the day of `batch_date`. Each is made once, and never freed.
     pub fn declared(namespace: &'static str, name: &str, columns: Columns) -> &'static Self {
         static MADE: Mutex<Vec<&'static TableDef>> = Mutex::new(Vec::new());
@@ -226,4 +232,13 @@ pub fn conform(batch: &RecordBatch, target: &SchemaRef) -> Result<RecordBatch> {
     });
     let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
     Ok(RecordBatch::try_new_with_options(target.clone(), columns.collect::<Result<_>>()?, &options)?)
+}
+
+/// The columns of both batches. Of two with one name, the second's stays.
+pub fn beside(first: &RecordBatch, second: &RecordBatch) -> Result<RecordBatch> {
+    let columns =
+        |batch: &RecordBatch| batch.schema().fields().iter().cloned().zip(batch.columns().to_vec()).collect::<Vec<_>>();
+    let own = columns(first).into_iter().filter(|(field, _)| second.column_by_name(field.name()).is_none());
+    let (fields, columns): (Vec<_>, Vec<_>) = own.chain(columns(second)).unzip();
+    Ok(RecordBatch::try_new(Arc::new(arrow::datatypes::Schema::new(fields)), columns)?)
 }

@@ -121,6 +121,16 @@ impl Store {
         self.env.write(Target::Storage, location, async { upload.await.or_kind(Kind::Unavailable, location) }).await
     }
 
+    /// Within a folder's disk it is a hard link, and within a bucket the server's work.
+    pub async fn copy(&self, from: &str, to: &str) -> Result<()> {
+        let ((source, old), (target, new)) = (self.resolve(from)?, self.resolve(to)?);
+        let copy = async { Ok(Arc::ptr_eq(&source, &target) && source.copy(&old, &new).await.is_ok()) };
+        if self.env.write(Target::Storage, to, copy).await? {
+            return Ok(());
+        }
+        self.upload(to, &self.local(from).await?.path).await
+    }
+
     pub async fn delete(&self, location: &str) -> Result<()> {
         let (store, path) = self.resolve(location)?;
         self.env.write(Target::Storage, location, async { found(store.delete(&path).await, location) }).await.map(drop)

@@ -24,7 +24,7 @@ const fn inci_table(name: &'static str, columns: Declared) -> TableDef {
     TableDef { namespace: "inci_db", name, columns, partition: &[] }
 }
 
-/// The tables that hold data, which is all but the lease.
+/// The tables that hold data, which is all but the lease and Spark's.
 pub static ALL: [&TableDef; 21] = [
     &CURRENT,
     &HISTORY,
@@ -52,15 +52,15 @@ pub static ALL: [&TableDef; 21] = [
 // Silver
 
 row! {
-    /// A Bronze record with typed values, as the gate stages it. Unknown text is empty.
+    /// A Bronze record with typed values under Silver's names, as the gate stages it.
     pub struct StagedListing {
-        goods_no: String,
-        brand: String,
-        name: String,
-        main_category: String,
-        sub_category: String,
-        ingredients: String,
-        url: String,
+        goods_no: Text,
+        product_brand: Text,
+        product_name_raw: Text,
+        main_category: Text,
+        sub_category: Text,
+        product_ingredients_raw: Text,
+        product_url: Text,
         rating: Option<f32>,
         review_count: Option<i32>,
         review_stats: Option<ReviewStats>,
@@ -69,8 +69,34 @@ row! {
         source_key: String,
         /// Why the record could not be read, if it could not.
         malformed: Text,
+        /// A hash, so that a tie between duplicates does not fall to the order of the input.
+        content: i64,
     }
 }
+
+row! {
+    /// What the rules and the matcher make of one listing.
+    pub struct Verdict {
+        category: Text,
+        product_id: String,
+        product_name: Text,
+        product_ingredients: Names,
+        ingredient_concentrations: Option<Vec<Concentration>>,
+        allergens: Names,
+        unknown_pieces: Names,
+        /// It is the main formula of a bundle.
+        recovered: bool,
+        /// None for a listing that is accepted.
+        error_type: Text,
+        residual_text: Text,
+        batch_job: Text,
+        batch_date: Option<Micros>,
+    }
+}
+
+/// Where Spark hands its work back. Only a batch that it runs makes this table.
+pub static JUDGED: TableDef =
+    table("seongbun_judged", &|| [StagedListing::columns(), Verdict::columns()].concat(), &[]);
 
 pub static CURRENT: TableDef = table("oliveyoung_silver_current", &Product::columns, &[("category", Identity)]);
 pub static HISTORY: TableDef =

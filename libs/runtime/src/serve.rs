@@ -12,6 +12,7 @@ use axum::routing::get;
 use futures::future::BoxFuture;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::Mutex;
 use tonic::server::NamedService;
 use tonic::service::{Routes, RoutesBuilder};
 use tonic::transport::server::TcpIncoming;
@@ -36,7 +37,8 @@ pub struct Server {
     health: HealthReporter,
     slot: Arc<OnceLock<Weak<Router>>>,
     started: Option<Arc<Router>>,
-    background: Vec<BoxFuture<'static, ()>>,
+    /// The lock only lets a server be shared between threads.
+    background: Mutex<Vec<BoxFuture<'static, ()>>>,
 }
 
 impl Server {
@@ -60,7 +62,7 @@ impl Server {
             health,
             slot,
             started: None,
-            background: Vec::new(),
+            background: Mutex::default(),
         }
     }
 
@@ -87,7 +89,7 @@ impl Server {
 
     /// Work that runs for as long as [`Self::serve`] does. A one-off command never starts it.
     pub fn add_background(&mut self, work: impl Future<Output = ()> + Send + 'static) {
-        self.background.push(Box::pin(work));
+        self.background.get_mut().push(Box::pin(work));
     }
 
     pub fn health(&self) -> HealthReporter {
@@ -127,7 +129,7 @@ impl Server {
                 Err(error) => tracing::warn!(%error, "going on without that port"),
             }
         }
-        for work in self.background.drain(..) {
+        for work in self.background.get_mut().drain(..) {
             tokio::spawn(env.shutdown.clone().run_until_cancelled_owned(work));
         }
         let servers = futures::future::try_join_all(

@@ -4,6 +4,7 @@ mod columns;
 mod delimited;
 mod json;
 mod stream;
+pub mod time;
 mod workbook;
 mod write;
 

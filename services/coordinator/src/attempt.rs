@@ -98,7 +98,7 @@ impl Attempt {
         });
     }
 
-    fn emit(&self, event: Event) {
+    pub fn emit(&self, event: Event) {
         self.events.send_modify(|events| events.push(event));
     }
 

@@ -16,6 +16,7 @@ use crate::Coordinator;
 use crate::attempt::{Attempt, Ending};
 use crate::peers::reply;
 use crate::settle::{GATE_STAGE, Settler, metrics_of};
+use crate::spread::Engine;
 
 const BLOCKED: u32 = 2;
 
@@ -24,6 +25,7 @@ struct Run<'a> {
     attempt: &'a Attempt,
     /// With its date in the plain spelling, and its stages in full and in order.
     request: &'a RunBatchRequest,
+    engine: Option<&'a Engine>,
     /// 0 for a probe.
     epoch: u64,
     state: State,
@@ -32,12 +34,18 @@ struct Run<'a> {
 }
 
 impl Coordinator {
-    pub(crate) async fn run_batch(&self, attempt: &Attempt, request: &RunBatchRequest) -> Result<Ending> {
+    pub(crate) async fn run_batch(
+        &self,
+        attempt: &Attempt,
+        request: &RunBatchRequest,
+        engine: Option<&Engine>,
+    ) -> Result<Ending> {
         let (date, state) = (&request.batch_date, self.peers.silver_state().await?);
         let run = |attempt, epoch, state| Run {
             coordinator: self,
             attempt,
             request,
+            engine,
             epoch,
             state,
             input: PublishRequest::default(),
@@ -257,6 +265,7 @@ impl Run<'_> {
             staged,
             bronze_rows,
             allow_shrink,
+            judged_snapshot: 0,
         };
         Ok((outcome(is_new || recorded), detail))
     }
@@ -264,6 +273,9 @@ impl Run<'_> {
     async fn silver(&mut self) -> Result<Ending> {
         let is_new = !self.published().is_ok_and(|batch| batch.fingerprint == self.input.fingerprint);
         if is_new {
+            if let Some(engine) = self.engine {
+                self.input.judged_snapshot = engine.judge(&self.coordinator.lake, self.attempt, &self.input).await?;
+            }
             self.state.published = Some(reply(self.coordinator.peers.silver().publish(self.input.clone())).await?);
         }
         let batch = self.published()?;

@@ -8,6 +8,7 @@ mod ledger;
 mod peers;
 mod rpc;
 mod settle;
+mod spread;
 mod turn;
 mod upkeep;
 

@@ -11,10 +11,13 @@ use seongbun_proto::coordinator::v1::coordinator_service_server::CoordinatorServ
 use seongbun_proto::coordinator::v1::*;
 use seongbun_proto::graph_sync::v1::{ExportRequest, ExportResponse, SyncResponse};
 use seongbun_runtime::{BatchDate, Error, Kind, Result, Rpc};
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response, Status, Streaming};
 
 use crate::Coordinator;
 use crate::attempt::{Attempt, ending};
+use crate::spread::Engine;
+
+type Events = BoxStream<'static, Result<RunBatchResponse, Status>>;
 
 pub struct Service {
     pub(crate) coordinator: Arc<Coordinator>,
@@ -40,11 +43,18 @@ fn normalized(request: RunBatchRequest) -> Result<RunBatchRequest> {
 }
 
 impl Service {
-    /// The attempt that is running this request, which is started if there is none.
-    fn attach(&self, request: RunBatchRequest) -> Arc<Attempt> {
+    /// The events of the attempt that is running this request, which is started if there is none.
+    fn follow(&self, request: RunBatchRequest, engine: Option<Engine>) -> Rpc<Events> {
+        let events = self.attach(normalized(request)?, engine).follow();
+        Ok(Response::new(events.map(|event| Ok(RunBatchResponse { event: Some(event) })).boxed()))
+    }
+
+    /// An engine always gets an attempt of its own, which waits for the lease, since only one may be given the work.
+    fn attach(&self, request: RunBatchRequest, engine: Option<Engine>) -> Arc<Attempt> {
         let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(same) =
-            running.iter().find(|other| other.request == request && !other.attempt.cancel.is_cancelled())
+        if let Some(same) = running
+            .iter()
+            .find(|other| engine.is_none() && other.request == request && !other.attempt.cancel.is_cancelled())
         {
             return same.attempt.clone();
         }
@@ -53,7 +63,7 @@ impl Service {
         running.push(Running { request: request.clone(), attempt: attempt.clone() });
         let own = attempt.clone();
         env.spawn(async move {
-            let result = AssertUnwindSafe(coordinator.run_batch(&own, &request)).catch_unwind().await;
+            let result = AssertUnwindSafe(coordinator.run_batch(&own, &request, engine.as_ref())).catch_unwind().await;
             own.conclude(ending(
                 &result.unwrap_or_else(|_| Err(Kind::Internal.error("the batch hit a bug: see the coordinator's log"))),
             ));
@@ -74,11 +84,19 @@ impl Service {
 
 #[tonic::async_trait]
 impl CoordinatorService for Service {
-    type RunBatchStream = BoxStream<'static, Result<RunBatchResponse, Status>>;
+    type RunBatchStream = Events;
+    type SpreadBatchStream = Events;
 
-    async fn run_batch(&self, request: Request<RunBatchRequest>) -> Rpc<Self::RunBatchStream> {
-        let events = self.attach(normalized(request.into_inner())?).follow();
-        Ok(Response::new(events.map(|event| Ok(RunBatchResponse { event: Some(event) })).boxed()))
+    async fn run_batch(&self, request: Request<RunBatchRequest>) -> Rpc<Events> {
+        self.follow(request.into_inner(), None)
+    }
+
+    async fn spread_batch(&self, request: Request<Streaming<SpreadBatchRequest>>) -> Rpc<Events> {
+        let mut steps = request.into_inner();
+        match steps.message().await?.and_then(|first| first.step) {
+            Some(spread_batch_request::Step::Batch(batch)) => self.follow(batch, Some(Engine(steps.into()))),
+            _ => Err(Error::field("batch", "it must be the first message").into()),
+        }
     }
 
     async fn cancel_batch(&self, request: Request<CancelBatchRequest>) -> Rpc<CancelBatchResponse> {

@@ -1,7 +1,7 @@
 //! The work between batches: rollback, reconcile, maintenance, creating tables, and the status.
 
 use seongbun_lake::lease::{BATCHES, Queue, Terms};
-use seongbun_lake::tables::LEASE;
+use seongbun_lake::tables::{JUDGED, LEASE};
 use seongbun_proto::common::v1 as common;
 use seongbun_proto::coordinator::v1::*;
 use seongbun_proto::gold_builder::v1::BuildRequest;
@@ -110,7 +110,7 @@ impl Coordinator {
             reply(self.peers.reference().maintain(request.clone())).await?,
             reply(self.peers.graph().maintain(request.clone())).await?,
             reply(self.peers.dq().maintain(request.clone())).await?,
-            self.lake.maintain(&[&LEASE], &[], request.clone()).await?,
+            self.lake.maintain(&[&LEASE, &JUDGED], &[], request.clone()).await?,
         ];
         if let Some(mut collector) = self.peers.collector() {
             reports.push(reply(collector.maintain(request)).await?);

@@ -126,7 +126,7 @@ impl Reader<'_> {
     }
 
     fn spool(&self, (folder, run): &Source) -> PathBuf {
-        self.scratch.join(format!("{}.jsonl", digest(format!("{folder}\n{run}"))))
+        self.scratch.join(format!("{}.parquet", digest(format!("{folder}\n{run}"))))
     }
 
     /// Adds what reading found to the decision.
@@ -172,6 +172,12 @@ impl Reader<'_> {
 
     async fn stage(&self, decision: &Decision) -> Result<()> {
         let spools = chosen(decision).map(|category| (category.staged.clone(), self.spool(&source(category))));
-        staging::stage(self.lake, spools.filter(|(_, spool)| spool.exists()).collect()).await
+        let upload =
+            async |(name, spool): (String, PathBuf)| self.lake.store().upload(&self.lake.staged(&name)?, &spool).await;
+        stream::iter(spools.filter(|(_, spool)| spool.exists()).collect::<Vec<_>>())
+            .map(upload)
+            .buffer_unordered(4)
+            .try_collect()
+            .await
     }
 }

@@ -1,11 +1,15 @@
-//! Frames a part file into records of text, so that one bad record fails alone.
+//! Reads a part file into typed listings, so that one bad record fails alone.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use chrono_tz::Tz;
 use itertools::Itertools;
+use seongbun_lake::tables::{ReviewStats, StagedListing};
 use seongbun_product::composed;
 use seongbun_runtime::{Kind, Result};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -14,9 +18,9 @@ const MAX_RECORD_BYTES: usize = 2 << 20;
 const EXCERPT_CHARS: usize = 200;
 
 /// The fields that Silver uses. Any may be missing, and others are ignored.
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Record {
+struct Record<'a> {
     goods_no: Value,
     brand: Value,
     name: Value,
@@ -27,99 +31,149 @@ pub struct Record {
     rating: Value,
     review_count: Value,
     crawled_at: Value,
-    review_stats: Value,
-    #[serde(skip_deserializing)]
-    malformed: Option<String>,
+    #[serde(borrow)]
+    review_stats: Option<&'a RawValue>,
 }
 
 /// Reads a JSON array or JSON Lines. An error means that the file as a whole cannot be read.
-pub fn records(content: &[u8]) -> Result<Vec<Record>> {
+pub fn listings(content: &[u8]) -> Result<Vec<StagedListing>> {
     let text = seongbun_sheet::decode(content, "").map_err(|_| Kind::Invalid.error("it is not UTF-8 text"))?;
     if text.trim_start().starts_with('[') {
         let items: Vec<&RawValue> = serde_json::from_str(&text)?;
-        return Ok(items.iter().zip(1..).map(|(item, number)| Record::read(item.get(), number)).collect());
+        return Ok(items.iter().zip(1..).map(|(item, number)| listing(item.get(), number)).collect());
     }
     let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     if !lines.iter().any(|line| line.starts_with('{') && serde_json::from_str::<&RawValue>(line).is_ok()) {
         return Err(Kind::Invalid.error("it is neither a JSON array nor JSON Lines"));
     }
-    Ok(lines.iter().zip(1..).map(|(line, number)| Record::read(line, number)).collect())
+    Ok(lines.iter().zip(1..).map(|(line, number)| listing(line, number)).collect())
 }
 
-impl Record {
-    fn read(json: &str, number: usize) -> Self {
-        let parsed = match json {
-            _ if json.len() > MAX_RECORD_BYTES => Err(format!("it is over {} MiB", MAX_RECORD_BYTES >> 20)),
-            _ if !json.starts_with('{') => Err("it is not a JSON object".into()),
-            _ => serde_json::from_str::<Self>(json).map_err(|error| error.to_string()),
-        };
-        let (mut record, fault) = match parsed {
-            Ok(mut record) => {
-                let fault = record.flatten();
-                (record, fault)
-            }
-            Err(cause) => (Self::default(), Some(format!("{cause}: {}", json.chars().take(EXCERPT_CHARS).join("")))),
-        };
-        record.malformed = fault.map(|cause| format!("record {number}: {cause}"));
-        record
-    }
+fn listing(json: &str, number: usize) -> StagedListing {
+    let parsed = match json {
+        _ if json.len() > MAX_RECORD_BYTES => Err(format!("it is over {} MiB", MAX_RECORD_BYTES >> 20)),
+        _ if !json.starts_with('{') => Err("it is not a JSON object".into()),
+        _ => serde_json::from_str::<Record<'_>>(json).map_err(|error| error.to_string()),
+    };
+    let mut listing = parsed.map_or_else(
+        |cause| StagedListing {
+            malformed: Some(format!("{cause}: {}", json.chars().take(EXCERPT_CHARS).join(""))),
+            ..Default::default()
+        },
+        typed,
+    );
+    listing.malformed = listing.malformed.map(|cause| format!("record {number}: {cause}"));
+    listing.content = content_hash(&listing);
+    listing
+}
 
-    /// Makes each field plain text. Says which field cannot be, if one cannot.
-    fn flatten(&mut self) -> Option<String> {
-        self.review_stats = stats(self.review_stats.take());
-        let fields = [
-            ("goods_no", &mut self.goods_no),
-            ("brand", &mut self.brand),
-            ("name", &mut self.name),
-            ("main_category", &mut self.main_category),
-            ("sub_category", &mut self.sub_category),
-            ("ingredients", &mut self.ingredients),
-            ("url", &mut self.url),
-            ("rating", &mut self.rating),
-            ("review_count", &mut self.review_count),
-            ("crawled_at", &mut self.crawled_at),
-        ];
-        let mut fault = None;
-        for (name, field) in fields {
-            let plain = match field.take() {
-                Value::Array(items) if name == "ingredients" => {
-                    items.iter().map(text).collect::<Option<Vec<_>>>().map(|items| items.join(", "))
-                }
-                other => text(&other),
-            };
-            fault = fault.or_else(|| plain.is_none().then(|| format!("{name} is neither text nor a number")));
-            *field = plain.into();
-        }
-        fault
+fn typed(mut record: Record<'_>) -> StagedListing {
+    let mut fault = None;
+    if let Some(names) =
+        record.ingredients.as_array().and_then(|items| items.iter().cloned().map(text).collect::<Option<Vec<_>>>())
+    {
+        record.ingredients = names.join(", ").into();
+    }
+    let mut plain = |name: &str, value: Value| {
+        let text = text(value);
+        fault = fault.take().or_else(|| text.is_none().then(|| format!("{name} is neither text nor a number")));
+        text.filter(|text| !text.is_empty())
+    };
+    let listing = StagedListing {
+        goods_no: plain("goods_no", record.goods_no),
+        product_brand: plain("brand", record.brand),
+        product_name_raw: plain("name", record.name),
+        main_category: plain("main_category", record.main_category),
+        sub_category: plain("sub_category", record.sub_category),
+        product_ingredients_raw: plain("ingredients", record.ingredients),
+        product_url: plain("url", record.url),
+        rating: plain("rating", record.rating).and_then(|text| rating(&text)),
+        review_count: plain("review_count", record.review_count).and_then(|text| review_count(&text)),
+        review_stats: record.review_stats.and_then(stats),
+        ..StagedListing::default()
+    };
+    let crawled_at = plain("crawled_at", record.crawled_at).map(|text| {
+        let excerpt = |cause| format!("crawled_at {cause}: {}", text.chars().take(40).join(""));
+        seongbun_sheet::time::instant(&text, Tz::UTC, None).map_err(excerpt)
+    });
+    let (crawled_at, late_fault) =
+        (crawled_at.clone().and_then(Result::ok).map(Into::into), crawled_at.and_then(Result::err));
+    StagedListing { crawled_at, malformed: fault.or(late_fault), ..listing }
+}
+
+fn tidy(text: String) -> String {
+    match composed(text.trim()) {
+        Cow::Borrowed(same) if same.len() == text.len() => text,
+        other => other.into_owned(),
     }
 }
 
-fn text(value: &Value) -> Option<String> {
+fn text(value: Value) -> Option<String> {
     match value {
         Value::Null => Some(String::new()),
-        Value::String(text) => Some(composed(text.trim()).into_owned()),
+        Value::String(text) => Some(tidy(text)),
         Value::Number(number) => Some(number.to_string()),
         _ => None,
     }
 }
 
-/// Two levels of text, in the order of their keys. A topic with a lone value has it under `value`.
-fn stats(value: Value) -> Value {
-    let Value::Object(topics) = value else {
-        return Value::Null;
+/// Also `4,5`, `4.5점` and `4.5/5`. A figure that cannot be read is unknown.
+fn rating(text: &str) -> Option<f32> {
+    let text = text.replace(' ', "").replace(',', ".");
+    let number = text.strip_suffix('점').or(text.strip_suffix("/5")).unwrap_or(&text);
+    number
+        .parse()
+        .ok()
+        .filter(|rating: &f32| rating.is_finite() && number.starts_with(|digit: char| digit.is_ascii_digit()))
+}
+
+/// Also `(1,234건)`, `999+` and `12.0`.
+fn review_count(text: &str) -> Option<i32> {
+    let text = text.replace([',', ' '], "");
+    let number = text.trim_start_matches('(').trim_end_matches([')', '건', '개', '+']);
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    whole.parse().ok().filter(|count| *count >= 0 && fraction.bytes().all(|digit| digit == b'0'))
+}
+
+/// Two levels of text. A topic with a lone value has it under `value`.
+fn stats(json: &RawValue) -> Option<ReviewStats> {
+    fn entries<T: DeserializeOwned>(json: &RawValue) -> Option<BTreeMap<String, T>> {
+        serde_json::from_str(json.get()).ok()
+    }
+    let share = |(answer, share): (String, Value)| match share {
+        Value::Null => None,
+        Value::String(text) => Some((tidy(answer), Some(tidy(text)))),
+        other => Some((tidy(answer), Some(other.to_string()))),
     };
-    let sorted =
-        |entries: BTreeMap<String, Value>| (!entries.is_empty()).then(|| entries.into_iter().collect::<Value>());
-    let share = |(answer, share): (String, Value)| {
-        (!share.is_null())
-            .then(|| (composed(&answer).into_owned(), text(&share).unwrap_or_else(|| share.to_string()).into()))
+    let topic = |(topic, answers): (String, Box<RawValue>)| {
+        let lone = || Some([("value".to_owned(), serde_json::from_str(answers.get()).ok()?)].into());
+        let answers: BTreeMap<_, _> = entries::<Value>(&answers).or_else(lone)?.into_iter().filter_map(share).collect();
+        (!answers.is_empty()).then(|| (tidy(topic), Some(answers)))
     };
-    let topic = |(topic, answers): (String, Value)| {
-        let answers = match answers {
-            Value::Object(answers) => answers.into_iter().filter_map(share).collect(),
-            lone => share(("value".into(), lone)).into_iter().collect(),
-        };
-        Some((composed(&topic).into_owned(), sorted(answers)?))
-    };
-    sorted(topics.into_iter().filter_map(topic).collect()).unwrap_or_default()
+    Some(entries(json)?.into_iter().filter_map(topic).collect::<ReviewStats>()).filter(|stats| !stats.is_empty())
+}
+
+/// Of all that Silver would keep of a listing, but for what ranks it among its duplicates.
+fn content_hash(listing: &StagedListing) -> i64 {
+    let StagedListing {
+        product_brand,
+        product_name_raw,
+        product_ingredients_raw,
+        main_category,
+        sub_category,
+        product_url,
+        ..
+    } = listing;
+    let texts = [product_brand, product_name_raw, product_ingredients_raw, main_category, sub_category, product_url];
+    let stats = listing.review_stats.iter().flatten().flat_map(|(topic, answers)| {
+        answers
+            .iter()
+            .flatten()
+            .flat_map(|(answer, share)| [answer.as_str(), share.as_deref().unwrap_or_default()])
+            .chain([topic.as_str()])
+    });
+    let figures = format!("{:?} {:?}", listing.rating, listing.review_count);
+    let all = texts.into_iter().map(|text| text.as_deref().unwrap_or_default()).chain(stats).collect_vec();
+    let hash = blake3::hash((all.join("\0") + &figures).as_bytes());
+    hash.as_bytes().first_chunk().map_or(0, |bytes| i64::from_le_bytes(*bytes))
 }

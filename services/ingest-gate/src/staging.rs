@@ -1,23 +1,26 @@
 //! Reads a folder's run, and keeps its typed rows and the gate's decisions in the lake's staging.
 
 use std::collections::BTreeMap;
-use std::io::{BufWriter, Write};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use futures::{StreamExt, stream};
-use seongbun_lake::{Duck, Lake, quoted};
+use parquet::arrow::ArrowWriter;
+use parquet::basic::Compression;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use seongbun_lake::tables::StagedListing;
+use seongbun_lake::{Lake, Row};
 use seongbun_proto::ingest_gate::v1::Decision;
 use seongbun_runtime::{Context, Result, blocking, count, digest};
-use serde::Serialize;
 use tokio::runtime::Handle;
 
 use crate::bronze::{Files, key_of};
-use crate::part::{self, MAX_PART_BYTES, Record};
+use crate::part::{self, MAX_PART_BYTES};
 
 pub const LISTINGS: &str = "listings";
 pub const DECISIONS: &str = "decisions";
 
-const STAGE_SQL: &str = include_str!("stage.sql");
+const ROW_GROUP_ROWS: usize = 4096;
 
 /// What reading a folder's run found.
 #[derive(Default)]
@@ -29,21 +32,12 @@ pub struct Input {
     pub unreadable: Option<String>,
 }
 
-#[derive(Serialize)]
-struct Framed<'a> {
-    #[serde(flatten)]
-    record: Record,
-    source_run_id: &'a str,
-    source_key: &'a str,
-}
-
 impl Input {
-    /// Hashes the files. With a `spool`, it also counts their records and writes them there.
+    /// Hashes the files. With a `spool`, it also counts their records and writes them there as Parquet.
     pub async fn read(lake: &Lake, folder: &str, run: &str, files: &Files, spool: Option<PathBuf>) -> Result<Self> {
         let (lake, folder, run, files) = (lake.clone(), folder.to_owned(), run.to_owned(), files.clone());
         blocking(move || {
-            let mut spool =
-                spool.map(std::fs::File::create).transpose()?.map(|file| BufWriter::with_capacity(1 << 18, file));
+            let mut spool = spool.map(|path| parquet_file(&path)).transpose()?;
             let fetch = async |(name, stored): (String, crate::bronze::Stored)| {
                 let location = format!("{}/{}", lake.env().settings.bucket, stored.key);
                 (name, if stored.size > MAX_PART_BYTES { None } else { Some(lake.store().get(&location).await) })
@@ -57,21 +51,20 @@ impl Input {
                 };
                 input.hashes.insert(name.clone(), digest(&content));
                 let Some(spool) = &mut spool else { continue };
-                match part::records(&content) {
+                match part::listings(&content) {
                     Err(cause) => drop(input.unreadable.get_or_insert(format!("{key} cannot be read: {cause}"))),
-                    Ok(records) => {
-                        input.records.insert(name, count(records.len()));
-                        for record in records {
-                            serde_json::to_writer(
-                                &mut *spool,
-                                &Framed { record, source_run_id: &run, source_key: &key },
-                            )?;
-                            spool.write_all(b"\n")?;
-                        }
+                    Ok(mut listings) => {
+                        input.records.insert(name, count(listings.len()));
+                        listings.iter_mut().for_each(|listing| {
+                            (listing.source_run_id, listing.source_key) = (run.clone(), key.clone())
+                        });
+                        listings
+                            .chunks(ROW_GROUP_ROWS)
+                            .try_for_each(|rows| Result::<_>::Ok(spool.write(&StagedListing::to_batch(rows)?)?))?;
                     }
                 }
             }
-            spool.as_mut().map(BufWriter::flush).transpose()?;
+            spool.map(ArrowWriter::close).transpose()?;
             Ok(input)
         })
         .await
@@ -84,36 +77,18 @@ impl Input {
 
 /// Names a staged file by its input and by the code that types it.
 pub fn name(folder: &str, run: &str, content_hash: &str) -> String {
-    let code = [env!("CARGO_PKG_VERSION"), STAGE_SQL, include_str!("part.rs")];
+    let code = [env!("CARGO_PKG_VERSION"), include_str!("part.rs")];
     format!("{LISTINGS}/{}.parquet", digest([folder, run, content_hash, &code.concat()].join("\n")))
 }
 
-/// Has DuckDB type each spool of records, and stores the result under its staged name.
-pub async fn stage(lake: &Lake, spools: Vec<(String, PathBuf)>) -> Result<()> {
-    if spools.is_empty() {
-        return Ok(());
-    }
-    let (settings, paths) =
-        (lake.env().settings.clone(), spools.iter().map(|(_, path)| path.clone()).collect::<Vec<_>>());
-    blocking(move || {
-        let duck = Duck::open(&settings)?;
-        paths.iter().try_for_each(|spool| type_records(&duck, spool))
-    })
-    .await?;
-    let uploads =
-        spools.iter().map(async |(name, spool)| lake.store().upload(&lake.staged(name)?, &typed(spool)).await);
-    futures::future::try_join_all(uploads).await.map(drop)
-}
-
-fn type_records(duck: &Duck, spool: &Path) -> Result<()> {
-    let target = quoted(&typed(spool).to_string_lossy());
-    duck.execute(&format!("SET VARIABLE records = {}", Duck::path(spool)))?;
-    duck.execute(&format!("COPY ({STAGE_SQL}) TO {target} (FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE 8192)"))?;
-    Ok(std::fs::remove_file(spool)?)
-}
-
-fn typed(spool: &Path) -> PathBuf {
-    spool.with_extension("parquet")
+/// It is read once or twice, so it is made to be quick, not small.
+fn parquet_file(path: &Path) -> Result<ArrowWriter<File>> {
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_dictionary_enabled(false)
+        .set_statistics_enabled(EnabledStatistics::None)
+        .set_max_row_group_row_count(Some(ROW_GROUP_ROWS));
+    Ok(ArrowWriter::try_new(File::create(path)?, StagedListing::schema(), Some(properties.build()))?)
 }
 
 /// Gives the decision's id.

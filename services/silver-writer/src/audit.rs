@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use arrow::array::RecordBatch;
-use seongbun_lake::tables::{Rejected, Text};
+use seongbun_lake::tables::Text;
 use seongbun_lake::{Row, row};
 use seongbun_product::ErrorType;
 use seongbun_runtime::{Kind, Result, count, rate};
@@ -12,9 +12,16 @@ use seongbun_runtime::{Kind, Result, count, rate};
 const LARGE_CATEGORY: u32 = 50;
 
 row! {
-    pub struct Member {
+    struct Kept {
         product_id: String,
         category: Text,
+        recovered: bool,
+    }
+}
+
+row! {
+    struct Failed {
+        error_type: String,
     }
 }
 
@@ -25,25 +32,29 @@ pub struct Tally {
     ids: HashSet<String>,
     /// Rows, by error type.
     errors: BTreeMap<String, u32>,
-    pub bundles_recovered: u32,
+    bundles_recovered: u32,
     pub duplicates_differing: u32,
 }
 
 impl Tally {
-    pub fn add_member(&mut self, member: Member) {
-        *self.sizes.entry(member.category.unwrap_or_default()).or_default() += 1;
-        self.ids.insert(member.product_id);
+    pub fn add_size(&mut self, category: Text) {
+        *self.sizes.entry(category.unwrap_or_default()).or_default() += 1;
+    }
+
+    fn add_product(&mut self, product: Kept) {
+        self.add_size(product.category);
+        self.ids.insert(product.product_id);
+        self.bundles_recovered += u32::from(product.recovered);
     }
 
     pub fn add_products(&mut self, rows: &RecordBatch) -> Result<()> {
-        Member::from_batch(&seongbun_lake::schema::conform(rows, &Member::schema())?)?
-            .into_iter()
-            .for_each(|member| self.add_member(member));
+        Kept::from_batch(rows)?.into_iter().for_each(|product| self.add_product(product));
         Ok(())
     }
 
-    pub fn add_error(&mut self, row: &Rejected) {
-        *self.errors.entry(row.error_type.clone().unwrap_or_else(|| "UNCLASSIFIED".into())).or_default() += 1;
+    pub fn add_errors(&mut self, rows: &RecordBatch) -> Result<()> {
+        Failed::from_batch(rows)?.into_iter().for_each(|row| *self.errors.entry(row.error_type).or_default() += 1);
+        Ok(())
     }
 
     pub fn products(&self) -> u32 {
@@ -124,7 +135,11 @@ mod tests {
         let mut tally = Tally::default();
         for (category, size) in sizes {
             (0..*size).for_each(|n| {
-                tally.add_member(Member { product_id: format!("{category}{n}"), category: Some(category.to_string()) })
+                tally.add_product(Kept {
+                    product_id: format!("{category}{n}"),
+                    category: Some(category.to_string()),
+                    recovered: false,
+                })
             });
         }
         tally

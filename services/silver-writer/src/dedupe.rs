@@ -5,14 +5,34 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use itertools::Itertools;
-use seongbun_lake::Micros;
-use seongbun_lake::tables::{Product, Text};
+use seongbun_lake::tables::Text;
+use seongbun_lake::{Micros, row};
 use seongbun_product::duplicate_key;
-
-use crate::matching::{Accepted, plain};
 
 /// The goods number of each product in the base, by id.
 pub type Known = HashMap<String, Text>;
+
+row! {
+    /// What ranks an accepted listing among those of its product.
+    pub struct Candidate {
+        product_id: String,
+        product_brand: String,
+        product_name: String,
+        goods_no: Text,
+        crawled_at: Option<Micros>,
+        content: i64,
+    }
+}
+
+row! {
+    /// What a duplicate's row tells of either listing.
+    pub struct Described {
+        product_id: String,
+        product_name_raw: String,
+        goods_no: Text,
+        product_ingredients: Vec<String>,
+    }
+}
 
 /// The least wins.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -22,8 +42,7 @@ struct Rank {
     age: Reverse<Option<Micros>>,
     lacks_goods_no: bool,
     goods_no: Text,
-    /// Of all that Silver would keep, so that a tie does not fall to the order of the input.
-    content: [u8; 16],
+    content: i64,
 }
 
 /// It holds a few words per product. The rows themselves wait on disk.
@@ -35,28 +54,20 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn add(&mut self, Accepted { product, .. }: &Accepted, base: &Known) {
-        let key = hash(&[&duplicate_key(plain(&product.product_brand), plain(&product.product_name))]);
-        let known = base.get(&product.product_id);
-        let figures = format!("{:?} {:?}", product.rating, product.review_count);
-        let texts = [
-            &product.product_brand,
-            &product.product_name_raw,
-            &product.product_ingredients_raw,
-            &product.main_category,
-            &product.sub_category,
-            &product.product_url,
-        ];
-        let stats = product.review_stats.iter().flatten().flat_map(|(topic, answers)| {
-            answers.iter().flatten().flat_map(|(answer, share)| [answer, plain(share)]).chain([topic.as_str()])
-        });
+    pub fn add(&mut self, listing: Candidate, base: &Known) {
+        let mut key = [0; 16];
+        blake3::Hasher::new()
+            .update(duplicate_key(&listing.product_brand, &listing.product_name).as_bytes())
+            .finalize_xof()
+            .fill(&mut key);
+        let known = base.get(&listing.product_id);
         let rank = Rank {
             new_id: known.is_none(),
-            new_goods_no: known != Some(&product.goods_no),
-            age: Reverse(product.crawled_at),
-            lacks_goods_no: product.goods_no.is_none(),
-            goods_no: product.goods_no.clone(),
-            content: hash(&texts.into_iter().map(plain).chain(stats).chain([figures.as_str()]).collect::<Vec<_>>()),
+            new_goods_no: known != Some(&listing.goods_no),
+            age: Reverse(listing.crawled_at),
+            lacks_goods_no: listing.goods_no.is_none(),
+            goods_no: listing.goods_no,
+            content: listing.content,
         };
         let candidate = (rank, self.keys.len());
         match self.best.entry(key) {
@@ -73,31 +84,29 @@ impl Index {
     }
 }
 
-fn hash(texts: &[&str]) -> [u8; 16] {
-    let mut bytes = [0; 16];
-    blake3::Hasher::new().update(texts.join("\0").as_bytes()).finalize_xof().fill(&mut bytes);
-    bytes
-}
-
 /// What a duplicate's row says of the listing that was kept.
 pub struct Survivor {
     name: String,
-    ingredients: Vec<String>,
+    /// Joined by line breaks, which no name has.
+    ingredients: String,
 }
 
 impl Survivor {
-    pub fn new(product: &Product) -> Self {
+    pub fn new(product: &Described) -> Self {
         let goods_no = product.goods_no.as_ref().map(|number| format!(", goods_no {number}")).unwrap_or_default();
         Self {
-            name: format!("{} ({}{goods_no})", product.product_id, plain(&product.product_name_raw)),
-            ingredients: product.product_ingredients.clone().unwrap_or_default(),
+            name: format!("{} ({}{goods_no})", product.product_id, product.product_name_raw),
+            ingredients: product.product_ingredients.join("\n"),
         }
     }
 
     /// The row's text, and whether the ingredients differ.
-    pub fn describe(&self, duplicate: &Product) -> (String, bool) {
-        let (kept, own) = (self.ingredients.as_slice(), duplicate.product_ingredients.as_deref().unwrap_or_default());
-        let only = |some: &[String], others: &[String]| some.iter().filter(|name| !others.contains(name)).join(" | ");
+    pub fn describe(&self, duplicate: &Described) -> (String, bool) {
+        let (kept, own) = (
+            &self.ingredients.lines().collect_vec(),
+            &duplicate.product_ingredients.iter().map(String::as_str).collect_vec(),
+        );
+        let only = |some: &[&str], others: &[&str]| some.iter().filter(|name| !others.contains(name)).join(" | ");
         let differences = [("it adds", only(own, kept)), ("it lacks", only(kept, own))];
         let differences = differences
             .iter()
@@ -119,23 +128,22 @@ mod tests {
 
     use super::*;
 
-    fn listing(name: &str, goods_no: u8, crawled_at: i64, label: u8) -> Product {
-        Product {
+    fn listing(name: &str, goods_no: u8, crawled_at: i64, content: u8) -> Candidate {
+        let (goods_no, crawled_at) = (Some(goods_no.to_string()), Some(Micros(crawled_at)));
+        Candidate {
             product_id: name.into(),
-            product_name: Some(name.into()),
-            goods_no: Some(goods_no.to_string()),
-            crawled_at: Some(Micros(crawled_at)),
-            product_ingredients_raw: Some(label.to_string()),
-            ..Product::default()
+            product_brand: String::new(),
+            product_name: name.into(),
+            goods_no,
+            crawled_at,
+            content: content.into(),
         }
     }
 
-    fn kept(listings: &[Product], base: &[(&str, u8)]) -> Vec<Product> {
+    fn kept(listings: &[Candidate], base: &[(&str, u8)]) -> Vec<Candidate> {
         let base = base.iter().map(|(id, goods_no)| (id.to_string(), Some(goods_no.to_string()))).collect();
         let mut index = Index::default();
-        listings.iter().for_each(|product| {
-            index.add(&Accepted { product: product.clone(), unknown: vec![], recovered: false }, &base)
-        });
+        listings.iter().for_each(|listing| index.add(listing.clone(), &base));
         index
             .survivors()
             .into_iter()
@@ -159,7 +167,7 @@ mod tests {
 
         #[test]
         fn the_order_of_the_input_never_decides(rows in prop::collection::vec(("[ab] ?c", 0..2u8, 0..2i64, 0..3u8), 1..10)) {
-            let mut listings: Vec<_> = rows.iter().map(|(name, goods_no, time, label)| listing(name, *goods_no, *time, *label)).collect();
+            let mut listings: Vec<_> = rows.iter().map(|(name, goods_no, time, label)| listing(name, *goods_no, *time, *label * 4 + name.len() as u8)).collect();
             let forwards = kept(&listings, &[("a c", 1)]);
             listings.reverse();
             prop_assert_eq!(kept(&listings, &[("a c", 1)]), forwards);

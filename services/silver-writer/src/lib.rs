@@ -4,6 +4,7 @@ mod audit;
 mod base;
 mod dedupe;
 mod export;
+mod judged;
 mod matching;
 mod publish;
 mod refine;
@@ -13,8 +14,11 @@ mod state;
 
 use seongbun_lake::Lake;
 use seongbun_proto::silver_writer::v1::silver_writer_service_server::SilverWriterServiceServer;
-use seongbun_runtime::{Channel, Server};
+use seongbun_runtime::{Channel, MAX_REQUEST_BYTES, Server};
 
 pub fn register(lake: &Lake, server: &mut Server, normalizer: Channel) {
-    server.add(SilverWriterServiceServer::new(rpc::Service { lake: lake.clone(), normalizer }));
+    server.add(
+        SilverWriterServiceServer::new(rpc::Service { lake: lake.clone(), normalizer })
+            .max_decoding_message_size(MAX_REQUEST_BYTES),
+    );
 }

@@ -1,26 +1,20 @@
 //! Gives each listing its verdict: by the product rules, then by what the normalizer reads in its label.
 
-use seongbun_lake::Micros;
-use seongbun_lake::tables::{Concentration, Product, Rejected, StagedListing, Text};
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use seongbun_lake::schema::beside;
+use seongbun_lake::tables::{Concentration, Text, Verdict};
+use seongbun_lake::{Micros, Row, row};
 use seongbun_product::{ErrorType, Garbage, Listing, NameRule, ProductId, Rejection, Rules};
 use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
 use seongbun_proto::normalizer::v1::reference_service_client::ReferenceServiceClient;
 use seongbun_proto::normalizer::v1::{
     GetListingRulesRequest, NormalizeBatchRequest, NormalizeRequest, Structure, Summary,
 };
-use seongbun_runtime::{BatchDate, Channel, Context, Kind, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Result, retried};
-
-pub enum Verdict {
-    Accepted(Accepted),
-    Rejected(Rejected),
-}
-
-pub struct Accepted {
-    pub product: Product,
-    pub unknown: Vec<String>,
-    /// It is the main formula of a bundle.
-    pub recovered: bool,
-}
+use seongbun_runtime::{
+    BatchDate, Channel, Context, Kind, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Result, blocking, retried,
+};
 
 pub struct Judge {
     normalizer: NormalizerServiceClient<Channel>,
@@ -31,6 +25,20 @@ pub struct Judge {
     recover_bundles: bool,
 }
 
+row! {
+    /// The columns of a staged listing that its verdict depends on. The others pass through untouched.
+    struct Staged {
+        product_brand: Text,
+        product_name_raw: Text,
+        main_category: Text,
+        sub_category: Text,
+        product_ingredients_raw: Text,
+        product_url: Text,
+        crawled_at: Option<Micros>,
+        malformed: Text,
+    }
+}
+
 impl Judge {
     pub async fn new(
         channel: &Channel,
@@ -38,7 +46,7 @@ impl Judge {
         job: &str,
         date: BatchDate,
         recover_bundles: bool,
-    ) -> Result<Self> {
+    ) -> Result<Arc<Self>> {
         let request = GetListingRulesRequest { reference_version: reference_version.into() };
         let client = ReferenceServiceClient::new(channel.clone()).max_decoding_message_size(MAX_REPLY_BYTES);
         let rules = retried(|| {
@@ -51,73 +59,77 @@ impl Judge {
             .into_iter()
             .map(|rule| NameRule { raw: rule.raw, fix: rule.fix, is_regex: rule.is_regex })
             .collect();
-        Ok(Self {
+        Ok(Arc::new(Self {
             normalizer: NormalizerServiceClient::new(channel.clone()).max_decoding_message_size(MAX_REPLY_BYTES),
             rules: Rules::new(&names, Garbage { exact: rules.garbage_exact, contains: rules.garbage_contains })?,
             reference_version: reference_version.into(),
             job: job.into(),
             date,
             recover_bundles,
-        })
+        }))
     }
 
-    /// All that can be judged without the label.
-    pub fn clean(&self, listing: StagedListing) -> Verdict {
-        let judged = self.rules.judge(&Listing {
-            brand: &listing.brand,
-            name: &listing.name,
-            main_category: &listing.main_category,
-            sub_category: &listing.sub_category,
-            label: &listing.ingredients,
-            url: &listing.url,
-            has_crawled_at: listing.crawled_at.is_some(),
-        });
-        let known = |text: String| Some(text).filter(|text| !text.is_empty());
-        let product = Product {
-            category: Some(judged.category.into()),
-            main_category: known(listing.main_category),
-            sub_category: known(listing.sub_category),
-            product_id: judged.id.to_string(),
-            product_brand: known(listing.brand),
-            product_name: known(judged.name),
-            product_name_raw: known(listing.name),
-            product_ingredients_raw: known(listing.ingredients),
-            rating: listing.rating,
-            review_count: listing.review_count,
-            review_stats: listing.review_stats,
-            product_url: known(listing.url),
-            crawled_at: listing.crawled_at,
-            batch_job: Some(self.job.clone()),
-            batch_date: Some(Micros::from(self.date)),
-            goods_no: known(listing.goods_no),
-            source_run_id: Some(listing.source_run_id),
-            source_key: Some(listing.source_key),
-            ..Product::default()
+    /// Gives staged listings the columns of their verdicts. Nothing here depends on any other listing.
+    pub async fn judge(self: Arc<Self>, listings: RecordBatch) -> Result<RecordBatch> {
+        let (this, batch) = (self.clone(), listings.clone());
+        let clean = move || {
+            let mut staged = Staged::from_batch(&batch)?;
+            Ok((staged.iter_mut().map(|listing| this.clean(listing)).unzip(), staged))
         };
-        match (listing.malformed, judged.rejection) {
-            (Some(cause), _) => incomplete(product, format!("malformed: {cause}")),
-            (_, Some(Rejection { error_type, detail })) => Verdict::Rejected(error_row(product, error_type, detail)),
-            _ => Verdict::Accepted(Accepted { product, unknown: Vec::new(), recovered: false }),
-        }
+        let ((mut verdicts, labels), staged): ((Vec<_>, Vec<_>), _) = blocking(clean).await?;
+        let summaries = self.read_labels(labels.into_iter().flatten()).await?;
+        blocking(move || {
+            let open = verdicts.iter_mut().zip(staged).filter(|(verdict, _)| verdict.error_type.is_none());
+            open.zip(summaries).for_each(|((verdict, listing), label)| self.conclude(verdict, &listing, label));
+            beside(&listings, &Verdict::to_batch(&verdicts)?)
+        })
+        .await
     }
 
-    /// Reads the labels of the listings that are still accepted, in their order.
-    pub async fn read_labels(&self, verdicts: &[Verdict]) -> Result<Vec<Summary>> {
-        let (mut requests, mut labels, mut bytes) = (Vec::new(), Vec::new(), 0);
-        for verdict in verdicts {
-            let Verdict::Accepted(Accepted { product, .. }) = verdict else { continue };
-            let [text, title, brand] =
-                [&product.product_ingredients_raw, &product.product_name_raw, &product.product_brand]
-                    .map(|text| plain(text).to_owned());
-            bytes += text.len() + title.len() + brand.len();
+    /// All that can be judged without the label, and the label if it is still to be read.
+    fn clean(&self, staged: &mut Staged) -> (Verdict, Option<NormalizeRequest>) {
+        let listing = Listing {
+            brand: plain(&staged.product_brand),
+            name: plain(&staged.product_name_raw),
+            main_category: plain(&staged.main_category),
+            sub_category: plain(&staged.sub_category),
+            label: plain(&staged.product_ingredients_raw),
+            url: plain(&staged.product_url),
+            has_crawled_at: staged.crawled_at.is_some(),
+        };
+        let judged = self.rules.judge(&listing);
+        let mut verdict = Verdict {
+            category: Some(judged.category.into()),
+            product_id: judged.id.to_string(),
+            product_name: Some(judged.name).filter(|name| !name.is_empty()),
+            batch_job: Some(self.job.clone()),
+            batch_date: Some(self.date.into()),
+            ..Verdict::default()
+        };
+        match (&staged.malformed, judged.rejection) {
+            (Some(cause), _) => incomplete(&mut verdict, staged, format!("malformed: {cause}")),
+            (_, Some(Rejection { error_type, detail })) => reject(&mut verdict, error_type, detail),
+            _ => {
+                let [title, brand] = [listing.name, listing.brand].map(str::to_owned);
+                let text = staged.product_ingredients_raw.take().unwrap_or_default();
+                return (verdict, Some(NormalizeRequest { text, title, brand, ..NormalizeRequest::default() }));
+            }
+        }
+        (verdict, None)
+    }
+
+    async fn read_labels(&self, labels: impl Iterator<Item = NormalizeRequest>) -> Result<Vec<Summary>> {
+        let (mut requests, mut last, mut bytes) = (Vec::new(), Vec::new(), 0);
+        for label in labels {
+            bytes += label.text.len() + label.title.len() + label.brand.len();
             if bytes > MAX_REQUEST_BYTES / 2 {
-                requests.push(std::mem::take(&mut labels));
+                requests.push(std::mem::take(&mut last));
                 bytes = 0;
             }
-            labels.push(NormalizeRequest { text, title, brand, ..NormalizeRequest::default() });
+            last.push(label);
         }
         let mut summaries = Vec::new();
-        for labels in requests.into_iter().chain([labels]) {
+        for labels in requests.into_iter().chain([last]) {
             let request = NormalizeBatchRequest {
                 labels,
                 reference_version: self.reference_version.clone(),
@@ -136,60 +148,45 @@ impl Judge {
         Ok(summaries)
     }
 
-    pub fn conclude(&self, mut product: Product, label: Summary) -> Verdict {
+    fn conclude(&self, verdict: &mut Verdict, listing: &Staged, label: Summary) {
         let bundle = match label.structure() {
-            Structure::Unspecified => return incomplete(product, label.error),
+            Structure::Unspecified => return incomplete(verdict, listing, label.error),
             Structure::Bundle => Some(ErrorType::HeterogeneousBundle),
             Structure::HiddenBundle => Some(ErrorType::HiddenBundle),
             Structure::Empty | Structure::Single => None,
         };
         if let Some(error_type) = bundle.filter(|_| label.ingredients.is_empty() || !self.recover_bundles) {
-            let detail = format!("{} formulas: {}", label.formulas.len(), label.formulas.join(" | "));
-            return Verdict::Rejected(error_row(product, error_type, detail));
+            return reject(
+                verdict,
+                error_type,
+                format!("{} formulas: {}", label.formulas.len(), label.formulas.join(" | ")),
+            );
         }
         if label.ingredients.is_empty() {
-            return incomplete(product, "no ingredient is recognised".into());
+            return incomplete(verdict, listing, "no ingredient is recognised".into());
         }
         let amounts = label.concentrations.into_iter().map(|(place, amount)| Concentration {
             ingredient: label.ingredients.get(place as usize).cloned(),
             value: Some(amount.value),
             unit: Some(amount.unit),
         });
-        product.ingredient_concentrations = Some(amounts.collect());
-        (product.product_ingredients, product.allergens) = (Some(label.ingredients), Some(label.allergens));
-        Verdict::Accepted(Accepted { product, unknown: label.unknown, recovered: bundle.is_some() })
+        verdict.ingredient_concentrations = Some(amounts.collect());
+        (verdict.product_ingredients, verdict.allergens) = (Some(label.ingredients), Some(label.allergens));
+        (verdict.unknown_pieces, verdict.recovered) =
+            (Some(label.unknown).filter(|pieces| !pieces.is_empty()), bundle.is_some());
     }
 }
 
-pub fn plain(text: &Text) -> &str {
-    text.as_deref().unwrap_or_default()
+fn reject(verdict: &mut Verdict, error_type: ErrorType, detail: String) {
+    (verdict.error_type, verdict.residual_text) = (Some(error_type.as_str().into()), Some(detail));
 }
 
 /// An incomplete listing's id comes from its raw name.
-fn incomplete(product: Product, detail: String) -> Verdict {
-    let product_id = ProductId::new(plain(&product.product_brand), plain(&product.product_name_raw)).to_string();
-    Verdict::Rejected(error_row(Product { product_id, ..product }, ErrorType::IncompleteData, detail))
+fn incomplete(verdict: &mut Verdict, listing: &Staged, detail: String) {
+    verdict.product_id = ProductId::new(plain(&listing.product_brand), plain(&listing.product_name_raw)).to_string();
+    reject(verdict, ErrorType::IncompleteData, detail);
 }
 
-pub fn error_row(product: Product, error_type: ErrorType, detail: String) -> Rejected {
-    Rejected {
-        category: product.category,
-        main_category: product.main_category,
-        sub_category: product.sub_category,
-        product_id: product.product_id,
-        product_brand: product.product_brand,
-        product_name_raw: product.product_name_raw,
-        product_name: product.product_name,
-        product_ingredients_raw: product.product_ingredients_raw,
-        product_url: product.product_url,
-        crawled_at: product.crawled_at,
-        error_type: Some(error_type.as_str().into()),
-        residual_text: Some(detail),
-        batch_job: product.batch_job,
-        batch_date: product.batch_date,
-        goods_no: product.goods_no,
-        source_run_id: product.source_run_id,
-        source_key: product.source_key,
-        unknown_pieces: None,
-    }
+fn plain(text: &Text) -> &str {
+    text.as_deref().unwrap_or_default()
 }

@@ -1,7 +1,5 @@
 //! Write, audit, publish: for a batch, and for a backfill.
 
-use std::sync::Arc;
-
 use seongbun_lake::record::{BACKFILL, Published, base_tag, batch_tag};
 use seongbun_lake::tables::{CURRENT, ERROR, HISTORY, Text};
 use seongbun_lake::{Change, Filter, Lake, Remove, TableDef, row};
@@ -9,16 +7,21 @@ use seongbun_proto::silver_writer::v1::{Batch, PublishRequest};
 use seongbun_runtime::{BatchDate, Channel, Epoch, Error, Kind, Result, Stamp};
 
 use crate::audit::Tally;
-use crate::base;
 use crate::dedupe::Known;
-use crate::matching::Judge;
 use crate::refine::refine;
 use crate::state::{EXPORT_STAMP, Silver, batch};
+use crate::{base, judged};
 
 row! {
     struct Identity {
         product_id: String,
         goods_no: Text,
+    }
+}
+
+row! {
+    struct Member {
+        category: Text,
     }
 }
 
@@ -30,21 +33,20 @@ pub async fn publish(lake: &Lake, normalizer: &Channel, request: PublishRequest)
     let base = base::choose(lake, &silver, date, epoch).await?;
     // Choosing may have added the base's snapshot, so the table is loaded again.
     let (base_rows, head_rows) = (lake.require(&CURRENT).await?.scan_at(base.snapshot), silver.current.scan());
-    let (judge, known, before) = futures::try_join!(
-        judge(lake, normalizer, &request, date),
+    let (judged, known, before) = futures::try_join!(
+        judged::stream(lake, normalizer, &request, date),
         base_rows.fold(Known::new(), |known, row: Identity| drop(known.insert(row.product_id, row.goods_no))),
-        head_rows.fold(Tally::default(), Tally::add_member),
+        head_rows.fold(Tally::default(), |tally, row: Member| tally.add_size(row.category)),
     )?;
 
-    let refined = Arc::new(refine(lake, judge, request.staged, known, Some(&silver.error)).await?);
+    let refined = refine(judged, known, &silver.current, Some(&silver.error)).await?;
     refined.tally.audit(request.bronze_rows)?;
     if !request.allow_shrink {
         refined.tally.audit_size(&before)?;
     }
-    let (current_files, history_files) =
-        futures::try_join!(refined.write(&silver.current), refined.write(&silver.history))?;
+    let history_files = silver.history.twins_of(&silver.current, &refined.product_files).await?;
 
-    let (current, of_date) = (Change::rows(&CURRENT, Remove::All, current_files), Filter::on(date).normal());
+    let (current, of_date) = (Change::rows(&CURRENT, Remove::All, refined.product_files), Filter::on(date).normal());
     let note = Published {
         date,
         job: request.batch_job,
@@ -60,7 +62,7 @@ pub async fn publish(lake: &Lake, normalizer: &Channel, request: PublishRequest)
     let current = current.noting(&note)?.tagged(batch_tag(date)).tag(base_tag(date), base.snapshot);
     let changes = vec![
         Change::rows(&HISTORY, Remove::Where(of_date.clone()), history_files).noting(&note)?,
-        Change::rows(&ERROR, Remove::All, refined.error_files.clone()).noting(&note)?.tagged(batch_tag(date)),
+        Change::rows(&ERROR, Remove::All, refined.error_files).noting(&note)?.tagged(batch_tag(date)),
         current.property(EXPORT_STAMP, Some(stamp.to_string())).if_same_rows(&silver.current),
     ];
     commit(lake, epoch, changes).await?;
@@ -77,14 +79,14 @@ pub async fn backfill(lake: &Lake, normalizer: &Channel, request: PublishRequest
     if !request.batch_job.starts_with(BACKFILL) {
         return Err(Error::field("batch_job", format!("it must start with {BACKFILL}")));
     }
-    let (judge, history) = futures::try_join!(judge(lake, normalizer, &request, date), lake.require(&HISTORY))?;
-    let refined = Arc::new(refine(lake, judge, request.staged, Known::new(), None).await?);
+    let (judged, history) =
+        futures::try_join!(judged::stream(lake, normalizer, &request, date), lake.require(&HISTORY))?;
+    let refined = refine(judged, Known::new(), &history, None).await?;
     refined.tally.audit(request.bronze_rows)?;
 
     let own_rows = Filter::on(date).equal("batch_job", &request.batch_job);
     let replaced = history.scan().only(own_rows.clone()).count().await? > 0;
-    commit(lake, epoch, vec![Change::rows(&HISTORY, Remove::Where(own_rows.clone()), refined.write(&history).await?)])
-        .await?;
+    commit(lake, epoch, vec![Change::rows(&HISTORY, Remove::Where(own_rows.clone()), refined.product_files)]).await?;
     read_back(lake, &HISTORY, own_rows, refined.tally.products()).await?;
     let PublishRequest { batch_date, batch_job, fingerprint, reference_version, decision_id, .. } = request;
     Ok(Batch {
@@ -96,11 +98,6 @@ pub async fn backfill(lake: &Lake, normalizer: &Channel, request: PublishRequest
         metrics: refined.tally.metrics(),
         replaced,
     })
-}
-
-async fn judge(lake: &Lake, normalizer: &Channel, request: &PublishRequest, date: BatchDate) -> Result<Judge> {
-    Judge::new(normalizer, &request.reference_version, &request.batch_job, date, lake.env().settings.recover_bundles)
-        .await
 }
 
 /// A caller that goes away stops the work up to here, and not the commit.

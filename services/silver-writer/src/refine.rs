@@ -1,226 +1,149 @@
-//! Streams staged listings through their verdicts into data files. Nothing here commits.
+//! Streams judged listings into data files, with one row kept per product. Nothing here commits.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::io::BufWriter;
 
 use arrow::array::{BooleanArray, RecordBatch};
-use arrow::compute::filter_record_batch;
+use arrow::compute::{filter_record_batch, is_null, not};
 use arrow::ipc::reader::StreamReader;
 use arrow::ipc::writer::StreamWriter;
-use futures::{Stream, StreamExt, TryStreamExt, stream};
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
-use seongbun_lake::tables::{Product, Rejected, StagedListing};
-use seongbun_lake::{DataFile, Lake, Row, Store, Table, Writer};
+use futures::TryStreamExt;
+use seongbun_lake::schema::beside;
+use seongbun_lake::tables::{JUDGED, Names, Text};
+use seongbun_lake::{DataFile, Row, Table, Writer, row};
 use seongbun_product::ErrorType;
-use seongbun_proto::normalizer::v1::Summary;
-use seongbun_runtime::{Context, Result, blocking, cores};
-use tempfile::TempDir;
+use seongbun_runtime::{Result, blocking};
+use tempfile::NamedTempFile;
 
 use crate::audit::Tally;
-use crate::dedupe::{Index, Known, Survivor};
-use crate::matching::{Accepted, Judge, Verdict, error_row};
+use crate::dedupe::{Candidate, Described, Index, Known, Survivor};
+use crate::judged::Judged;
 
-const BATCH_ROWS: usize = 512;
-
-/// A batch whose every listing has its verdict, with the accepted rows waiting on disk.
 pub struct Refined {
-    scratch: TempDir,
-    /// For each accepted row, the place of the one that is kept for its product.
-    survivors: Vec<usize>,
     pub tally: Tally,
+    pub product_files: Vec<DataFile>,
     pub error_files: Vec<DataFile>,
 }
 
-/// The verdicts on one batch of listings.
-struct Judged {
-    accepted: Vec<Accepted>,
-    products: RecordBatch,
-    rejected: Vec<Rejected>,
-}
-
+/// Which listing of a product is kept is known only at the end, so accepted rows wait on disk until then.
 struct Sorter {
     base: Known,
-    spool: StreamWriter<std::io::BufWriter<File>>,
+    spool: NamedTempFile,
+    spooling: StreamWriter<BufWriter<File>>,
     index: Index,
-    /// By place, for the few rows that have any.
-    unknown: BTreeMap<usize, Vec<String>>,
-    recovered: Vec<bool>,
     errors: Option<Writer>,
     tally: Tally,
 }
 
+row! {
+    struct Reason {
+        error_type: Text,
+        residual_text: Text,
+        unknown_pieces: Names,
+    }
+}
+
+row! {
+    struct Warned {
+        unknown_pieces: Names,
+    }
+}
+
 /// Error rows are only counted when there is no table for them, as in a backfill.
-pub async fn refine(
-    lake: &Lake,
-    judge: Judge,
-    staged: Vec<String>,
-    base: Known,
-    errors: Option<&Table>,
-) -> Result<Refined> {
-    let (scratch, judge) = (Store::scratch()?, Arc::new(judge));
-    let mut sorter = Sorter {
-        base,
-        spool: StreamWriter::try_new_buffered(File::create(spool(scratch.path()))?, &Product::schema())?,
-        index: Index::default(),
-        unknown: BTreeMap::new(),
-        recovered: Vec::new(),
-        errors: errors.map(Writer::new).transpose()?,
-        tally: Tally::default(),
-    };
-    let judging = listings(lake.clone(), staged).map_ok(move |listings| {
-        let task = tokio::spawn(tracing::Instrument::in_current_span(judge_batch(judge.clone(), listings)));
-        async { task.await? }
-    });
-    let mut judged = judging.try_buffered(cores() + 1).boxed();
+pub async fn refine(mut judged: Judged, base: Known, products: &Table, errors: Option<&Table>) -> Result<Refined> {
+    let spool = NamedTempFile::with_prefix("seongbun-")?;
+    let spooling = StreamWriter::try_new_buffered(spool.reopen()?, &JUDGED.schema())?;
+    let errors = errors.map(Writer::new).transpose()?;
+    let mut sorter = Sorter { base, spool, spooling, index: Index::default(), errors, tally: Tally::default() };
     while let Some(batch) = judged.try_next().await? {
-        sorter = blocking(move || sorter.add(batch).map(|()| sorter)).await?;
+        sorter = blocking(move || sorter.add(&batch).map(|()| sorter)).await?;
     }
-    blocking(move || sorter.finish(scratch)).await
+    let products = Writer::new(products)?;
+    blocking(move || sorter.finish(products)).await
 }
 
-fn spool(scratch: &Path) -> PathBuf {
-    scratch.join("accepted.arrows")
-}
-
-fn listings(lake: Lake, staged: Vec<String>) -> impl Stream<Item = Result<RecordBatch>> {
-    let files = stream::iter(staged).then(move |name| {
-        let lake = lake.clone();
-        async move {
-            let local = lake.store().local(&lake.staged(&name)?).await?;
-            let open = move || {
-                Ok(ParquetRecordBatchReaderBuilder::try_new(File::open(&local.path)?)?
-                    .with_batch_size(BATCH_ROWS)
-                    .build()?)
-            };
-            let next = |mut reader: parquet::arrow::arrow_reader::ParquetRecordBatchReader| {
-                blocking(move || Ok(reader.next().transpose()?.map(|batch| (batch, reader))))
-            };
-            Result::<_>::Ok(stream::try_unfold(blocking(open).await.context(name)?, next))
-        }
-    });
-    files.try_flatten()
-}
-
-async fn judge_batch(judge: Arc<Judge>, listings: RecordBatch) -> Result<Judged> {
-    let cleaner = judge.clone();
-    let clean = move || {
-        Ok(StagedListing::from_batch(&listings)?.into_iter().map(|listing| cleaner.clean(listing)).collect::<Vec<_>>())
-    };
-    let verdicts = blocking(clean).await?;
-    let labels = judge.read_labels(&verdicts).await?;
-    blocking(move || conclude(&judge, verdicts, labels)).await
-}
-
-fn conclude(judge: &Judge, verdicts: Vec<Verdict>, labels: Vec<Summary>) -> Result<Judged> {
-    let (mut accepted, mut rejected, mut labels) = (Vec::new(), Vec::new(), labels.into_iter());
-    for verdict in verdicts {
-        let verdict = match verdict {
-            Verdict::Accepted(listing) => judge.conclude(listing.product, labels.next().unwrap_or_default()),
-            rejected => rejected,
-        };
-        match verdict {
-            Verdict::Accepted(listing) => accepted.push(listing),
-            Verdict::Rejected(row) => rejected.push(row),
-        }
-    }
-    let products = Product::to_batch(accepted.iter().map(|listing| &listing.product))?;
-    Ok(Judged { accepted, products, rejected })
+fn only(batch: &RecordBatch, wanted: impl IntoIterator<Item = bool>) -> Result<RecordBatch> {
+    Ok(filter_record_batch(batch, &BooleanArray::from(Vec::from_iter(wanted)))?)
 }
 
 impl Sorter {
-    fn add(&mut self, judged: Judged) -> Result<()> {
-        self.spool.write(&judged.products)?;
-        for listing in judged.accepted {
-            self.index.add(&listing, &self.base);
-            self.unknown.extend((!listing.unknown.is_empty()).then_some((self.recovered.len(), listing.unknown)));
-            self.recovered.push(listing.recovered);
-        }
-        self.reject(&judged.rejected)
+    fn add(&mut self, judged: &RecordBatch) -> Result<()> {
+        let is_accepted = is_null(judged.column(judged.schema().index_of("error_type")?))?;
+        let accepted = filter_record_batch(judged, &is_accepted)?;
+        self.spooling.write(&accepted)?;
+        Candidate::from_batch(&accepted)?.into_iter().for_each(|listing| self.index.add(listing, &self.base));
+        self.reject(&filter_record_batch(judged, &not(&is_accepted)?)?)
     }
 
-    fn reject(&mut self, rows: &[Rejected]) -> Result<()> {
-        rows.iter().for_each(|row| self.tally.add_error(row));
-        self.errors.as_mut().map_or(Ok(()), |errors| errors.write(&Rejected::to_batch(rows)?))
+    fn reject(&mut self, rows: &RecordBatch) -> Result<()> {
+        self.tally.add_errors(rows)?;
+        self.errors.as_mut().map_or(Ok(()), |errors| errors.write(rows))
     }
 
-    /// Now that every listing is known, writes the duplicates' rows and the survivors' warnings.
-    fn finish(mut self, scratch: TempDir) -> Result<Refined> {
-        self.spool.finish()?;
-        let (survivors, spool) = (std::mem::take(&mut self.index).survivors(), spool(scratch.path()));
-        let lost = |place: usize| survivors[place] != place;
+    /// The spool's batches, each with the place of its first row.
+    fn replay(&self) -> Result<impl Iterator<Item = Result<(usize, RecordBatch)>> + use<>> {
+        Ok(StreamReader::try_new(self.spool.reopen()?, None)?.scan(0, |next, batch| {
+            Some(batch.map_err(Into::into).map(|batch| (std::mem::replace(next, *next + batch.num_rows()), batch)))
+        }))
+    }
+
+    /// Now that every listing is known, writes the products, their warnings and the duplicates' rows.
+    fn finish(mut self, mut products: Writer) -> Result<Refined> {
+        self.spooling.finish()?;
+        self.base = Known::new();
+        let survivors = std::mem::take(&mut self.index).survivors();
+        let is_kept = |place: usize| survivors[place] == place;
         let contested: HashSet<_> =
-            (0..survivors.len()).filter(|place| lost(*place)).map(|place| survivors[place]).collect();
-        let mut kept = HashMap::new();
-        select(
-            &spool,
-            |place| contested.contains(&place),
-            |places, rows| {
-                kept.extend(places.into_iter().zip(Product::from_batch(&rows)?.iter().map(Survivor::new)));
-                Ok(())
-            },
-        )?;
-        let unknown = std::mem::take(&mut self.unknown);
-        select(
-            &spool,
-            |place| lost(place) || unknown.contains_key(&place),
-            |places, rows| {
-                let error_rows = places.into_iter().zip(Product::from_batch(&rows)?).map(|(place, product)| {
-                    if !lost(place) {
-                        let row = error_row(product, ErrorType::UnmappedResidual, unknown[&place].join(" | "));
-                        return Rejected { unknown_pieces: Some(unknown[&place].clone()), ..row };
-                    }
-                    let (text, differs) = kept[&survivors[place]].describe(&product);
-                    self.tally.duplicates_differing += u32::from(differs);
-                    error_row(product, ErrorType::DuplicateProduct, text)
-                });
-                let error_rows: Vec<_> = error_rows.collect();
-                self.reject(&error_rows)
-            },
-        )?;
-        select(
-            &spool,
-            |place| !lost(place),
-            |places, rows| {
-                self.tally.bundles_recovered +=
-                    places.iter().map(|place| u32::from(self.recovered[*place])).sum::<u32>();
-                self.tally.add_products(&rows)
-            },
-        )?;
-        let error_files = self.errors.map(Writer::close).transpose()?.unwrap_or_default();
-        Ok(Refined { scratch, survivors, tally: self.tally, error_files })
-    }
-}
-
-impl Refined {
-    /// Writes the surviving products as data files of a table.
-    pub async fn write(self: &Arc<Self>, table: &Table) -> Result<Vec<DataFile>> {
-        let (this, table) = (self.clone(), table.clone());
-        blocking(move || {
-            let mut writer = Writer::new(&table)?;
-            select(&spool(this.scratch.path()), |place| this.survivors[place] == place, |_, rows| writer.write(&rows))?;
-            writer.close()
-        })
-        .await
-    }
-}
-
-/// Streams the spool's rows whose places are wanted, with those places.
-fn select(
-    spool: &Path,
-    wanted: impl Fn(usize) -> bool,
-    mut visit: impl FnMut(Vec<usize>, RecordBatch) -> Result<()>,
-) -> Result<()> {
-    let mut first = 0;
-    for batch in StreamReader::try_new_buffered(File::open(spool)?, None)? {
-        let batch = batch?;
-        let places = first..first + batch.num_rows();
-        let mask = BooleanArray::from(places.clone().map(&wanted).collect::<Vec<_>>());
-        first = places.end;
-        if mask.true_count() > 0 {
-            visit(places.filter(|place| wanted(*place)).collect(), filter_record_batch(&batch, &mask)?)?;
+            (0..survivors.len()).filter(|place| !is_kept(*place)).map(|place| survivors[place]).collect();
+        let mut winners = HashMap::new();
+        for batch in self.replay()? {
+            let (first, batch) = batch?;
+            let places = first..first + batch.num_rows();
+            let kept = only(&batch, places.clone().map(is_kept))?;
+            products.write(&kept)?;
+            self.tally.add_products(&kept)?;
+            self.warn(&kept)?;
+            let rows = only(&batch, places.clone().map(|place| contested.contains(&place)))?;
+            winners.extend(
+                places
+                    .filter(|place| contested.contains(place))
+                    .zip(Described::from_batch(&rows)?.iter().map(Survivor::new)),
+            );
         }
+        // A winner may come after its duplicates, so they wait for a second pass.
+        for batch in self.replay()?.take_while(|_| !contested.is_empty()) {
+            let (first, batch) = batch?;
+            let places = first..first + batch.num_rows();
+            let lost = only(&batch, places.clone().map(|place| !is_kept(place)))?;
+            let reasons =
+                places.filter(|place| !is_kept(*place)).zip(Described::from_batch(&lost)?).map(|(place, duplicate)| {
+                    let (text, differs) = winners[&survivors[place]].describe(&duplicate);
+                    self.tally.duplicates_differing += u32::from(differs);
+                    Reason {
+                        error_type: Some(ErrorType::DuplicateProduct.as_str().into()),
+                        residual_text: Some(text),
+                        unknown_pieces: None,
+                    }
+                });
+            let reasons = Reason::to_batch(&reasons.collect::<Vec<_>>())?;
+            self.reject(&beside(&lost, &reasons)?)?;
+        }
+        let error_files = self.errors.map(Writer::close).transpose()?.unwrap_or_default();
+        Ok(Refined { tally: self.tally, product_files: products.close()?, error_files })
     }
-    Ok(())
+
+    fn warn(&mut self, kept: &RecordBatch) -> Result<()> {
+        let unknown = Warned::from_batch(kept)?;
+        let reason = |pieces: &Vec<String>| Reason {
+            error_type: Some(ErrorType::UnmappedResidual.as_str().into()),
+            residual_text: Some(pieces.join(" | ")),
+            unknown_pieces: Some(pieces.clone()),
+        };
+        let reasons: Vec<_> = unknown.iter().filter_map(|row| row.unknown_pieces.as_ref().map(reason)).collect();
+        self.reject(&beside(
+            &only(kept, unknown.iter().map(|row| row.unknown_pieces.is_some()))?,
+            &Reason::to_batch(&reasons)?,
+        )?)
+    }
 }

@@ -10,7 +10,7 @@ use seongbun_proto::silver_writer::v1::*;
 use seongbun_runtime::{BatchDate, Channel, Epoch, Rpc};
 use tonic::Request;
 
-use crate::{export, publish, rollback, state};
+use crate::{export, judged, publish, rollback, state};
 
 pub struct Service {
     pub lake: Lake,
@@ -31,6 +31,10 @@ impl SilverWriterService for Service {
 
     async fn publish(&self, request: Request<PublishRequest>) -> Rpc<Batch> {
         Ok(publish::publish(&self.lake, &self.normalizer, request.into_inner()).await?.into())
+    }
+
+    async fn judge(&self, request: Request<JudgeRequest>) -> Rpc<JudgeResponse> {
+        Ok(judged::answer(&self.lake, &self.normalizer, request.into_inner()).await?.into())
     }
 
     async fn export(&self, request: Request<ExportRequest>) -> Rpc<ExportResponse> {

@@ -85,19 +85,27 @@ fn instants(text: &str, zone: Tz) -> Option<Vec<DateTime<Utc>>> {
     })
 }
 
+/// The commonest spelling, which is worth reading without the pattern.
+fn zone_free_iso(text: &str, zone: Tz) -> Option<DateTime<Utc>> {
+    let time = text.parse::<NaiveDateTime>().ok().filter(|time| time.year() >= 1900)?;
+    Some(time.and_local_timezone(zone).single()?.to_utc())
+}
+
+/// Seconds or milliseconds.
+fn since_1970(text: &str) -> Option<DateTime<Utc>> {
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    let digits = [(10, 6), (13, 3)].into_iter().find(|(length, _)| *length == whole.len())?.1;
+    DateTime::from_timestamp_micros(format!("{whole}{fraction:0<digits$.digits$}").parse().ok()?)
+}
+
 /// A time with no zone of its own is in `zone`.
 pub fn instant(text: &str, zone: Tz, within: Option<&Range<DateTime<Utc>>>) -> Result<DateTime<Utc>, String> {
-    let readings = match DateTime::parse_from_rfc3339(text) {
-        Ok(time) => vec![time.to_utc()],
-        Err(_) => {
-            let since_1970 = text.parse().ok().and_then(|number| match text.len() {
-                10 => DateTime::from_timestamp(number, 0),
-                13 => DateTime::from_timestamp_millis(number),
-                _ => None,
-            });
-            instants(text, zone).into_iter().flatten().chain(since_1970).collect()
-        }
-    };
+    let iso =
+        || zone_free_iso(text, zone).or_else(|| DateTime::parse_from_rfc3339(text).ok().map(|time| time.to_utc()));
+    let readings = iso().map_or_else(
+        || instants(text, zone).into_iter().flatten().chain(since_1970(text)).collect(),
+        |time| vec![time],
+    );
     settle(readings, |time| within.is_none_or(|span| span.contains(time)), "time")
 }
 
