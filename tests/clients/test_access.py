@@ -23,7 +23,9 @@ def grpcurl(world, *arguments, token=READ, data=None):
 
 def test_every_rpc_refuses_a_missing_token_and_each_writing_one_a_read_token(served):
     services = [name for name in grpcurl(served, "list").split() if name.startswith("seongbun.")]
-    methods = [method for service in services for method in grpcurl(served, "list", service).split()]
+    methods = [
+        method for service in services for method in grpcurl(served, "list", service).split() if service in method
+    ]
     assert len(services) >= 9 and len(methods) > 60
     for method in methods:
         assert "Unauthenticated" in grpcurl(served, method, token=None), method

@@ -62,7 +62,7 @@ def test_a_gate_block_is_not_retried(world, airflow):
     world.crawl("20260101", [listing(1)], manifest=False)
     assert "it has no manifest" in airflow("oliveyoung_pipeline", succeeds=False, batch_date="2026-01-04")
     attempts = json.loads(world.cli("--json", "status").stdout)["attempts"]
-    assert [attempt["outcome"] for attempt in attempts] == ["OUTCOME_BLOCKED"]
+    assert [attempt["outcome"] for attempt in attempts] == ["OUTCOME_BLOCKED", "OUTCOME_NOTHING_TO_DO"]
 
 
 def test_a_killed_task_cancels_its_batch(world, airflow):

@@ -1,10 +1,14 @@
 """The console in headless Chromium. SCREENSHOTS names a folder to keep pictures of it in."""
 
+import json
 import os
 import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from conftest import HOSTILE, READ
+from conftest import HOSTILE, READ, listing
 from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -37,8 +41,8 @@ def shows(page, title, picture=None):
         page.screenshot(path=f"{folder}/{picture}.png", full_page=True)
 
 
-def enter(page, served, view=""):
-    page.goto(f"http://{served.http}/console/#/{view}")
+def enter(page, served):
+    page.goto(f"http://{served.http}/console/")
     page.get_by_label("A read token").fill(READ)
     page.keyboard.press("Enter")
 
@@ -61,7 +65,9 @@ def test_from_a_chart_to_a_batch_to_a_product_and_an_ingredient(page, served):
 
 
 def test_a_pasted_label_is_marked_up_by_keyboard_alone(page, served):
-    enter(page, served, "label")
+    enter(page, served)
+    shows(page, "Batches")
+    page.locator("nav").get_by_text("Read a label").press("Enter")
     shows(page, "Read a label")
     for _ in range(20):
         if page.evaluate("document.activeElement.tagName") != "TEXTAREA":
@@ -96,3 +102,25 @@ def test_an_empty_lake_and_a_dead_server_are_explained(page, world):
     world.stop()
     page.locator("nav").get_by_text("Products").click()
     shows(page, "That did not work", "error")
+
+
+def test_feeds_sources_and_trends(page, world):
+    world.publish("2026-01-01", [listing(1, "정제수, 판테놀")])
+    world.cli(
+        "feeds", "ingest", "marine", world.cli("feeds", "generate", "marine", "--hour", "20251201_09").stdout.strip()
+    )
+    (world.folder / "top.json").write_text(json.dumps(["날씨", "판테놀 크림", HOSTILE]))
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=world.folder)) as site:
+        threading.Thread(target=site.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{site.server_port}/top.json?key=hunter2"
+        world.cli("sources", "add", "top", "--kind", "json", "--url", url, "--option", "items=$")
+        world.cli("sources", "collect", "top", SEONGBUN_COLLECTOR_ALLOW="127.0.0.1")
+        site.shutdown()
+    page.goto(f"http://{world.serve().http}/")
+    for view, text in [("Feeds", "2025-12-01"), ("Sources", HOSTILE), ("Trends", "판테놀 크림")]:
+        page.locator("nav").get_by_text(view).click()
+        expect(page.locator("main")).to_contain_text(text)
+        shows(page, view[1:], view.lower())
+    assert "hunter2" not in json.dumps(world.get("/dq/sources"))
+    page.locator("td.number a").click()
+    shows(page, "Products with 판테놀")

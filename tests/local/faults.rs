@@ -17,7 +17,7 @@ const PUBLICATION: usize = 2;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_crash_while_the_first_batch_makes_and_fills_silver_converges() {
-    let sweep = Sweep { counts: silver_commit, date: FIRST, is_atomic: true, graph: None };
+    let sweep = Sweep { counts: silver_commit, date: FIRST, every: 1, is_atomic: true, graph: None };
     assert!(sweep.run(async || prepare(World::default(), FIRST).await).await >= 8);
 }
 

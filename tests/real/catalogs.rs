@@ -49,7 +49,7 @@ async fn gives_what_sqlite_gives(catalog: Catalog) {
 async fn survives_a_crash_between_silvers_tables(catalog: Catalog) {
     let deployment = Deployment::start(catalog).await;
     let counts = |target, what: &str| target == Target::Catalog && what == "oliveyoung_silver_error";
-    let sweep = Sweep { counts, date: SECOND, is_atomic: false, graph: None };
+    let sweep = Sweep { counts, every: 1, date: SECOND, is_atomic: false, graph: None };
     assert_eq!(sweep.run(async || prepare(deployment.world().await, SECOND).await).await, 4);
 }
 

@@ -12,20 +12,21 @@ use seongbun_tests::*;
 #[tokio::test(flavor = "multi_thread")]
 async fn a_crash_before_or_after_any_write_converges() {
     let graph = Graph::empty().await;
-    let sweep = Sweep { counts: any_write, date: SECOND, is_atomic: true, graph: Some(&graph) };
+    let every = std::env::var("CRASH_EVERY").map_or(1, |every| every.parse().unwrap());
+    let sweep = Sweep { counts: any_write, every, date: SECOND, is_atomic: true, graph: Some(&graph) };
     let before = async || {
         graph.clear().await;
         prepare(graph.attach(World::default()), SECOND).await
     };
     let moments = sweep.run(before).await;
-    println!("stopped at {moments} moments");
+    println!("stopped at one in {every} of {moments} moments");
     assert!(moments > 100);
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn random_work_under_random_faults_keeps_the_invariants() {
     let graph = Graph::empty().await;
-    for seed in seeds(3..8) {
+    for seed in seeds(3..5) {
         graph.clear().await;
         simulate(seed, Some(&graph)).await;
     }

@@ -16,15 +16,17 @@ pub struct Sweep<'a> {
     pub counts: Counts,
     /// The batch that is stopped.
     pub date: &'a str,
+    /// 1 stops at each moment, and more at only some.
+    pub every: usize,
     pub is_atomic: bool,
     pub graph: Option<&'a Graph>,
 }
 
 impl Sweep<'_> {
-    /// `before` gives a world in which that batch is next. Gives the number of places that it stopped at.
+    /// `before` gives a world in which that batch is next. Gives the first moment that the batch never reached.
     pub async fn run(&self, before: impl AsyncFn() -> World) -> usize {
         let mut expected = None;
-        for moment in [usize::MAX].into_iter().chain(0..) {
+        for moment in [usize::MAX].into_iter().chain((0..).step_by(self.every)) {
             let (world, crash) = (before().await, Crash::at(moment, self.counts));
             let env = world.env(None, Some(crash.clone()));
             run_on(&Host::new(&env).unwrap(), batch(self.date)).await;

@@ -74,8 +74,12 @@ impl Graph {
 
     /// Product by product and edge by edge.
     pub async fn equals_snapshot(&self, lake: &Lake, snapshot: Option<i64>) {
-        let mapping = lake.rows::<InciMapping>(&INCI_MAPPING).await.unwrap().into_iter();
-        let inci: BTreeMap<_, _> = mapping.filter_map(|row| row.kor_name.zip(row.inci_name)).collect();
+        let mut mapping = lake.rows::<InciMapping>(&INCI_MAPPING).await.unwrap();
+        // Of two entries with one Korean name, the one with the lowest code counts.
+        mapping.sort_by_key(|row| {
+            std::cmp::Reverse(row.ingredient_code.as_ref().and_then(|code| code.parse::<u32>().ok()))
+        });
+        let inci: BTreeMap<_, _> = mapping.into_iter().filter_map(|row| row.kor_name.zip(row.inci_name)).collect();
         let node = |row: Product| {
             let edges: BTreeSet<_> =
                 row.product_ingredients.iter().flatten().filter_map(|name| inci.get(name).cloned()).collect();

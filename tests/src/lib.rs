@@ -2,6 +2,7 @@
 
 pub mod crash;
 pub mod faults;
+mod glue;
 pub mod graph;
 pub mod processes;
 pub mod servers;

@@ -187,7 +187,7 @@ impl Deployment {
                     .unwrap()
                     .error_for_status()
                     .unwrap();
-                world.with("catalog", "glue").with("aws_endpoint_url_glue", other)
+                world.with("catalog", "glue").with("aws_endpoint_url_glue", crate::glue::with_versions(other).await)
             }
             Catalog::Rest => {
                 self.put("s3tables", "buckets", format!(r#"{{"name": "{name}"}}"#)).await;

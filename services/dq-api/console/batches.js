@@ -73,7 +73,7 @@ function verdicts(gate) {
 }
 
 function attempts(list) {
-  const stage = (report) => h("div", {}, toned(report.outcome), `${words(report.stage)}, ${report.seconds.toFixed(1)} s `, h("span", { class: "soft" }, report.detail));
+  const stage = (report) => h("div", {}, toned(report.outcome), `${words(report.stage)}, ${report.seconds.toFixed(1)} s `, h("span", { class: "soft" }, report.detail.replace(/^skipped, /, "")));
   const columns = [
     ["Started (UTC)", (attempt) => attempt.started_at.slice(0, 19).replace("T", " ")],
     ["Result", (attempt) => [toned(attempt.outcome), attempt.kind, soft(attempt.message), attempt.warnings.map((warning) => soft(warning))]],

@@ -75,7 +75,7 @@ export async function product(values) {
   ]);
   const ingredients = newest.product_ingredients.map((name) => ingredient(name, newest.allergens.includes(name) ? "bad" : ""));
   return [
-    `${newest.product_brand} ${newest.product_name}`,
+    newest.product_name.includes(newest.product_brand) ? newest.product_name : `${newest.product_brand} ${newest.product_name}`,
     card(`Ingredients on ${newest.batch_date}`, ingredients, newest.allergens.length > 0 && soft(`Declarable allergens: ${newest.allergens.join(", ")}`)),
     card("History", history, pager("product", values, page)),
   ];
