@@ -251,7 +251,7 @@ fn a_watched_day_with_every_mishap_rolls_up_as_its_files_say() {
     let begin = |hour: usize| {
         let (mut file, half) =
             (std::fs::File::create(drop_in(hour, "")).unwrap(), files[hour].match_indices('\n').nth(9).unwrap().0 + 1);
-        file.write_all(files[hour][..half].as_bytes()).unwrap();
+        file.write_all(&files[hour].as_bytes()[..half]).unwrap();
         (file, files[hour][half..].to_owned())
     };
     let early = begin(20);

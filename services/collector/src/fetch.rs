@@ -27,11 +27,14 @@ const MAX_REDIRECTS: usize = 5;
 const ROBOTS_KEPT_FOR: TimeDelta = TimeDelta::hours(1);
 const LONGEST_WAIT: TimeDelta = TimeDelta::days(7);
 
+/// A site's robots.txt, and until when it is trusted.
+type Known = (DateTime<Utc>, Arc<Robot>);
+
 pub struct Fetcher {
     env: Env,
     allowed: Allowed,
     client: OnceCell<Client>,
-    robots: Mutex<HashMap<Origin, (DateTime<Utc>, Arc<Robot>)>>,
+    robots: Mutex<HashMap<Origin, Known>>,
 }
 
 /// Why there is no page, and when the site asked to be tried again.

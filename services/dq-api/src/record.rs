@@ -19,7 +19,11 @@ pub async fn record(shelf: &Shelf, mut request: RecordRequest) -> Result<RecordR
     }
     let (settings, epoch) = (&shelf.lake.env().settings, Epoch::new(request.epoch));
     let writes = epoch.is_some() || request.unfenced;
-    let book = shelf.book().await.inspect_err(|_| writes.then(|| log(settings, &request)).unwrap_or_default())?;
+    let book = shelf.book().await;
+    if writes && book.is_err() {
+        log(settings, &request);
+    }
+    let book = book?;
     let earlier = stored(&book, &request);
     let had_work = request.always || !holds(&earlier, &request);
     if !had_work || !writes {

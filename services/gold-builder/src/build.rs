@@ -11,6 +11,8 @@ use seongbun_runtime::{Context, Epoch, Result, Settings, Stamp, blocking};
 struct Inputs {
     silver: Files,
     base: Files,
+    /// Another tool's statistics may have their keys in another order, and nulls.
+    base_is_ours: bool,
     mapping: Option<Files>,
 }
 
@@ -38,6 +40,7 @@ pub async fn build(lake: &Lake, epoch: Option<Epoch>, keep_mapping: bool) -> Res
     let inputs = Inputs {
         silver: current.scan().open().await?,
         base: current.scan_at(published.base).open().await.context("the batch's base")?,
+        base_is_ours: published.base.and_then(|base| current.note_of::<Published>(base)).is_some(),
         mapping: Files::of(mapping).await?,
     };
     let targets = futures::try_join!(lake.require(&CHANGE_LOG), lake.require(&FREQUENCY), lake.require(&MART))?;
@@ -69,6 +72,7 @@ fn derive(settings: &Settings, inputs: &Inputs, note: &Derived, targets: &(Table
     duck.view("silver", &CURRENT, Some(&inputs.silver))?;
     duck.view("base", &CURRENT, Some(&inputs.base))?;
     duck.view("inci_mapping", &INCI_MAPPING, inputs.mapping.as_ref())?;
+    duck.set("base_is_ours", inputs.base_is_ours)?;
     duck.set("batch_job", &note.job)?;
     duck.set("batch_micros", note.date.micros())?;
     duck.set("silver_snapshot", note.silver)?;

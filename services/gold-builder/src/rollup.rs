@@ -14,6 +14,8 @@ row! {
     }
 }
 
+type Columns = Vec<(String, Type)>;
+
 #[derive(Clone)]
 struct Day {
     feed: Feed,
@@ -104,12 +106,7 @@ impl Day {
     }
 
     /// Leaves the result in the table `seongbun_rollup`, and gives its columns and its CSV file.
-    fn query(
-        &self,
-        settings: &Settings,
-        files: Option<&Files>,
-        input: &Input,
-    ) -> Result<(Duck, Vec<(String, Type)>, PathBuf)> {
+    fn query(&self, settings: &Settings, files: Option<&Files>, input: &Input) -> Result<(Duck, Columns, PathBuf)> {
         let (mut duck, raw) = (Duck::open(settings)?, self.feed.raw_table());
         duck.view("seongbun_raw", raw, files)?;
         let verified: Vec<_> = input.verified.iter().map(|(id, hash)| quoted(&format!("{id} {hash}"))).collect();

@@ -20,12 +20,14 @@ pub const STAGING: &str = "reference";
 /// The name in gRPC health that is NOT_SERVING while the newest tables do not load.
 const HEALTH: &str = "seongbun.reference";
 
+type Snapshots = Vec<Option<i64>>;
+
 pub struct Library {
     pub lake: Lake,
     /// Answers requests that name no version. A reload swaps it whole.
     serving: ArcSwapOption<Version>,
     /// What the tables held when they were last read, and their snapshots then.
-    newest: tokio::sync::Mutex<Option<(Vec<Option<i64>>, Arc<Version>)>>,
+    newest: tokio::sync::Mutex<Option<(Snapshots, Arc<Version>)>>,
     /// One batch runs at a time, so one pinned version is kept.
     pinned: Mutex<Option<Arc<Version>>>,
     /// Tells the watcher that this process has written a table.
