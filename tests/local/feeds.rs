@@ -82,7 +82,7 @@ async fn the_same_rows_saved_another_way_are_the_same_content() {
         format!("Buoy readings, hourly\n\n{}\n\t\t\n{}\n", HEADER.to_uppercase(), ROWS).replace(',', "\t"),
         format!("{HEADER}\n\n,,,,,\n{}", ROWS.lines().rev().collect::<Vec<_>>().join(&format!("\n{HEADER}\n"))),
         "Wind Speed (ms),note,wave_height_m,salinity_psu,water_temp_c,observed_at,station_id\n\
-         7.0,\"a,\nb\",1.250,33,1.45e1,2026-12-01 09:00, \u{1107}\u{116e}\u{1109}\u{1161}\u{11ab}\n-0,,,34.10,−1,2026-12-01 09:30,JEJU"
+         7.0,\"a,\nb\",1.250,３３,1.45e1,2026-12-01 09:00, \u{1107}\u{116e}\u{1109}\u{1161}\u{11ab}\n-0,,,34.10,−1,2026-12-01 09:30,JEJU"
             .into(),
     ];
     for text in

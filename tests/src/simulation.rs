@@ -10,6 +10,7 @@ use rand::rngs::StdRng;
 use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{Rng, SeedableRng};
 use seongbun_cli::host::Host;
+use seongbun_lake::lease::{BATCHES, Terms};
 use seongbun_proto::common::v1::File;
 use seongbun_proto::coordinator::v1::{BackfillRequest, MaintainRequest, RollbackRequest};
 use seongbun_proto::normalizer::v1::SyncRequest;
@@ -113,14 +114,23 @@ impl Simulation<'_> {
             sleeper.await;
             pause.paused.cancel();
         };
-        tokio::join!(sleeper, async {
+        let ((), fenced) = tokio::join!(sleeper, async {
             pause.paused.cancelled().await;
+            let lake = self.world.lake();
+            let held = Terms::read(&lake, BATCHES).await.unwrap();
+            let was_holding = held.running(self.world.clock.now()).is_some();
             self.world.clock.advance(TimeDelta::minutes(2));
-            self.published = one_batch_in_silver(&self.world.lake()).await.map(|note| note.date.to_string());
+            self.published = one_batch_in_silver(&lake).await.map(|note| note.date.to_string());
             let meanwhile = self.choose().await;
             self.perform(meanwhile, None, None).await;
+            let has_lost = was_holding && Terms::read(&lake, BATCHES).await.unwrap().epoch > held.epoch;
+            let state = State::of(&lake).await;
             pause.wake.cancel();
+            has_lost.then_some(state)
         });
+        if let Some(before) = fenced {
+            assert!(State::of(&self.world.lake()).await == before, "a holder that had lost its lease changed the lake");
+        }
     }
 
     async fn choose(&mut self) -> Work {

@@ -150,7 +150,7 @@ impl Column {
         if let Some(number) = parse(cell.into()) {
             return self.in_range(number);
         }
-        let cell = cell.replace('−', "-");
+        let cell = cell.nfkc().collect::<String>().replace('−', "-");
         let grouped = parse(cell.replace(',', "").into()).filter(|_| GROUPED.is_match(&cell) || !cell.contains(','));
         let digits = if GROUPED_BY_POINTS.is_match(&cell) { cell.replace('.', "") } else { cell.clone() };
         match (grouped, parse(digits.replace(',', ".").into()).filter(|_| cell.contains(','))) {

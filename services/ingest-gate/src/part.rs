@@ -12,6 +12,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
+use unicode_normalization::UnicodeNormalization;
 
 pub const MAX_PART_BYTES: u64 = 256 << 20;
 const MAX_RECORD_BYTES: usize = 2 << 20;
@@ -119,7 +120,7 @@ fn text(value: Value) -> Option<String> {
 
 /// Also `4,5`, `4.5점` and `4.5/5`. A figure that cannot be read is unknown.
 fn rating(text: &str) -> Option<f32> {
-    let text = text.replace(' ', "").replace(',', ".");
+    let text = figure(text).replace(',', ".");
     let number = text.strip_suffix('점').or(text.strip_suffix("/5")).unwrap_or(&text);
     number
         .parse()
@@ -127,12 +128,20 @@ fn rating(text: &str) -> Option<f32> {
         .filter(|rating: &f32| rating.is_finite() && number.starts_with(|digit: char| digit.is_ascii_digit()))
 }
 
-/// Also `(1,234건)`, `999+` and `12.0`.
+/// Also `(1,234건)`, `1.234`, `999+` and `12.0`. A count has no fraction, so three digits after a point are thousands.
 fn review_count(text: &str) -> Option<i32> {
-    let text = text.replace([',', ' '], "");
-    let number = text.trim_start_matches('(').trim_end_matches([')', '건', '개', '+']);
-    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    whole.parse().ok().filter(|count| *count >= 0 && fraction.bytes().all(|digit| digit == b'0'))
+    let text = figure(text);
+    let mut groups =
+        text.trim_start_matches('(').trim_end_matches([')', '건', '개', '+']).split([',', '.']).collect_vec();
+    if groups.len() > 1 {
+        groups.pop_if(|last| last.len() != 3 && last.bytes().all(|digit| digit == b'0'));
+    }
+    groups.concat().parse().ok().filter(|count| *count >= 0 && groups[1..].iter().all(|group| group.len() == 3))
+}
+
+/// Without spaces, and with full-width digits as plain ones.
+fn figure(text: &str) -> String {
+    text.nfkc().filter(|letter| !letter.is_whitespace()).collect()
 }
 
 /// Two levels of text. A topic with a lone value has it under `value`.
@@ -176,4 +185,20 @@ fn content_hash(listing: &StagedListing) -> i64 {
     let all = texts.into_iter().map(|text| text.as_deref().unwrap_or_default()).chain(stats).collect_vec();
     let hash = blake3::hash((all.join("\0") + &figures).as_bytes());
     hash.as_bytes().first_chunk().map_or(0, |bytes| i64::from_le_bytes(*bytes))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_are_read_as_shops_and_spreadsheets_write_them() {
+        for text in ["1000", "1,000", "1.000", "1\u{a0}000", "１０００", "(1,000건)", "1000.0", "1,000.00", "1000+"]
+        {
+            assert_eq!(review_count(text), Some(1000), "{text}");
+        }
+        assert_eq!(["12.5", "-3", "1.2만", "many"].map(review_count), [None; 4]);
+        assert_eq!(["4.5", "4,5", "４．５", "4.5점", "4.5 / 5"].map(rating), [Some(4.5); 5]);
+        assert_eq!(["NaN", "-1", "good"].map(rating), [None; 3]);
+    }
 }
