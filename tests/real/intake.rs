@@ -1,6 +1,7 @@
 //! Feeds on S3 and a catalog that commits table by table, and the collector on its other databases.
 
 use seongbun_cli::host::Host;
+use seongbun_lake::tables::INGEST_LOG;
 use seongbun_proto::ingest_gate::v1::FeedChunk;
 use seongbun_runtime::Target;
 use seongbun_tests::faults::Crash;
@@ -22,8 +23,8 @@ async fn rows_without_their_log_are_not_rolled_up_and_a_watch_on_s3_loads_them_o
     let world = deployment.world().await;
     let path = world.cli(&["feeds", "generate", "marine", "--hour", "20261201_09"]).ok();
     let (name, content) = ("marine_observation_20261201_09.csv", std::fs::read(path.trim()).unwrap());
-    // The table is created, and then the commit of its first row never begins.
-    let env = world.env(None, Some(Crash::at(2, |target, what| target == Target::Catalog && what == "ingest_log")));
+    world.lake().ensure(&INGEST_LOG).await.unwrap();
+    let env = world.env(None, Some(Crash::at(0, |target, what| target == Target::Catalog && what == "ingest_log")));
     let chunk = FeedChunk {
         feed: "marine".into(),
         file_name: name.into(),
@@ -31,7 +32,9 @@ async fn rows_without_their_log_are_not_rolled_up_and_a_watch_on_s3_loads_them_o
         last: true,
         ..FeedChunk::default()
     };
-    Host::new(&env).unwrap().feeds().unwrap().ingest_file(futures::stream::iter([chunk])).await.unwrap_err();
+    let host = Host::new(&env).unwrap();
+    let error = host.feeds().unwrap().ingest_file(futures::stream::iter([chunk])).await.unwrap_err();
+    assert!(error.message().contains("crashed"), "{error}");
     let counts =
         || world.sql("SELECT (SELECT count(*) FROM marine_observation) AS raw, count(*) AS log FROM ingest_log");
     assert_eq!(counts(), json!([{ "raw": 30, "log": 0 }]));
