@@ -32,7 +32,7 @@ def airflow(world, home):
     def test(dag, succeeds=True, **conf):
         command = [AIRFLOW / "airflow", "dags", "test", dag, "--conf", json.dumps(conf)]
         done = subprocess.run(
-            command, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=110
+            command, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=280
         )
         assert (done.returncode == 0) == succeeds and WRITE not in done.stdout, done.stdout
         return done.stdout

@@ -232,8 +232,12 @@ fn split_names(text: &str) -> Vec<&str> {
         word == "N" || ((1..=2).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_digit()))
     };
     let marks = [' ', '-', ',', '(', '['];
-    let between_locants =
-        |at: &usize| is_locant(text[..*at].rsplit(marks).next()) && is_locant(text[at + 1..].split(marks).next());
+    let between_locants = |at: &usize| {
+        let (left, right) = (text[..*at].rsplit(marks).next(), text[at + 1..].split(marks).next());
+        // A number before an N ends a name, as in POLYPEPTIDE-47.
+        let is_nitrogen = |word: Option<&str>| word.is_some_and(|word| word.starts_with('N'));
+        is_locant(left) && is_locant(right) && (is_nitrogen(left) || !is_nitrogen(right))
+    };
     let cuts = text.match_indices(',').map(|(at, _)| at).filter(|at| !between_locants(at));
     let starts = [0].into_iter().chain(cuts.map(|at| at + 1)).chain([text.len() + 1]);
     starts.tuple_windows().map(|(start, next)| &text[start..next - 1]).collect()
