@@ -13,9 +13,6 @@ use std::process::ExitCode;
 use clap::{Parser, ValueEnum};
 use seongbun_runtime::Result;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 #[derive(Parser)]
 struct Arguments {
     /// [default: all but graph, which needs TEST_NEO4J]

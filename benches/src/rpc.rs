@@ -20,6 +20,7 @@ const SECONDS: u32 = 10;
 
 /// Sends at a fixed rate whatever the replies do, and gives the median and the p99 in milliseconds.
 /// A call's time counts from when it was due, so a stall cannot hide the calls that it holds up.
+/// One that is shed takes forever.
 pub async fn at_fixed_rate<F>(rate: u32, calls: u32, call: impl Fn(usize) -> F) -> Result<[f64; 2]>
 where
     F: Future<Output = Result<()>> + Send + 'static,
@@ -30,7 +31,12 @@ where
         // The async timer counts whole milliseconds.
         std::thread::sleep(due.saturating_duration_since(Instant::now()));
         let call = call(place as usize);
-        sent.push(tokio::spawn(async move { call.await.map(|()| due.elapsed().as_secs_f64() * 1e3) }));
+        sent.push(tokio::spawn(async move {
+            match call.await {
+                Err(error) if error.kind == Kind::Overloaded => Ok(f64::INFINITY),
+                answered => answered.map(|()| due.elapsed().as_secs_f64() * 1e3),
+            }
+        }));
     }
     let mut times = futures::future::try_join_all(sent).await?.into_iter().collect::<Result<Vec<_>>>()?;
     times.sort_by(f64::total_cmp);
@@ -90,7 +96,7 @@ pub async fn under_load(input: &Input) -> Result<()> {
     let (folder, before) = (home.path().join("dictionaries"), version().await?);
     home.run(&["reference", "export", &folder.to_string_lossy()])?;
     let mut sync = home.command("seongbun")?;
-    sync.args(["reference", "sync"]).arg(&folder).stdout(Stdio::null());
+    sync.args(["reference", "sync"]).arg(&folder).stdout(Stdio::null()).stderr(Stdio::null());
     let reloads = std::thread::spawn(move || {
         (0..SECONDS * 2 / 5).try_for_each(|round| {
             std::fs::write(

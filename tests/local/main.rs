@@ -9,5 +9,6 @@ mod input;
 mod normalize;
 mod processes;
 mod reference;
+mod rows;
 mod sources;
 mod upkeep;

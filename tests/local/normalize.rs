@@ -60,7 +60,9 @@ async fn all_25_allergens_are_flagged_with_nothing_imported() {
     let world = World::default();
     let host = world.host();
     let request = NormalizeBatchRequest { labels: vec![label(&text)], summaries_only: true, ..Default::default() };
-    let summary = host.normalizer().unwrap().normalize_batch(request).await.unwrap().into_inner().summaries.remove(0);
+    let reply = host.normalizer().unwrap().normalize_batch(request).await.unwrap().into_inner();
+    let summary = &reply.summaries[0];
+    assert_eq!(reply.names[summary.ingredients[25] as usize], "정제수");
     assert_eq!((summary.allergens.len(), summary.ingredients.len()), (25, 26));
 }
 

@@ -14,7 +14,7 @@ pub use column::{Column, Type, Value};
 pub use period::{Pattern, Period};
 use seongbun_lake::schema::Column as _;
 use seongbun_lake::tables::{INGEST_LOG, Ingested, Text};
-use seongbun_lake::{Filter, Lake, Micros, TableDef};
+use seongbun_lake::{Filter, Lake, Micros, Table, TableDef};
 use seongbun_runtime::{Context, Kind, Result};
 use serde::Deserialize;
 
@@ -100,15 +100,15 @@ impl Feed {
 
     /// What `ingest_log` has of this feed.
     pub async fn logged(&self, lake: &Lake) -> Result<BTreeMap<Period, Ingested>> {
-        let Some(log) = lake.load(&INGEST_LOG).await? else {
-            return Ok(BTreeMap::new());
-        };
-        let rows = log.scan().only(Filter::default().equal("table_name", &self.table)).rows::<Ingested>().await?;
+        let rows = lake.rows_where::<Ingested>(&INGEST_LOG, Filter::default().equal("table_name", &self.table)).await?;
         Ok(rows.into_iter().filter_map(|row| Some((Period::parse(&row.batch_id)?, row))).collect())
     }
 }
 
-/// The raw rows that a row of `ingest_log` vouches for.
-pub fn rows_of(period: Period, logged: &Ingested) -> Filter {
-    Filter::on(period.date).equal("batch_id", &logged.batch_id).equal("content_hash", &logged.content_hash)
+/// Whether a raw table has the rows that a row of `ingest_log` vouches for.
+/// A replacement that crashed between its two commits leaves a log without its rows.
+pub async fn is_whole(raw: Option<&Table>, period: Period, logged: &Ingested) -> Result<bool> {
+    let Some(raw) = raw else { return Ok(false) };
+    let rows = Filter::on(period.date).equal("batch_id", &logged.batch_id).equal("content_hash", &logged.content_hash);
+    Ok(raw.scan().only(rows).count().await?.cast_signed() == logged.expected_record_count)
 }

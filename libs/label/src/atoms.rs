@@ -3,8 +3,10 @@
 //! A leftover word runs from one word boundary to the next, so a name can end inside a word only
 //! where the rest of that word is covered too. That keeps 락 out of 갈락토올리고사카라이즈.
 
+use std::cell::LazyCell;
+
 use crate::fold::{Glyphs, Text, is_letter};
-use crate::names::{Found, Names};
+use crate::names::{Names, Pattern};
 use crate::reading::Concentration;
 use crate::rules::WORDS;
 
@@ -42,74 +44,37 @@ const UNSEPARATED_LIST: usize = 48;
 /// A shorter name beside unknown letters of such a list is more likely a part of them.
 const SURE_NAME: usize = 4;
 
+/// The cheapest cover of the letters up to a place: its cost, and its last atom.
 #[derive(Clone, Copy)]
 struct Step {
     cost: u32,
-    from: usize,
-    kind: AtomKind,
+    from: u32,
+    last: Last,
 }
 
+/// An [`AtomKind`] in less room, since there is a step for every letter.
+#[derive(Clone, Copy, PartialEq)]
+enum Last {
+    Name { pattern: u32, meaning: u32 },
+    AmountOrCode,
+    Word,
+}
+
+const UNREACHED: Step = Step { cost: u32::MAX, from: 0, last: Last::Word };
+
 pub fn tile(text: &Text, names: &Names) -> Vec<Atom> {
-    let count = text.letters.len();
-    let glyph_of = |letter: usize| text.letters[letter] as usize;
-    let starts_word = |letter: usize| letter == 0 || letter == count || glyph_of(letter) != glyph_of(letter - 1) + 1;
-    let mut best = vec![Step { cost: u32::MAX, from: 0, kind: AtomKind::Word }; count + 1];
-    best[0].cost = 0;
-    let offer = |best: &mut [Step], from: usize, to: usize, cost: u32, kind: AtomKind| {
-        let glue = if starts_word(from) { 0 } else { GLUED };
-        let cost = best[from].cost.saturating_add(cost + glue);
-        if cost < best[to].cost {
-            best[to] = Step { cost, from, kind };
-        }
-    };
-
-    let occurrences = |wanted: char| text.glyphs.iter().filter(|&&glyph| glyph == wanted).count();
-    let spaces_separate = occurrences(' ') > 4 * occurrences(',') + 4;
-    let mut found = names.find_all(text).into_iter().peekable();
-    let mut word = 0..0;
-    for at in 0..count {
-        if at == word.end {
-            word = at..(at + 1..=count).find(|&letter| starts_word(letter)).unwrap_or(count);
-            offer(&mut best, at, word.end, WORD + WORD_LETTER * word.len() as u32, AtomKind::Word);
-        }
-        if word.len() >= UNSEPARATED_LIST {
-            let Step { from, kind, .. } = best[at];
-            let cost = match kind {
-                AtomKind::Word => WORD_LETTER,
-                _ if at - from < SURE_NAME => WORD * 4,
-                _ => WORD,
-            };
-            offer(&mut best, at, at + 1, cost, AtomKind::Word);
-        }
-        if let Some((end, kind)) = amount_or_code(text, glyph_of(at)) {
-            offer(&mut best, at, at + text.letters_in(&(glyph_of(at)..end)).count(), ATOM, kind);
-        }
-        while let Some(Found { pattern, start, end }) = found.next_if(|found| found.end == at + 1) {
-            let before = best[start];
-            let inside_word = !starts_word(start) && before.kind == AtomKind::Word;
-            if before.cost == u32::MAX || (inside_word && end - start < SURE_NAME) {
-                continue;
-            }
-            let printed = &text.glyphs[glyph_of(start)..=glyph_of(at)];
-            let meanings = names.patterns[pattern as usize].meanings.iter().zip(0..);
-            let fits = meanings.filter_map(|(meaning, index)| {
-                let differs = !printed.iter().copied().eq(meaning.spelling.chars());
-                let cost = if differs { misfit(printed, &meaning.spelling, spaces_separate)? } else { 0 };
-                Some((cost, differs, index))
-            });
-            if let Some((cost, _, meaning)) = fits.min() {
-                offer(&mut best, start, end, ATOM + cost, AtomKind::Name { pattern, meaning });
-            }
-        }
-    }
-
-    let mut atoms: Vec<Atom> = Vec::new();
-    let mut end = count;
+    let (best, mut end) = (cheapest(text, names), text.letters.len());
+    let mut atoms: Vec<Atom> = Vec::with_capacity(end / 6);
     while end > 0 {
-        let Step { from, kind, .. } = best[end];
-        let glyphs = glyph_of(from)..glyph_of(end - 1) + 1;
+        let from = best[end].from as usize;
+        let glyphs = text.glyph_of(from)..text.glyph_of(end - 1) + 1;
+        let kind = match best[end].last {
+            Last::Name { pattern, meaning } => AtomKind::Name { pattern, meaning },
+            Last::AmountOrCode => amount_or_code(text, glyphs.start).map_or(AtomKind::Word, |(_, kind)| kind),
+            Last::Word => AtomKind::Word,
+        };
         match atoms.last_mut() {
-            Some(next) if kind == AtomKind::Word && next.kind == kind && !starts_word(end) => {
+            Some(next) if kind == AtomKind::Word && next.kind == kind && !text.starts_word(end) => {
                 next.glyphs.start = glyphs.start;
             }
             _ => atoms.push(Atom { glyphs, kind }),
@@ -118,6 +83,84 @@ pub fn tile(text: &Text, names: &Names) -> Vec<Atom> {
     }
     atoms.reverse();
     atoms
+}
+
+/// A step for each place between two letters.
+fn cheapest(text: &Text, names: &Names) -> Vec<Step> {
+    let count = text.letters.len();
+    let mut best = vec![UNREACHED; count + 1];
+    best[0].cost = 0;
+    let occurrences = |wanted: char| text.glyphs.iter().filter(|&&glyph| glyph == wanted).count();
+    let spaces_separate = LazyCell::new(|| occurrences(' ') > 4 * occurrences(',') + 4);
+    let (mut word, mut next, mut prefixes) = (0..0, 0, Vec::new());
+    'places: while next < count {
+        let (at, before) = (next, best[next]);
+        next += 1;
+        if before.cost == UNREACHED.cost {
+            continue;
+        }
+        let starts_word = at >= word.end;
+        let mut offer = |to: usize, cost: u32, last: Last| {
+            let (cost, rival) = (before.cost + cost + if starts_word { 0 } else { GLUED }, best[to]);
+            // At equal cost the longer atom wins, but a name yields to any other kind.
+            let is_name = |last| matches!(last, Last::Name { .. });
+            if cost < rival.cost || (cost == rival.cost && is_name(rival.last) && !is_name(last)) {
+                best[to] = Step { cost, from: at as u32, last };
+            }
+        };
+
+        let shortest = if !starts_word && before.last == Last::Word { SURE_NAME } else { 1 };
+        prefixes.clear();
+        names.trie.each_prefix(&text.letters[at..], |length, pattern| prefixes.push((at + length, pattern)));
+        for &(end, pattern) in prefixes.iter().rev().take_while(|(end, _)| end - at >= shortest) {
+            let printed = &text.glyphs[text.glyph_of(at)..=text.glyph_of(end - 1)];
+            let Some((cost, meaning)) = best_fit(printed, &names.patterns[pattern as usize], || *spaces_separate)
+            else {
+                continue;
+            };
+            offer(end, ATOM + cost, Last::Name { pattern, meaning });
+            // A name that is printed just so, up to a comma, is not taken apart.
+            if starts_word && cost == 0 && ends_at_comma(text, end) {
+                next = end;
+                continue 'places;
+            }
+        }
+        if starts_word {
+            word = at..(at + 1..count).find(|&letter| text.starts_word(letter)).unwrap_or(count);
+            offer(word.end, WORD + WORD_LETTER * word.len() as u32, Last::Word);
+        }
+        if word.len() >= UNSEPARATED_LIST {
+            let cost = match before.last {
+                Last::Word => WORD_LETTER,
+                _ if at - (before.from as usize) < SURE_NAME => WORD * 4,
+                _ => WORD,
+            };
+            offer(at + 1, cost, Last::Word);
+        }
+        if let Some((end, _)) = amount_or_code(text, text.glyph_of(at)) {
+            offer(at + text.letters_in(&(text.glyph_of(at)..end)).count(), ATOM, Last::AmountOrCode);
+        }
+    }
+    best
+}
+
+/// Whether a comma follows the letter before this place, other than that of `1,2`.
+fn ends_at_comma(text: &Text, end: usize) -> bool {
+    let after = text.glyph_of(end - 1) + 1;
+    text.at(after) == ',' && !text.before(after).is_ascii_digit()
+}
+
+/// The meaning whose punctuation is nearest to the printed one, with the cost of the rest.
+fn best_fit(printed: &[char], pattern: &Pattern, spaces_separate: impl Fn() -> bool) -> Option<(u32, u32)> {
+    if pattern.is_plain && printed.len() == pattern.letters as usize {
+        return Some((0, 0));
+    }
+    let fits = pattern.meanings.iter().zip(0..).filter_map(|(meaning, index)| {
+        let differs = !printed.iter().copied().eq(meaning.spelling.chars());
+        let cost = if differs { misfit(printed, &meaning.spelling, spaces_separate())? } else { 0 };
+        Some((cost, differs, index))
+    });
+    fits.min().map(|(cost, _, meaning)| (cost, meaning))
 }
 
 /// The cost of the punctuation in which a printed name differs from a spelling with the same letters.

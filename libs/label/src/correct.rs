@@ -3,36 +3,31 @@
 //! Distance alone cannot tell a slip from another name: 라임 and 타임 are one jamo apart. So a
 //! piece is corrected only where it also has a sequence of letters that no listed name has.
 
-use std::hash::BuildHasher;
-
 use aho_corasick::{AhoCorasick, MatchKind};
-use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
-use unicode_normalization::char::decompose_canonical;
 
 use crate::EntryId;
+use crate::distance::{difference, edits, jamo, sounds};
 use crate::fold::{is_hangul, is_letter};
 use crate::names::{Names, Source};
 use crate::rules::SPELLING;
+use crate::shelf::{Listed, Shelf, hash, is_latin, signature};
 
 /// Longer names are recipes of many plants, which differ from each other by little.
 const LONGEST: usize = 64;
 /// Stands before and after a name in its sequences of letters.
 const EDGE: char = '$';
-
-struct Listed {
-    /// With every spelling variant in its first form.
-    letters: Box<[char]>,
-    entry: EntryId,
-    /// A plant's everyday name. Those are near each other, as bilberry and bayberry are.
-    is_everyday: bool,
-}
+/// The most jamo that a syllable has. No slip changes more.
+const SYLLABLE: usize = 3;
+/// The letters that a Latin name needs for one slip to be mended, and for two.
+const SHORTEST_LATIN: usize = 7;
+const LONG_LATIN: usize = 11;
 
 pub struct Speller {
     variants: AhoCorasick,
     first_forms: Vec<&'static str>,
-    /// By script (Latin or not), then by length. The signatures are apart, to be scanned fast.
-    shelves: [Vec<(Vec<u128>, Vec<Listed>)>; 2],
+    /// By script (Latin or not), then by length.
+    shelves: [Vec<Shelf>; 2],
     /// How many names have each sequence of letters, by its hash.
     sequences: HashMap<u64, u32>,
 }
@@ -58,9 +53,8 @@ impl Speller {
                 for sequence in sequences(&letters) {
                     *speller.sequences.entry(sequence).or_default() += 1;
                 }
-                let (signatures, listed) = &mut speller.shelves[usize::from(is_latin(&letters))][letters.len()];
-                signatures.push(signature(&letters));
-                listed.push(Listed {
+                speller.shelves[usize::from(is_latin(&letters))][letters.len()].add(Listed {
+                    sounds: sounds(&letters),
                     letters: letters.into(),
                     entry: meaning.entry,
                     is_everyday: pattern.source == Source::CommonName,
@@ -73,12 +67,19 @@ impl Speller {
     /// The entry that these folded letters clearly mean.
     pub fn correct(&self, folded: &str) -> Option<EntryId> {
         let typed = self.respell(folded);
-        let stuttered = || self.within(&without_stutter(&typed)?, 0).first().map(|(_, listed)| listed.entry);
+        let stuttered = || self.within(&without_stutter(&typed)?, 0, 0).first().map(|(_, listed)| listed.entry);
         self.clearly_nearest(&typed).or_else(stuttered)
     }
 
     fn clearly_nearest(&self, typed: &[char]) -> Option<EntryId> {
-        let near = self.within(typed, 2);
+        let (letters, jamo) = match (is_latin(typed), typed.len()) {
+            (false, ..=3) => (2, 1),
+            (false, _) => (2, SYLLABLE),
+            (true, LONG_LATIN..) => (2, 2),
+            (true, length) if length >= SHORTEST_LATIN || typed.contains(&'0') => (1, 1),
+            (true, _) => (0, 0),
+        };
+        let near = self.within(typed, letters, jamo);
         let (distance, best) = *near.first()?;
         let rival = near.iter().find(|(_, other)| other.entry != best.entry);
         if distance == 0 {
@@ -91,30 +92,28 @@ impl Speller {
     pub fn nearest(&self, folded: &str, limit: usize) -> Vec<EntryId> {
         let typed = self.respell(folded);
         let mut seen = HashSet::default();
-        let near = self.within(&typed, (typed.len() / 3).clamp(1, 5));
+        let near = self.within(&typed, (typed.len() / 3).clamp(1, 5), usize::MAX);
         near.iter().map(|(_, listed)| listed.entry).filter(|&entry| seen.insert(entry)).take(limit).collect()
     }
 
-    /// The names at most this many letters away, nearest first, with their distances in jamo.
-    fn within(&self, typed: &[char], edits: usize) -> Vec<(usize, &Listed)> {
+    /// The names at most so many letters and so many jamo away, nearest first, with their distances in jamo.
+    fn within(&self, typed: &[char], letters: usize, most_jamo: usize) -> Vec<(usize, &Listed)> {
         let mut near = Vec::new();
         if typed.len() > LONGEST {
             return near;
         }
         let (latin, wanted) = (is_latin(typed), signature(typed));
-        // An edit adds and removes one letter, or in Latin up to three pairs of letters.
-        let differing_bits = edits as u32 * if latin { 5 } else { 2 };
-        let lengths = typed.len().saturating_sub(edits)..=LONGEST.min(typed.len() + edits);
-        for (signatures, listed) in &self.shelves[usize::from(latin)][lengths] {
-            let alike =
-                signatures.iter().zip(listed).filter(|(bits, _)| (*bits ^ wanted).count_ones() <= differing_bits);
-            for (_, listed) in alike {
-                let (from, to) = difference(typed, &listed.letters);
-                if edit_distance(from, to) <= edits {
-                    near.push((edit_distance(&jamo(from), &jamo(to)), listed));
-                }
-            }
-        }
+        // An edit removes and adds one syllable, or in Latin up to three pairs of letters.
+        let (removed, differing) = if latin { (3 * letters, 6 * letters) } else { (letters, 2 * letters) };
+        let lengths = typed.len().saturating_sub(letters)..=LONGEST.min(typed.len() + letters);
+        let alike = self.shelves[usize::from(latin)][lengths].iter().flat_map(|shelf| shelf.lacking(wanted, removed));
+        let (heard, few) = (sounds(typed), |bits: u64| bits.count_ones() as usize <= most_jamo);
+        let alike = alike.filter(|(_, listed)| few(listed.sounds & !heard) && few(heard & !listed.sounds));
+        alike.filter(|(bits, _)| (bits ^ wanted).count_ones() as usize <= differing).for_each(|(_, listed)| {
+            let (from, to) = difference(typed, &listed.letters);
+            let distance = edits(from, to, letters).and_then(|_| edits(&jamo(from), &jamo(to), most_jamo));
+            near.extend(distance.map(|distance| (distance, listed)));
+        });
         near.sort_by_key(|(distance, listed)| (*distance, listed.entry));
         near
     }
@@ -141,7 +140,7 @@ impl Speller {
         }
         if is_latin(typed) {
             // A short last word is a grade or a class, as in Ceramide NP.
-            return typed.len() >= 7 && distance <= 1 + usize::from(typed.len() >= 11) && !ends_differ(typed, listed);
+            return typed.len() >= SHORTEST_LATIN && !ends_differ(typed, listed);
         }
         if !from.iter().chain(to).copied().all(is_hangul) {
             return false;
@@ -183,7 +182,9 @@ impl Speller {
     pub fn starts_many_names(&self, folded: &str) -> bool {
         let start = self.respell(folded);
         let longer = self.shelves[usize::from(is_latin(&start))].iter().skip(start.len() + 1);
-        longer.flat_map(|(_, listed)| listed).filter(|listed| listed.letters.starts_with(&start)).nth(7).is_some()
+        let bits = signature(&start);
+        let alike = longer.flat_map(|shelf| shelf.lacking(bits, 0));
+        alike.filter(|(_, listed)| listed.letters.starts_with(&start)).nth(7).is_some()
     }
 
     fn count(&self, sequence: u64) -> u32 {
@@ -245,53 +246,9 @@ fn stem_length(name: &[char]) -> usize {
     stem.chars().count()
 }
 
-/// What is left of two names without the start and the end that they share.
-fn difference<'a>(left: &'a [char], right: &'a [char]) -> (&'a [char], &'a [char]) {
-    let start = left.iter().zip(right).take_while(|(a, b)| a == b).count();
-    let (left, right) = (&left[start..], &right[start..]);
-    let end = left.iter().rev().zip(right.iter().rev()).take_while(|(a, b)| a == b).count();
-    (&left[..left.len() - end], &right[..right.len() - end])
-}
-
-fn edit_distance(left: &[char], right: &[char]) -> usize {
-    strsim::generic_damerau_levenshtein(left, right)
-}
-
-/// The sounds of Hangul: a consonant is the same at either end of a syllable, so 데칸온 equals 데카논.
-fn jamo(letters: &[char]) -> Vec<char> {
-    const FINALS: &str = "ᆨᆩᆫᆮᆯᆷᆸᆺᆻᆽᆾᆿᇀᇁᇂ";
-    const INITIALS: &str = "ᄀᄁᄂᄃᄅᄆᄇᄉᄊᄌᄎᄏᄐᄑᄒ";
-    const SILENT: char = 'ᄋ';
-    let mut jamo = Vec::with_capacity(letters.len() * 3);
-    for &letter in letters {
-        decompose_canonical(letter, |part| {
-            let follows_consonant = jamo.last().is_some_and(|last| INITIALS.contains(*last));
-            let initial = FINALS.chars().zip(INITIALS.chars()).find(|&(last, _)| last == part);
-            if part != SILENT || !follows_consonant {
-                jamo.push(initial.map_or(part, |(_, initial)| initial));
-            }
-        });
-    }
-    jamo
-}
-
-fn is_latin(letters: &[char]) -> bool {
-    !letters.iter().copied().any(is_hangul)
-}
-
-/// A bit for each syllable or pair of Latin letters. Near names differ in few bits.
-fn signature(letters: &[char]) -> u128 {
-    let width = if is_latin(letters) { 2 } else { 1 };
-    letters.windows(width).fold(0, |bits, window| bits | 1 << (hash(window) % 128))
-}
-
 /// Hashes of every three syllables or five Latin letters in a row.
 fn sequences(letters: &[char]) -> impl Iterator<Item = u64> + use<> {
     let width = sequence_width(letters);
     let framed = [&[EDGE], letters, &[EDGE]].concat();
     (width..=framed.len()).map(move |end| hash(&framed[end - width..end]))
-}
-
-fn hash(letters: &[char]) -> u64 {
-    FixedState::with_seed(0).hash_one(letters)
 }

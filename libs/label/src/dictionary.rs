@@ -49,6 +49,4 @@ pub enum DictionaryError {
     Empty,
     #[error("the {kind} {raw:?} -> {target:?} has no letter or digit on one side")]
     Blank { kind: &'static str, raw: String, target: String },
-    #[error("the dictionary is too large: {0}")]
-    TooLarge(#[from] aho_corasick::BuildError),
 }

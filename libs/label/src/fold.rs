@@ -16,25 +16,31 @@ pub struct Text {
     /// Where each glyph starts and ends in the original.
     origins: Vec<(u32, u32)>,
     /// The glyphs that are letters or digits. Names are compared on these alone.
-    pub letters: Vec<u32>,
+    pub letters: Vec<char>,
+    /// Where each letter is among the glyphs.
+    places: Vec<u32>,
 }
 
 impl Text {
     pub fn fold(original: &str) -> Self {
-        let expected = original.len() / 2;
-        let mut text = Self {
-            glyphs: Vec::with_capacity(expected),
-            origins: Vec::with_capacity(expected),
-            letters: Vec::with_capacity(expected),
-        };
-        fold_each(original, |glyph, origin| {
-            if is_letter(glyph) {
-                text.letters.push(text.glyphs.len() as u32);
-            }
-            text.glyphs.push(glyph);
-            text.origins.push((origin.start as u32, origin.end as u32));
-        });
-        text
+        let (glyphs, origins) = fold(original);
+        let (mut letters, mut places, mut count) = (glyphs.clone(), vec![0; glyphs.len()], 0);
+        for (&glyph, place) in glyphs.iter().zip(0..) {
+            (letters[count], places[count]) = (glyph, place);
+            count += usize::from(is_letter(glyph));
+        }
+        letters.truncate(count);
+        places.truncate(count);
+        Self { glyphs, origins, letters, places }
+    }
+
+    pub fn glyph_of(&self, letter: usize) -> usize {
+        self.places[letter] as usize
+    }
+
+    /// Whether something stands between this letter, which is not the first, and the one before it.
+    pub fn starts_word(&self, letter: usize) -> bool {
+        self.places[letter] != self.places[letter - 1] + 1
     }
 
     /// The part of the original that these glyphs came from.
@@ -58,13 +64,7 @@ impl Text {
 
 /// The letters and digits of a name, folded. Two spellings of a name have the same.
 pub fn fold_name(name: &str) -> String {
-    let mut folded = String::with_capacity(name.len());
-    fold_each(name, |glyph, _| {
-        if is_letter(glyph) {
-            folded.push(glyph);
-        }
-    });
-    folded
+    fold(name).0.into_iter().filter(|&glyph| is_letter(glyph)).collect()
 }
 
 /// The text without what stands in round or square brackets, each of which leaves a space.
@@ -89,31 +89,50 @@ pub fn is_hangul(glyph: char) -> bool {
     ('가'..='힣').contains(&glyph)
 }
 
+#[inline]
 pub fn is_letter(glyph: char) -> bool {
-    is_hangul(glyph) || glyph.is_alphanumeric()
+    is_hangul(glyph) | glyph.is_ascii_alphanumeric() || (!glyph.is_ascii() && glyph.is_alphanumeric())
 }
 
-/// Calls `emit` with each folded glyph and its place in `original`.
-pub fn fold_each(original: &str, mut emit: impl FnMut(char, Span)) {
-    let mut rest = original.char_indices().peekable();
-    while let Some((start, first)) = rest.next() {
+/// The folded glyphs, and where each starts and ends in `original`.
+fn fold(original: &str) -> (Vec<char>, Vec<(u32, u32)>) {
+    let (mut glyphs, mut origins) = (Vec::with_capacity(original.len()), Vec::with_capacity(original.len()));
+    let mut start = 0;
+    loop {
+        // Nearly all of a label folds one to one, which a tight loop does much faster.
+        let (run, mut rest, mut odd) = (glyphs.len(), original[start..].chars(), None);
+        for glyph in rest.by_ref() {
+            match glyph {
+                '가'..='힣' => glyphs.push(glyph),
+                _ if glyph.is_ascii() && glyph != '\r' => glyphs.push(ASCII[glyph as usize]),
+                _ => {
+                    odd = Some(glyph);
+                    break;
+                }
+            }
+        }
+        origins.extend(glyphs[run..].iter().map(|glyph| {
+            let width = if glyph.is_ascii() { 1 } else { 3 };
+            start += width;
+            ((start - width) as u32, start as u32)
+        }));
+        let Some(mut first) = odd else { return (glyphs, origins) };
         let mut end = start + first.len_utf8();
-        while let Some((_, next)) = rest.next_if(|&(_, next)| continues(first, next)) {
-            end += next.len_utf8();
+        if glyphs.len() > run
+            && let Some(last) = original[..start].chars().next_back().filter(|&last| continues(last, first))
+        {
+            (first, start) = (last, start - last.len_utf8());
+            glyphs.pop();
+            origins.pop();
         }
-        let cluster = &original[start..end];
-        let alone = cluster.len() == first.len_utf8();
-        match first {
-            '\r' | '\n' => emit('\n', start..end),
-            _ if alone && is_hangul(first) => emit(first, start..end),
-            _ if alone && first.is_ascii() => emit(plain(first.to_ascii_lowercase()), start..end),
-            '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}' if alone => {}
-            // Normalisation would make letters, digits and spaces of these.
-            '™' | '®' | '©' if alone => emit('\'', start..end),
-            '¹' | '²' | '³' | '⁴'..='⁹' if alone => emit('*', start..end),
-            '¸' | 'ㆍ' if alone => emit(',', start..end),
-            _ => fold_cluster(cluster, start..end, &mut emit),
+        end += rest.take_while(|&next| continues(first, next)).map(char::len_utf8).sum::<usize>();
+        // One character can become several (㎖): the first of them stands for it.
+        for glyph in fold_cluster(&original[start..end]) {
+            glyphs.push(glyph);
+            origins.push((start as u32, end as u32));
+            start = end;
         }
+        start = end;
     }
 }
 
@@ -121,12 +140,21 @@ fn continues(first: char, next: char) -> bool {
     match first {
         '\r' => next == '\n',
         '\n' => false,
-        _ if next.is_ascii() || is_hangul(next) => false,
         _ => ('\u{1160}'..='\u{11ff}').contains(&next) || is_combining_mark(next),
     }
 }
 
-fn fold_cluster(cluster: &str, origin: Span, emit: &mut impl FnMut(char, Span)) {
+/// A character with its marks.
+fn fold_cluster(cluster: &str) -> Vec<char> {
+    match cluster.parse() {
+        _ if cluster.starts_with('\r') => return vec!['\n'],
+        Ok('\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}') => return Vec::new(),
+        // Normalisation would make letters, digits and spaces of these.
+        Ok('™' | '®' | '©') => return vec!['\''],
+        Ok('¹' | '²' | '³' | '⁴'..='⁹') => return vec!['*'],
+        Ok('¸' | 'ㆍ') => return vec![','],
+        _ => {}
+    }
     let bare = cluster.nfkd().filter(|&glyph| !is_combining_mark(glyph));
     let mut glyphs: Vec<char> = bare.nfc().flat_map(char::to_lowercase).map(plain).collect();
     let has_letter = glyphs.iter().any(|&glyph| is_letter(glyph));
@@ -136,16 +164,21 @@ fn fold_cluster(cluster: &str, origin: Span, emit: &mut impl FnMut(char, Span)) 
         // Whatever was a letter stays one, so that it is accounted for.
         glyphs = vec![letter];
     }
-    // One character can become several (㎖): the first of them stands for it.
-    let mut origin = origin;
-    for glyph in glyphs {
-        emit(glyph, origin.clone());
-        origin.start = origin.end;
-    }
+    glyphs
 }
 
+/// What each ASCII character folds to.
+const ASCII: [char; 128] = {
+    let (mut folded, mut code) = (['\0'; 128], 0_u8);
+    while code < 128 {
+        folded[code as usize] = plain(code.to_ascii_lowercase() as char);
+        code += 1;
+    }
+    folded
+};
+
 /// One form for each kind of punctuation.
-fn plain(glyph: char) -> char {
+const fn plain(glyph: char) -> char {
     match glyph {
         '‐'..='―' | '−' | '_' | '~' => '-',
         '‘' | '’' | '`' | '“' | '”' | '"' => '\'',
@@ -155,8 +188,9 @@ fn plain(glyph: char) -> char {
         '}' | '>' | '】' | '〉' | '》' | '」' | '〕' => ']',
         '※' | '#' | '†' | '‡' | '^' | '°' | '∗' => '*',
         '■'..='◿' | '★' | '☆' | '♥' | '✔' | '✓' => '■',
-        '\u{85}' | '\u{2028}' | '\u{2029}' => '\n',
-        _ if glyph.is_whitespace() || glyph.is_control() => ' ',
+        '\r' | '\n' | '\u{85}' | '\u{2028}' | '\u{2029}' => '\n',
+        '\0'..='\u{1f}' | '\u{7f}'..='\u{9f}' => ' ',
+        _ if glyph.is_whitespace() => ' ',
         _ => glyph,
     }
 }

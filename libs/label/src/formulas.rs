@@ -6,7 +6,7 @@ use crate::EntryId;
 use crate::fold::{Glyphs, Text};
 use crate::layout::SURE_LIST;
 use crate::reading::{Aside, Formula, Ingredient, Reading, Reason, Span, Unknown};
-use crate::resolve::{Header, Part, Role};
+use crate::resolve::{Header, Part, Parts, Role};
 
 /// How many ingredients after a possible start are searched for repeats.
 const WINDOW: usize = 20;
@@ -22,11 +22,14 @@ struct Section {
     seen: HashSet<EntryId>,
 }
 
-pub fn group(text: &Text, parts: Vec<Part>) -> Reading {
-    let entries: Vec<EntryId> = parts.iter().filter_map(entry_of).collect();
+pub fn group(text: &Text, parts: Parts) -> Reading {
+    let mut entries = Vec::with_capacity(parts.len());
+    entries.extend(parts.iter().filter_map(entry_of));
     let mut asides = Vec::new();
     let mut done: Vec<Section> = Vec::new();
     let mut section = Section::default();
+    section.seen.reserve(entries.len());
+    section.formula.ingredients.reserve(entries.len());
     let mut position = 0;
     for Part { glyphs, role } in parts {
         let ahead = &entries[position..entries.len().min(position + WINDOW)];
@@ -108,7 +111,13 @@ impl Section {
 }
 
 /// Drops the sections that are notes or copies, accounting for their text.
-fn distinct(sections: Vec<Section>, asides: &mut Vec<Aside>) -> Vec<Formula> {
+fn distinct(mut sections: Vec<Section>, asides: &mut Vec<Aside>) -> Vec<Formula> {
+    if let [only] = sections.as_mut_slice()
+        && !only.seen.is_empty()
+        && !only.marked
+    {
+        return vec![std::mem::take(&mut only.formula)];
+    }
     let has_list = sections.iter().any(|section| section.seen.len() >= SURE_LIST);
     let mut formulas: Vec<Formula> = Vec::new();
     let mut by_entries: HashMap<Vec<EntryId>, usize> = HashMap::default();

@@ -1,12 +1,12 @@
 //! Tells a label's lists from its headers, footnotes and prose, by where each piece stands.
 
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 
 use crate::EntryId;
 use crate::fold::is_hangul;
 use crate::pieces::{Cut, Gap, Item};
 use crate::reading::Reason;
-use crate::resolve::{Header, NAMES_IN_A_LIST, Part, Resolver, Role, extent};
+use crate::resolve::{Header, NAMES_IN_A_LIST, Part, Parts, Resolver, Role, extent};
 use crate::rules::{Phrase, WORDS};
 
 /// So many ingredients in a row are a list, whatever stands before them. A sentence mentions fewer.
@@ -15,7 +15,7 @@ pub const SURE_LIST: usize = 5;
 struct Piece<'a> {
     items: &'a [Item],
     /// None unless the piece is made of ingredients.
-    parts: Option<Vec<Part>>,
+    parts: Option<Parts>,
     /// How many ingredients follow in a row, from this piece on.
     run: usize,
     /// Whether that row runs into a sentence, as in `Aloe, Allantoin, and Honey: Soothe`.
@@ -36,7 +36,7 @@ impl Piece<'_> {
     }
 }
 
-pub fn arrange(resolver: &Resolver<'_>, cut: &Cut) -> Vec<Part> {
+pub fn arrange(resolver: &Resolver<'_>, cut: &Cut) -> Parts {
     let mut pieces: Vec<Piece<'_>> = Vec::with_capacity(cut.pieces.len());
     for range in &cut.pieces {
         let items = &cut.items[range.clone()];
@@ -67,8 +67,8 @@ pub fn arrange(resolver: &Resolver<'_>, cut: &Cut) -> Vec<Part> {
     }
     let mut layout = Layout {
         resolver,
-        parts: Vec::with_capacity(pieces.len() + 8),
-        seen: HashSet::default(),
+        parts: Parts::with_capacity(pieces.len() + 8),
+        seen: HashSet::with_capacity(pieces.len()),
         note: None,
         may_contain: false,
     };
@@ -89,7 +89,7 @@ pub fn arrange(resolver: &Resolver<'_>, cut: &Cut) -> Vec<Part> {
 
 struct Layout<'a> {
     resolver: &'a Resolver<'a>,
-    parts: Vec<Part>,
+    parts: Parts,
     seen: HashSet<EntryId>,
     /// Set while a footnote or a sentence goes on.
     note: Option<Reason>,
@@ -186,7 +186,7 @@ impl Layout<'_> {
         }
     }
 
-    fn place_ingredients(&mut self, piece: &Piece<'_>, parts: Vec<Part>, next_gap: Gap) {
+    fn place_ingredients(&mut self, piece: &Piece<'_>, parts: Parts, next_gap: Gap) {
         let gap = piece.gap();
         let is_known = |part: &Part| !matches!(&part.role, Role::Ingredient(hit) if !self.seen.contains(&hit.entry));
         // `* 레티놀 500IU` after the list speaks of an ingredient of the list.
@@ -244,7 +244,7 @@ impl Layout<'_> {
 
     fn place_boxed(&mut self, piece: &Piece<'_>, heads: bool, list_ahead: usize) {
         let item = &piece.items[0];
-        let mut note = Vec::new();
+        let mut note = Parts::new();
         self.resolver.add_note(item, &mut note);
         let is_text = matches!(note[0].role, Role::Aside(Reason::Annotation));
         let is_footnote = self.resolver.text.at(item.glyphs.start + 1) == '*';
@@ -379,7 +379,7 @@ impl Layout<'_> {
         self.parts.push(Part { glyphs, role: Role::Header(header) });
     }
 
-    fn add_parts(&mut self, parts: Vec<Part>) {
+    fn add_parts(&mut self, parts: Parts) {
         for mut part in parts {
             if let Role::Ingredient(hit) = &mut part.role {
                 hit.may_contain = self.may_contain;

@@ -5,7 +5,7 @@
 //! | Module | Step |
 //! |---|---|
 //! | `fold` | Normalise the text, keeping offsets into the original |
-//! | `atoms` | Find every name in one Aho-Corasick pass, and choose those that cover whole words |
+//! | `atoms` | Find names in a `trie` of every spelling, and choose those that cover whole words |
 //! | `pieces` | Cut at commas, lines, colons and marks |
 //! | `resolve` | Say what each piece is, with `respell` and `correct` for other spellings, and `notes` for what stands beside it |
 //! | `layout` | Tell lists from headers, footnotes and prose |
@@ -15,6 +15,7 @@
 mod atoms;
 mod correct;
 mod dictionary;
+mod distance;
 mod fold;
 mod formulas;
 mod layout;
@@ -26,6 +27,8 @@ mod reading;
 mod resolve;
 mod respell;
 mod rules;
+mod shelf;
+mod trie;
 
 use std::sync::OnceLock;
 
@@ -114,6 +117,10 @@ impl Matcher {
     /// Builds what is otherwise built on first use, so that no request waits for it.
     pub fn warm_up(&self) {
         self.speller();
+    }
+
+    pub fn is_warm(&self) -> bool {
+        self.speller.get().is_some()
     }
 
     fn speller(&self) -> &Speller {

@@ -1,12 +1,13 @@
-//! Every spelling of every entry, in one automaton.
+//! Every spelling of every entry, in one trie.
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind as Search};
 use foldhash::{HashMap, HashMapExt};
+use smallvec::SmallVec;
 
 use crate::dictionary::{Dictionary, DictionaryError, EntryId};
-use crate::fold::{Text, fold_each, fold_name, is_hangul, is_letter, without_brackets};
+use crate::fold::{Text, fold_name, without_brackets};
 use crate::reading::MatchKind;
 use crate::rules::SYNONYMS;
+use crate::trie::Trie;
 
 /// Where a spelling comes from. Where two fold to the same letters, the earlier source wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,8 +40,10 @@ impl Source {
 pub struct Pattern {
     pub letters: u32,
     pub source: Source,
-    /// The plainest first.
-    pub meanings: Vec<Meaning>,
+    /// No meaning is spelled with punctuation or spaces.
+    pub is_plain: bool,
+    /// The plainest first. Nearly always there is one.
+    pub meanings: SmallVec<[Meaning; 1]>,
 }
 
 pub struct Meaning {
@@ -61,16 +64,8 @@ pub struct Names {
     pub patterns: Vec<Pattern>,
     /// Folded `(raw, fix)` pairs to replace inside a piece, longest first.
     pub substring_rules: Vec<(String, String)>,
-    by_key: HashMap<Box<[u8]>, u32>,
-    automaton: AhoCorasick,
-}
-
-/// A pattern that was found, between two positions of [`Text::letters`].
-#[derive(Clone, Copy)]
-pub struct Found {
-    pub pattern: u32,
-    pub start: usize,
-    pub end: usize,
+    /// Its values are places in `patterns`.
+    pub trie: Trie,
 }
 
 impl Names {
@@ -78,7 +73,7 @@ impl Names {
         if dictionary.entries.is_empty() {
             return Err(DictionaryError::Empty);
         }
-        let mut table = Table::default();
+        let mut table = Table { by_key: HashMap::with_capacity(3 * dictionary.entries.len()), ..Table::default() };
         table.add_entries(dictionary);
         table.add_custom_names(dictionary)?;
         let substring_rules = table.add_typo_rules(dictionary)?;
@@ -86,38 +81,13 @@ impl Names {
         for pattern in patterns.iter_mut().filter(|pattern| pattern.meanings.len() > 1) {
             pattern.meanings.sort_by_key(|meaning| (standard[meaning.entry.index()].chars().count(), meaning.entry));
         }
-
-        let mut keys: Vec<&[u8]> = vec![&[]; patterns.len()];
-        for (key, &pattern) in &by_key {
-            keys[pattern as usize] = key;
-        }
-        let automaton = AhoCorasick::builder()
-            .match_kind(Search::Standard)
-            .kind(Some(AhoCorasickKind::ContiguousNFA))
-            .prefilter(false)
-            .build(keys)?;
-        Ok(Self { standard, patterns, substring_rules, by_key, automaton })
+        let trie = Trie::new(by_key.iter().map(|(key, pattern)| (&**key, *pattern)).collect());
+        Ok(Self { standard, patterns, substring_rules, trie })
     }
 
     /// The pattern with exactly these folded letters.
     pub fn get(&self, letters: impl Iterator<Item = char>) -> Option<&Pattern> {
-        self.by_key.get(key_of(letters).as_slice()).map(|&pattern| &self.patterns[pattern as usize])
-    }
-
-    /// Every occurrence of every pattern, in the order of their ends.
-    pub fn find_all(&self, text: &Text) -> Vec<Found> {
-        let mut haystack = Vec::with_capacity(text.letters.len() * 2);
-        let mut letters_through = Vec::with_capacity(text.letters.len() * 2);
-        for (index, &glyph) in text.letters.iter().enumerate() {
-            encode(text.glyphs[glyph as usize], &mut haystack);
-            letters_through.resize(haystack.len(), index as u32 + 1);
-        }
-        let found = self.automaton.find_overlapping_iter(&haystack).map(|found| {
-            let pattern = found.pattern().as_u32();
-            let end = letters_through[found.end() - 1] as usize;
-            Found { pattern, start: end - self.patterns[pattern as usize].letters as usize, end }
-        });
-        found.collect()
+        self.trie.get(&Vec::from_iter(letters)).map(|pattern| &self.patterns[pattern as usize])
     }
 }
 
@@ -125,7 +95,7 @@ impl Names {
 struct Table {
     standard: Vec<String>,
     patterns: Vec<Pattern>,
-    by_key: HashMap<Box<[u8]>, u32>,
+    by_key: HashMap<Box<[char]>, u32>,
 }
 
 impl Table {
@@ -194,30 +164,33 @@ impl Table {
     }
 
     fn entry_named(&self, name: &str) -> Option<EntryId> {
-        let pattern = &self.patterns[*self.by_key.get(key_of(fold_name(name).chars()).as_slice())? as usize];
+        let pattern = &self.patterns[*self.by_key.get(&Box::from_iter(fold_name(name).chars()))? as usize];
         (!pattern.is_ambiguous()).then(|| pattern.meanings[0].entry)
     }
 
     fn add(&mut self, name: &str, entry: EntryId, source: Source) {
-        let mut spelling = String::with_capacity(name.len());
-        fold_each(name.trim(), |glyph, _| spelling.push(glyph));
-        let letters = spelling.chars().filter(|&glyph| is_letter(glyph));
-        let (count, key) = (letters.clone().count() as u32, key_of(letters));
+        let Text { glyphs, letters: key, .. } = Text::fold(name.trim());
         if key.is_empty() {
             return;
         }
         let next = self.patterns.len() as u32;
-        let index = *self.by_key.entry(key.into()).or_insert(next);
+        let index = *self.by_key.entry(key.as_slice().into()).or_insert(next);
         if index == next {
-            self.patterns.push(Pattern { letters: count, source, meanings: Vec::with_capacity(1) });
+            self.patterns.push(Pattern {
+                letters: key.len() as u32,
+                source,
+                is_plain: true,
+                meanings: SmallVec::new(),
+            });
         }
         let pattern = &mut self.patterns[index as usize];
         if source < pattern.source {
-            pattern.source = source;
+            (pattern.source, pattern.is_plain) = (source, true);
             pattern.meanings.clear();
         }
         if source == pattern.source && pattern.meanings.iter().all(|meaning| meaning.entry != entry) {
-            pattern.meanings.push(Meaning { entry, spelling: spelling.into() });
+            pattern.is_plain &= glyphs.len() == key.len();
+            pattern.meanings.push(Meaning { entry, spelling: String::from_iter(glyphs).into() });
         }
     }
 }
@@ -236,29 +209,5 @@ fn common_name(english: &str) -> &str {
             rest
         }
         _ => "",
-    }
-}
-
-fn key_of(letters: impl Iterator<Item = char>) -> Vec<u8> {
-    let mut key = Vec::with_capacity(32);
-    letters.for_each(|letter| encode(letter, &mut key));
-    key
-}
-
-/// Two bytes for a Hangul syllable where UTF-8 has three, which makes the automaton a third smaller.
-/// First and later bytes differ, so a match never starts inside a letter.
-fn encode(letter: char, bytes: &mut Vec<u8>) {
-    const BASE: u32 = 106;
-    const FIRST: u32 = 36;
-    const LATER: u32 = FIRST + BASE;
-    let code = letter as u32;
-    if is_hangul(letter) {
-        let syllable = code - '가' as u32;
-        bytes.extend([(FIRST + syllable / BASE) as u8, (LATER + syllable % BASE) as u8]);
-    } else if let Some(digit) = letter.to_digit(36) {
-        bytes.push(digit as u8);
-    } else {
-        bytes.push(u8::MAX);
-        bytes.extend([code / (BASE * BASE), code / BASE % BASE, code % BASE].map(|digit| (LATER + digit) as u8));
     }
 }

@@ -4,13 +4,13 @@ use crate::atoms::{Atom, AtomKind};
 use crate::fold::is_letter;
 use crate::pieces::Item;
 use crate::reading::{MatchKind, Reason};
-use crate::resolve::{NAMES_IN_A_LIST, Part, Resolver, Role};
+use crate::resolve::{NAMES_IN_A_LIST, Part, Parts, Resolver, Role};
 use crate::rules::{Phrase, WORDS};
 
 impl Resolver<'_> {
     /// The drug actives that a sentence names with their percentage.
-    pub fn actives_in(&self, items: &[Item]) -> Vec<Part> {
-        let mut parts = Vec::new();
+    pub fn actives_in(&self, items: &[Item]) -> Parts {
+        let mut parts = Parts::new();
         for (index, item) in items.iter().enumerate().filter(|(_, item)| self.is_name(item)) {
             let beside = [index + 1, index.wrapping_sub(1)].into_iter().filter_map(|at| items.get(at));
             let amount = beside.map(|item| self.atoms[item.atoms.start].kind).find_map(|kind| match kind {
@@ -29,7 +29,7 @@ impl Resolver<'_> {
     }
 
     /// Adds an amount, a code or a bracket, and gives its concentration to the ingredient before it.
-    pub fn add_note(&self, item: &Item, parts: &mut Vec<Part>) {
+    pub fn add_note(&self, item: &Item, parts: &mut Parts) {
         let inside = &self.atoms[item.atoms.clone()];
         let amount = inside.iter().find_map(|atom| match atom.kind {
             AtomKind::Amount(amount) => Some(amount),

@@ -1,5 +1,7 @@
 //! Says what a piece is, from the piece alone.
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::atoms::{Atom, AtomKind};
 use crate::fold::{Glyphs, Text};
 use crate::names::Pattern;
@@ -14,6 +16,9 @@ pub struct Part {
     pub glyphs: Glyphs,
     pub role: Role,
 }
+
+/// The parts of a piece. Most pieces are one name.
+pub type Parts = SmallVec<[Part; 1]>;
 
 #[derive(Clone, Debug)]
 pub enum Role {
@@ -69,11 +74,11 @@ pub fn extent(items: &[Item]) -> Glyphs {
 
 impl Resolver<'_> {
     /// The parts of a piece that is made of ingredients, or None.
-    pub fn resolve(&self, items: &[Item]) -> Option<Vec<Part>> {
+    pub fn resolve(&self, items: &[Item]) -> Option<Parts> {
         if let [item] = items
             && self.is_name(item)
         {
-            return Some(vec![self.name_part(&self.atoms[item.atoms.start])]);
+            return Some(smallvec![self.name_part(&self.atoms[item.atoms.start])]);
         }
         let core: Vec<&Item> = items.iter().filter(|item| self.is_name(item) || self.is_word(item)).collect();
         if core.is_empty() {
@@ -104,12 +109,12 @@ impl Resolver<'_> {
     }
 
     /// `Glycerin (and) Water & Panthenol`: names with a conjunction where a comma would be.
-    fn as_blend(&self, items: &[Item]) -> Option<Vec<Part>> {
+    fn as_blend(&self, items: &[Item]) -> Option<Parts> {
         let is_and = |item: &Item| self.text.letters_in(&item.glyphs).eq("and".chars());
         let ampersand =
             |left: &Item, right: &Item| self.text.glyphs[left.glyphs.end..right.glyphs.start] == [' ', '&', ' '];
         let sides = items.chunk_by(|left, right| !is_and(left) && !is_and(right) && !ampersand(left, right));
-        let mut parts = Vec::new();
+        let mut parts = Parts::new();
         for side in sides {
             match side {
                 _ if side.len() == items.len() => return None,
@@ -123,7 +128,7 @@ impl Resolver<'_> {
     }
 
     /// The parts of two unknown pieces that are one name, with a stray comma or line break in it.
-    pub fn resolve_joined(&self, items: &[Item]) -> Option<Vec<Part>> {
+    pub fn resolve_joined(&self, items: &[Item]) -> Option<Parts> {
         let core: Vec<&Item> = items.iter().filter(|item| self.is_name(item) || self.is_word(item)).collect();
         let whole = self.look_up(&self.letters(&core)).or_else(|| self.misspelt(&core))?;
         Some(self.as_one(items, &core, whole))
@@ -198,14 +203,14 @@ impl Resolver<'_> {
     }
 
     /// `Iron Oxides (CI 77491, CI 77492)`: a family, and its members in brackets.
-    fn as_colours(&self, items: &[Item]) -> Option<Vec<Part>> {
+    fn as_colours(&self, items: &[Item]) -> Option<Parts> {
         let (last, before) = items.split_last()?;
         let is_colour = |atom: &&Atom| self.entry_of(atom).is_some() && self.text.at(atom.glyphs.start) == 'c';
         let inside = &self.atoms[last.atoms.clone()];
         if last.bracket.is_none() || inside.iter().filter(is_colour).count() < 2 {
             return None;
         }
-        let mut parts = vec![Part { glyphs: extent(before), role: Role::Aside(Reason::Annotation) }];
+        let mut parts: Parts = smallvec![Part { glyphs: extent(before), role: Role::Aside(Reason::Annotation) }];
         parts.extend(inside.iter().map(|atom| self.name_part(atom)));
         Some(parts)
     }
@@ -218,9 +223,9 @@ impl Resolver<'_> {
     }
 
     /// The piece as one ingredient, from its first word to its last, with notes around it.
-    fn as_one(&self, items: &[Item], core: &[&Item], role: Role) -> Vec<Part> {
+    fn as_one(&self, items: &[Item], core: &[&Item], role: Role) -> Parts {
         let glyphs = core[0].glyphs.start..core[core.len() - 1].glyphs.end;
-        let mut parts = Vec::new();
+        let mut parts = Parts::new();
         for item in items.iter().filter(|item| item.glyphs.end <= glyphs.start) {
             self.add_note(item, &mut parts);
         }
@@ -231,8 +236,8 @@ impl Resolver<'_> {
     }
 
     /// The piece as several ingredients. Only in a list that has no commas are its other words judged too.
-    fn as_list(&self, items: &[Item], without_commas: bool) -> Option<Vec<Part>> {
-        let mut parts: Vec<Part> = Vec::with_capacity(items.len());
+    fn as_list(&self, items: &[Item], without_commas: bool) -> Option<Parts> {
+        let mut parts: Parts = Parts::with_capacity(items.len());
         let is_few = items.iter().filter(|item| self.is_name(item)).count() < NAMES_IN_A_LIST;
         // Words that touch a name by a slash or a dash are one unknown name with it.
         let together = |left: &Item, right: &Item| {
@@ -261,7 +266,7 @@ impl Resolver<'_> {
     }
 
     /// In a list with commas, two names that lack one may be the end of a formula and the start of the next.
-    fn mark_seam(&self, next: &Item, parts: &mut Vec<Part>) {
+    fn mark_seam(&self, next: &Item, parts: &mut Parts) {
         match parts.last_mut() {
             Some(Part { role: role @ Role::Aside(Reason::Annotation), glyphs })
                 if self.text.before(glyphs.start) == ' ' && !self.text.letters_in(glyphs).all(|l| l.is_ascii()) =>
@@ -273,7 +278,7 @@ impl Resolver<'_> {
     }
 
     /// Words between the names of a list that has no commas.
-    fn add_leftover(&self, run: &[Item], parts: &mut Vec<Part>) {
+    fn add_leftover(&self, run: &[Item], parts: &mut Parts) {
         let phrase = self.phrase(run);
         let role = self.misspelt(&run.iter().collect::<Vec<_>>()).or_else(|| {
             let is_header = WORDS.product_forms.found_in(&phrase) || WORDS.list_intro.has(phrase.letters().chars());

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use aho_corasick::AhoCorasick;
 use serde::Deserialize;
 
 use crate::fold::{Glyphs, Text, is_hangul, is_letter};
@@ -64,7 +65,8 @@ impl Phrase {
 
     pub fn of(text: &Text, glyphs: &Glyphs) -> Self {
         let words = text.glyphs[glyphs.clone()].split(|&glyph| !is_letter(glyph));
-        let mut phrase = String::from(" ");
+        let mut phrase = String::with_capacity(3 * glyphs.len() + 2);
+        phrase.push(' ');
         for word in words.filter(|word| !word.is_empty()) {
             phrase.extend(word);
             phrase.push(' ');
@@ -88,43 +90,46 @@ impl Phrase {
 #[derive(Deserialize)]
 #[serde(from = "Vec<String>")]
 pub struct WordList {
-    /// Found anywhere, since Korean glues words together. Longest first.
-    korean: Vec<String>,
-    /// Found as whole words. Longest first.
-    latin: Vec<String>,
+    /// The Korean ones, found anywhere since Korean glues words together, then the Latin ones, found as whole words.
+    /// Of each, the longest first.
+    entries: Vec<String>,
+    finder: AhoCorasick,
+    /// The entries without their spaces.
+    letters: Vec<Vec<char>>,
 }
 
 impl From<Vec<String>> for WordList {
     fn from(mut entries: Vec<String>) -> Self {
-        entries.sort_by_key(|entry| std::cmp::Reverse(entry.len()));
-        let (korean, latin): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry.chars().any(is_hangul));
-        Self {
-            korean: korean.iter().map(|entry| Phrase::new(entry).letters()).collect(),
-            latin: latin.iter().map(|entry| Phrase::new(entry).0).collect(),
-        }
+        let is_korean = |entry: &str| entry.chars().any(is_hangul);
+        entries.sort_by_key(|entry| std::cmp::Reverse((is_korean(entry), entry.len())));
+        let phrases = entries.iter().map(|entry| Phrase::new(entry));
+        let letters = phrases.clone().map(|phrase| phrase.letters().chars().collect()).collect();
+        let entries =
+            Vec::from_iter(phrases.map(|phrase| if is_korean(&phrase.0) { phrase.letters() } else { phrase.0 }));
+        let finder = AhoCorasick::new(&entries).expect("a few dozen short words fit an automaton");
+        Self { entries, finder, letters }
     }
 }
 
 impl WordList {
     pub fn found_in(&self, phrase: &Phrase) -> bool {
-        if self.latin.iter().any(|entry| phrase.0.contains(entry)) {
-            return true;
-        }
-        let letters = phrase.letters();
-        !letters.is_ascii() && self.korean.iter().any(|entry| letters.contains(entry))
+        self.finder.is_match(&phrase.0) || (!phrase.0.is_ascii() && self.finder.is_match(&phrase.letters()))
     }
 
     /// Whether these folded letters are, whole, an entry.
     pub fn has(&self, letters: impl Iterator<Item = char> + Clone) -> bool {
-        let mut entries = self.korean.iter().chain(&self.latin);
-        entries.any(|entry| entry.chars().filter(|&glyph| glyph != ' ').eq(letters.clone()))
+        let first = letters.clone().next();
+        let mut alike = self.letters.iter().filter(|entry| entry.first().copied() == first);
+        alike.any(|entry| entry.iter().copied().eq(letters.clone()))
     }
 
     pub fn removed_from(&self, phrase: &Phrase) -> Phrase {
         let mut rest = phrase.0.clone();
-        for entry in self.korean.iter().chain(&self.latin) {
-            if rest.contains(entry) {
-                rest = rest.replace(entry, " ");
+        if self.finder.is_match(&rest) {
+            for entry in &self.entries {
+                if rest.contains(entry) {
+                    rest = rest.replace(entry, " ");
+                }
             }
         }
         Phrase(rest)

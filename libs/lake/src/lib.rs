@@ -1,6 +1,7 @@
 //! Iceberg tables over `object_store`: definitions, catalogs, scans, fenced commits, maintenance.
 
 mod catalog;
+mod column;
 mod commit;
 pub mod database;
 mod duck;
@@ -8,8 +9,11 @@ mod file_io;
 mod filter;
 pub mod lease;
 mod maintain;
+mod micros;
 mod overwrite;
 pub mod record;
+#[doc(hidden)]
+pub mod row;
 mod scan;
 pub mod schema;
 mod store;
@@ -25,8 +29,10 @@ pub use duck::{Described, Duck, identifier, quoted};
 pub use filter::Filter;
 use futures::future::try_join_all;
 pub use iceberg::spec::DataFile;
+pub use micros::Micros;
+pub use row::Row;
 pub use scan::{Files, Scan};
-pub use schema::{Micros, Row, TableDef};
+pub use schema::TableDef;
 use seongbun_proto::common::v1::RollbackResponse;
 use seongbun_runtime::{Context, Env, Epoch, Kind, Result, count};
 pub use store::{Local, Object, Store};
@@ -120,8 +126,12 @@ impl Lake {
 
     /// Every row of a small table. One that does not exist has none.
     pub async fn rows<R: Row>(&self, def: &'static TableDef) -> Result<Vec<R>> {
+        self.rows_where(def, Filter::default()).await
+    }
+
+    pub async fn rows_where<R: Row>(&self, def: &'static TableDef, filter: Filter) -> Result<Vec<R>> {
         match self.load(def).await? {
-            Some(table) => table.scan().rows().await,
+            Some(table) => table.scan().only(filter).rows().await,
             None => Ok(Vec::new()),
         }
     }

@@ -5,17 +5,19 @@ use std::sync::Arc;
 use arrow::array::{RecordBatch, RecordBatchOptions};
 use arrow::compute::filter_record_batch;
 use arrow::datatypes::{Schema, SchemaRef};
+use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 use iceberg::spec::{DataFile, DataFileFormat, ManifestContentType, ManifestFile, Transform};
 use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::arrow::{PARQUET_FIELD_ID_META_KEY, ProjectionMask};
 use seongbun_runtime::{BatchDate, Context, Kind, Result, blocking};
+use tokio_stream::wrappers::ReceiverStream;
 
 use crate::filter::Overlap;
 use crate::schema::conform;
 use crate::{Filter, Local, Micros, Row, Table};
 
-const BATCH_ROWS: usize = 2048;
+const BATCH_ROWS: usize = 512;
 pub(crate) const PARALLEL_READS: usize = 16;
 
 #[derive(Clone)]
@@ -162,6 +164,15 @@ impl Files {
             }
         }
         Ok(())
+    }
+
+    /// [`Self::each_batch`] on a thread of its own, a batch ahead of the reader.
+    pub fn stream(self, target: SchemaRef) -> BoxStream<'static, Result<RecordBatch>> {
+        let (sender, batches) = tokio::sync::mpsc::channel(1);
+        let send = move |batch| sender.blocking_send(Ok(batch)).map_err(|_| Kind::Cancelled.error("nobody reads on"));
+        let reading = tokio::spawn(blocking(move || self.each_batch(&target, send)));
+        let failure = stream::once(async { reading.await? }).filter_map(async |ended: Result<()>| ended.err().map(Err));
+        ReceiverStream::new(batches).chain(failure).boxed()
     }
 
     /// A file's columns are found by field id, and come out under the table's present names.

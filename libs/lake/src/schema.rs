@@ -1,141 +1,22 @@
 //! A table's columns come from its row type, so that each is declared once.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::array::{RecordBatch, RecordBatchOptions, new_null_array};
 use arrow::compute::{CastOptions, cast_with_options};
-use arrow::datatypes::{DataType, Field, FieldRef, SchemaRef, TimeUnit};
-use chrono::{DateTime, SecondsFormat, Utc};
+use arrow::datatypes::{DataType, Field, FieldRef, SchemaRef};
 use iceberg::spec::{
     FormatVersion, ListType, MapType, NestedField, PartitionSpec, Schema, SortOrder, StructType, TableMetadata,
     TableMetadataBuilder, Transform, Type,
 };
-use seongbun_runtime::{BatchDate, Context, Epoch, Result};
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use seongbun_runtime::{Context, Epoch, Result};
 
+pub use crate::column::Column;
 use crate::table::EPOCH;
 
-/// Declares a struct whose fields are columns. An `Option` is nullable, and anything else is required.
-#[macro_export]
-macro_rules! row {
-    ($(#[$meta:meta])* $visibility:vis struct $name:ident { $($(#[$doc:meta])* $field:ident: $type:ty,)* }) => {
-        $(#[$meta])*
-        #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-        $visibility struct $name { $($(#[$doc])* pub $field: $type,)* }
-
-        impl $crate::Row for $name {
-            fn columns() -> $crate::schema::Columns {
-                vec![$(<$type as $crate::schema::Column>::field(stringify!($field)),)*]
-            }
-        }
-    };
-}
-
 pub type Columns = Vec<FieldRef>;
-
-/// A table's row, or some of its columns. Declare one with [`row!`].
-pub trait Row: Serialize + DeserializeOwned + Send + 'static {
-    fn columns() -> Columns;
-
-    fn schema() -> SchemaRef {
-        Arc::new(arrow::datatypes::Schema::new(Self::columns()))
-    }
-
-    fn to_batch<'a>(rows: impl IntoIterator<Item = &'a Self>) -> Result<RecordBatch> {
-        Ok(serde_arrow::to_record_batch(&Self::columns(), &Vec::from_iter(rows))?)
-    }
-
-    /// The batch's other columns are not touched.
-    fn from_batch(batch: &RecordBatch) -> Result<Vec<Self>> {
-        Ok(serde_arrow::from_record_batch(&conform(batch, &Self::schema())?)?)
-    }
-}
-
-/// A type that a column can have.
-pub trait Column {
-    const NULLABLE: bool = false;
-
-    fn data_type() -> DataType;
-
-    fn field(name: &str) -> FieldRef {
-        Arc::new(Field::new(name, Self::data_type(), Self::NULLABLE))
-    }
-}
-
-/// A `timestamptz`: microseconds since 1970.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Micros(pub i64);
-
-impl From<DateTime<Utc>> for Micros {
-    fn from(time: DateTime<Utc>) -> Self {
-        Self(time.timestamp_micros())
-    }
-}
-
-impl From<BatchDate> for Micros {
-    fn from(date: BatchDate) -> Self {
-        Self(date.micros())
-    }
-}
-
-impl Micros {
-    pub fn date(self) -> BatchDate {
-        BatchDate::of_micros(self.0)
-    }
-}
-
-/// In ISO 8601.
-impl fmt::Display for Micros {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let time = DateTime::from_timestamp_micros(self.0).unwrap_or_default();
-        time.to_rfc3339_opts(SecondsFormat::AutoSi, false).fmt(formatter)
-    }
-}
-
-macro_rules! columns {
-    ($($type:ty => $data_type:expr,)*) => {$(
-        impl Column for $type {
-            fn data_type() -> DataType {
-                $data_type
-            }
-        }
-    )*};
-}
-
-columns! {
-    bool => DataType::Boolean,
-    String => DataType::Utf8,
-    i32 => DataType::Int32,
-    i64 => DataType::Int64,
-    f32 => DataType::Float32,
-    f64 => DataType::Float64,
-    Micros => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
-}
-
-impl<T: Column> Column for Option<T> {
-    const NULLABLE: bool = true;
-
-    fn data_type() -> DataType {
-        T::data_type()
-    }
-}
-
-impl<T: Column> Column for Vec<T> {
-    fn data_type() -> DataType {
-        DataType::List(Option::<T>::field("element"))
-    }
-}
-
-impl<T: Column> Column for BTreeMap<String, T> {
-    fn data_type() -> DataType {
-        let entry = DataType::Struct(vec![String::field("key"), Option::<T>::field("value")].into());
-        DataType::Map(Arc::new(Field::new("key_value", entry, false)), false)
-    }
-}
 
 /// Gives a table's columns.
 pub type Declared = &'static (dyn Fn() -> Columns + Sync);

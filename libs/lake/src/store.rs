@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::pin::pin;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
 use chrono::{DateTime, Utc};
-use futures::TryStreamExt;
+use futures::{Stream, StreamExt, TryStreamExt, stream};
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey};
 use object_store::buffered::BufWriter;
 use object_store::local::LocalFileSystem;
@@ -15,7 +16,7 @@ use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt, RetryConfig};
 use seongbun_runtime::{Context, Env, Kind, Result, Target};
 use tempfile::{TempDir, TempPath};
-use tokio::io::AsyncWriteExt;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 #[derive(Clone)]
 pub struct Store {
@@ -109,24 +110,41 @@ impl Store {
         self.env.write(Target::Storage, location, put).await.map(drop)
     }
 
-    /// Like [`Self::put`], for a file of any size.
-    pub async fn upload(&self, location: &str, file: &std::path::Path) -> Result<()> {
+    /// Like [`Self::put`], for content of any size. If the stream fails, there is no file.
+    pub async fn put_chunks(&self, location: &str, chunks: impl Stream<Item = Result<Vec<u8>>>) -> Result<()> {
         let (store, path) = self.resolve(location)?;
-        let upload = async {
-            let mut writer = BufWriter::new(store, path).with_max_concurrency(2);
-            let mut reader = tokio::io::BufReader::with_capacity(1 << 20, tokio::fs::File::open(file).await?);
-            tokio::io::copy_buf(&mut reader, &mut writer).await?;
-            writer.shutdown().await
+        let put = async {
+            let (mut chunks, mut writer) = (pin!(chunks), BufWriter::new(store, path).with_max_concurrency(2));
+            while let Some(chunk) = chunks.next().await {
+                let written = async { writer.put(chunk?.into()).await.or_kind(Kind::Unavailable, location) };
+                if let Err(error) = written.await {
+                    // Parts that cannot be removed now are no file either.
+                    let _ = writer.abort().await;
+                    return Err(error);
+                }
+            }
+            writer.shutdown().await.or_kind(Kind::Unavailable, location)
         };
-        self.env.write(Target::Storage, location, async { upload.await.or_kind(Kind::Unavailable, location) }).await
+        self.env.write(Target::Storage, location, put).await
+    }
+
+    pub async fn upload(&self, location: &str, file: &std::path::Path) -> Result<()> {
+        const CHUNK_BYTES: usize = 1 << 20;
+        let next = async |mut file: tokio::fs::File| {
+            let mut chunk = Vec::with_capacity(CHUNK_BYTES);
+            Ok((file.read_buf(&mut chunk).await? > 0).then_some((chunk, file)))
+        };
+        self.put_chunks(location, stream::try_unfold(tokio::fs::File::open(file).await?, next)).await
     }
 
     /// Within a folder's disk it is a hard link, and within a bucket the server's work.
     pub async fn copy(&self, from: &str, to: &str) -> Result<()> {
         let ((source, old), (target, new)) = (self.resolve(from)?, self.resolve(to)?);
-        let copy = async { Ok(Arc::ptr_eq(&source, &target) && source.copy(&old, &new).await.is_ok()) };
-        if self.env.write(Target::Storage, to, copy).await? {
-            return Ok(());
+        if Arc::ptr_eq(&source, &target) {
+            match self.env.write(Target::Storage, to, async { Ok(source.copy(&old, &new).await) }).await? {
+                Ok(()) => return Ok(()),
+                Err(error) => tracing::info!(%error, to, "storage cannot copy the file, so it is uploaded"),
+            }
         }
         self.upload(to, &self.local(from).await?.path).await
     }
@@ -148,6 +166,13 @@ impl Store {
         let mut objects: Vec<_> = listed.into_iter().map(object).collect();
         objects.sort_by(|a, b| a.key.cmp(&b.key));
         Ok(objects)
+    }
+
+    /// The names of the folders right under one.
+    pub async fn folders(&self, folder: &str) -> Result<Vec<String>> {
+        let (store, path) = self.resolve(folder)?;
+        let listed = store.list_with_delimiter(Some(&path)).await.or_kind(Kind::Unavailable, folder)?;
+        Ok(listed.common_prefixes.iter().filter_map(Path::filename).map(str::to_owned).collect())
     }
 
     /// The file itself if it is on this machine, else a copy.

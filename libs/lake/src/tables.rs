@@ -1,10 +1,14 @@
 //! Every table: its row type, name and partitioning. `docs/tables.md` says what the columns mean.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use arrow::array::{Array, ArrayRef, AsArray, StructArray};
 use arrow::datatypes::DataType;
 use iceberg::spec::Transform::{self, Day, Identity};
+use seongbun_runtime::Result;
 
+use crate::column::nulls;
 use crate::schema::{Column, Declared};
 use crate::{Micros, Row, TableDef, row};
 
@@ -12,9 +16,6 @@ pub type Text = Option<String>;
 pub type Names = Option<Vec<String>>;
 /// Shares of answers, by topic and answer.
 pub type ReviewStats = BTreeMap<String, Option<BTreeMap<String, Text>>>;
-
-/// Defines `plain_stats(stats)` in SQL, under which equal statistics compare equal.
-pub const PLAIN_STATS: &str = include_str!("plain_stats.sql");
 
 const fn table(name: &'static str, columns: Declared, partition: &'static [(&str, Transform)]) -> TableDef {
     TableDef { namespace: "oliveyoung_db", name, columns, partition }
@@ -80,9 +81,9 @@ row! {
         category: Text,
         product_id: String,
         product_name: Text,
-        product_ingredients: Names,
+        product_ingredients: Option<Vec<Arc<str>>>,
         ingredient_concentrations: Option<Vec<Concentration>>,
-        allergens: Names,
+        allergens: Option<Vec<Arc<str>>>,
         unknown_pieces: Names,
         /// It is the main formula of a bundle.
         recovered: bool,
@@ -139,6 +140,18 @@ row! {
 impl Column for Concentration {
     fn data_type() -> DataType {
         DataType::Struct(Self::columns().into())
+    }
+
+    fn to_array(values: &[Option<&Self>]) -> Result<ArrayRef> {
+        let blank = Self::default();
+        let arrays = Self::to_arrays(&Vec::from_iter(values.iter().map(|value| value.unwrap_or(&blank))))?;
+        Ok(Arc::new(StructArray::try_new(Self::columns().into(), arrays, nulls(values))?))
+    }
+
+    fn from_array(array: &dyn Array) -> Result<Vec<Option<Self>>> {
+        let mut rows = vec![Self::default(); array.len()];
+        Self::fill(&mut rows, array.as_struct().columns())?;
+        Ok(rows.into_iter().enumerate().map(|(place, row)| array.is_valid(place).then_some(row)).collect())
     }
 }
 

@@ -66,7 +66,7 @@ pub fn of(listing: &Listing<'_>, cleaned_name: &str) -> &'static str {
         return &RULES.fallback;
     };
     let by_keyword = |name: &str| {
-        let name = name.to_lowercase();
+        let name = name.to_ascii_lowercase();
         pair.candidates.iter().find(|category| RULES.keywords.get(*category).is_some_and(|k| k.found_in(&name)))
     };
     by_keyword(cleaned_name).or_else(|| by_keyword(listing.name)).unwrap_or(&pair.default)

@@ -162,8 +162,15 @@ pub fn duplicate_key(brand: &str, name: &str) -> String {
 
 /// Text in Unicode's composed form, which is how a Mac's file names become ordinary Hangul.
 pub fn composed(text: &str) -> std::borrow::Cow<'_, str> {
-    let plain = |letter: char| letter.is_ascii() || ('가'..='힣').contains(&letter);
-    if text.chars().all(plain) || is_nfc(text) { text.into() } else { text.nfc().collect::<String>().into() }
+    // Nothing composes below U+0300, or from U+AC00 to U+D7FF. Their bytes tell that many times faster than `is_nfc`.
+    let is_plain =
+        |first: u8, second: u8| (first < 0xcc) | (0xeab0..0xee00).contains(&u16::from_be_bytes([first, second]));
+    let pairs = text.bytes().zip(text.as_bytes().get(1..).unwrap_or_default());
+    if pairs.fold(true, |all, (first, &second)| all & is_plain(first, second)) || is_nfc(text) {
+        text.into()
+    } else {
+        text.nfc().collect::<String>().into()
+    }
 }
 
 #[cfg(test)]
@@ -227,6 +234,11 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::with_cases(128) })]
+
+        #[test]
+        fn composed_text_is_in_normal_form_c(text in "[a-z가-힣é\u{2f0}-\u{310}\u{1100}\u{1161}\u{11a8}\u{a8e0}\u{abed}\u{d7b0}]{0,6}") {
+            prop_assert_eq!(composed(&text), text.nfc().collect::<String>());
+        }
 
         #[test]
         fn any_title_is_rejected_or_gets_a_tidy_name(title in r"([\[\]()+*/ 0-9가-나mlg]|기획|더블|\PC){0,30}") {

@@ -1,5 +1,9 @@
 //! The code generated from `proto/`.
 
+mod shared;
+
+pub use shared::Shared;
+
 /// Every package, for gRPC reflection.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::Duration;
 
 use chrono::{DateTime, TimeDelta, Utc};
+use tokio::runtime::{Builder, Runtime};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::{Instrument, Span};
@@ -105,6 +107,12 @@ impl Env {
         self.tasks.close();
         self.tasks.wait().await;
     }
+}
+
+/// The async runtime of a binary.
+pub fn runtime() -> Result<Runtime> {
+    // Idle blocking threads take turns, and each holds freed memory. Kept for 10 s, they nearly double a batch's peak.
+    Ok(Builder::new_multi_thread().enable_all().thread_keep_alive(Duration::from_millis(75)).build()?)
 }
 
 /// Runs CPU work, or a library that blocks, off the async threads.

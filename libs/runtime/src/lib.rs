@@ -12,12 +12,16 @@ pub mod settings;
 pub mod telemetry;
 
 pub use channel::{Channel, retried};
-pub use env::{Clock, Env, Interceptor, Moment, Target, blocking};
+pub use env::{Clock, Env, Interceptor, Moment, Target, blocking, runtime};
 pub use error::{Context, Error, Kind, Result, Rpc};
 pub use ids::{BatchDate, Epoch, ReferenceVersion, RunId, Stamp, first_instant};
 pub use metrics::Metrics;
 pub use serve::{Server, main};
 pub use settings::Settings;
+
+/// For every binary. Most of the work is small strings that one thread makes and another frees.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// The largest message that a service accepts, which bounds the files that users send.
 pub const MAX_REQUEST_BYTES: usize = 64 << 20;

@@ -21,7 +21,7 @@ use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
 
 use crate::telemetry::Telemetry;
-use crate::{Channel, Context, Env, Error, Kind, Result, Settings, layers};
+use crate::{Channel, Context, Env, Kind, Result, Settings, layers};
 
 /// How long open requests may take once the process is asked to stop. Commits are always waited for.
 const GRACE: Duration = Duration::from_secs(20);
@@ -205,7 +205,7 @@ pub fn main(name: &'static str, register: impl FnOnce(&Env, &mut Server) -> Resu
         telemetry.stop().await;
         served
     };
-    match tokio::runtime::Runtime::new().map_err(Error::from).and_then(|runtime| runtime.block_on(run)) {
+    match crate::runtime().and_then(|runtime| runtime.block_on(run)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");

@@ -12,7 +12,7 @@ pub use columns::Columns;
 pub use json::cell;
 pub use stream::Records;
 use unicode_normalization::UnicodeNormalization;
-pub use write::{to_csv, to_xlsx};
+pub use write::{csv_lines, to_csv, to_xlsx};
 
 /// The header must be among this many rows that are not empty.
 const HEADER_SEARCH: usize = 30;

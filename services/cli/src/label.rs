@@ -110,7 +110,7 @@ fn known_row(found: &Ingredient) -> (Tone, [String; 5]) {
         [
             found.position.to_string(),
             found.name.clone(),
-            facts.inci_name,
+            facts.inci_name.clone(),
             amount,
             notes.into_iter().flatten().join("; "),
         ],

@@ -61,8 +61,7 @@ pub fn main() -> ExitCode {
         Ok(settings) => settings,
         Err(error) => return fail(&error, USAGE),
     };
-    let runtime = tokio::runtime::Runtime::new().map_err(Error::from);
-    let ended = runtime.and_then(|runtime| {
+    let ended = seongbun_runtime::runtime().and_then(|runtime| {
         let ended = runtime.block_on(hosted(arguments, settings));
         // All that must finish has been waited for. A read of standard input may never end.
         runtime.shutdown_background();

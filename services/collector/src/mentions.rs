@@ -70,10 +70,7 @@ impl Collector {
                 snapshot_id: row.snapshot_id.clone(),
             }));
         }
-        let stored: Vec<Mention> = match self.lake.load(&TREND_MENTIONS).await? {
-            Some(table) => table.scan().only(Filter::on(date)).rows().await?,
-            None => Vec::new(),
-        };
+        let stored: Vec<Mention> = self.lake.rows_where(&TREND_MENTIONS, Filter::on(date)).await?;
         Ok((stored != mentions).then_some(mentions))
     }
 }

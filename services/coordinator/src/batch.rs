@@ -176,7 +176,7 @@ impl Run<'_> {
                 // The guard must know this input before the gate compares with it.
                 return settler.log_input(batch).await;
             }
-            let settled = settler.silver(batch, Vec::new()).await?;
+            let settled = settler.export().await | settler.silver(batch, Vec::new()).await?;
             Ok(!(is_ours && self.wants(Stage::Gold)) && settler.gold(batch, true).await?.had_work || settled)
         };
         finish.await.context(format!("finishing the batch of {}", batch.batch_date))
@@ -237,7 +237,7 @@ impl Run<'_> {
     }
 
     async fn gate(&mut self) -> Result<Ending> {
-        // The automaton is built while the gate reads.
+        // The matcher is built while the gate reads.
         let (admitted, reference) =
             futures::join!(self.admit(), self.coordinator.pin(self.attempt, self.epoch == 0, true));
         let ((decision, decision_id), reference_version) = (admitted?, reference?);
@@ -283,17 +283,21 @@ impl Run<'_> {
             summary.silver = Some(batch.clone());
             summary.gate.iter().flat_map(|decision| decision.reasons.clone()).collect()
         });
-        let settled = self.settler().silver(batch, reasons).await?;
+        // Where Gold follows, the CSV files are written beside it.
+        let exported = !self.wants(Stage::Gold) && self.settler().export().await;
+        let settled = self.settler().silver(batch, reasons).await? || exported;
         let products = thousands(batch.metrics.get("silver_ok").copied().unwrap_or(0.0));
         let replacing = if is_new && batch.replaced { ", in place of this date's earlier rows" } else { "" };
         Ok((outcome(is_new || settled), format!("{products} products{replacing}")))
     }
 
     async fn gold(&self) -> Result<Ending> {
-        let gold = self.settler().gold(self.published()?, false).await?;
+        let settler = self.settler();
+        let (gold, exported) = futures::join!(settler.gold(self.published()?, false), settler.export());
+        let gold = gold?;
         let ingredients = thousands(gold.metrics.get("ingredients_unique").copied().unwrap_or(0.0));
         self.attempt.update(|summary| summary.gold = gold.metrics);
-        Ok((outcome(gold.had_work), format!("{ingredients} ingredients in use")))
+        Ok((outcome(gold.had_work || exported), format!("{ingredients} ingredients in use")))
     }
 
     async fn graph(&self) -> Result<Ending> {

@@ -45,16 +45,18 @@ impl Settler<'_> {
         Ok(reply(self.peers.gate().mark_published(request)).await.context("ingest_log")?.had_work)
     }
 
-    /// The log of input, the metrics and the CSV files.
+    /// The log of input, and the metrics.
     pub async fn silver(&self, batch: &Batch, reasons: Vec<String>) -> Result<bool> {
         let metrics = metrics_of(&batch.batch_date, SILVER_STAGE, &batch.batch_job, &CURRENT, &batch.metrics);
-        let export = async {
-            let exported = reply(self.peers.silver().export(ExportRequest { epoch: self.epoch })).await;
-            self.tolerate("the CSV files were not written", exported.map(|export| export.had_work))
-        };
-        let (logged, recorded, exported) =
-            futures::join!(self.log_input(batch), self.record(RecordRequest { reasons, ..metrics }), export);
-        Ok(logged? || recorded || exported)
+        let (logged, recorded) =
+            futures::join!(self.log_input(batch), self.record(RecordRequest { reasons, ..metrics }));
+        Ok(logged? || recorded)
+    }
+
+    /// The CSV files.
+    pub async fn export(&self) -> bool {
+        let exported = reply(self.peers.silver().export(ExportRequest { epoch: self.epoch })).await;
+        self.tolerate("the CSV files were not written", exported.map(|export| export.had_work))
     }
 
     pub async fn gold(&self, batch: &Batch, keep_mapping: bool) -> Result<BuildResponse> {

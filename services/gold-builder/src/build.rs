@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use seongbun_lake::record::{Derived, Published, batch_tag};
-use seongbun_lake::tables::{CHANGE_LOG, CURRENT, FREQUENCY, INCI_BY_NAME, INCI_MAPPING, MART, PLAIN_STATS};
+use seongbun_lake::tables::{CHANGE_LOG, CURRENT, FREQUENCY, INCI_BY_NAME, INCI_MAPPING, MART};
 use seongbun_lake::{Change, DataFile, Duck, Files, Filter, Lake, Remove, Table};
 use seongbun_proto::gold_builder::v1::BuildResponse;
 use seongbun_runtime::{Context, Epoch, Result, Settings, Stamp, blocking};
@@ -71,13 +71,15 @@ fn derive(settings: &Settings, inputs: &Inputs, note: &Derived, targets: &(Table
     let mut duck = Duck::open(settings)?;
     duck.view("silver", &CURRENT, Some(&inputs.silver))?;
     duck.view("base", &CURRENT, Some(&inputs.base))?;
-    duck.view("inci_mapping", &INCI_MAPPING, inputs.mapping.as_ref())?;
+    duck.view("whole_mapping", &INCI_MAPPING, inputs.mapping.as_ref())?;
+    duck.execute("SET preserve_insertion_order = false")?;
     duck.set("base_is_ours", inputs.base_is_ours)?;
     duck.set("batch_job", &note.job)?;
     duck.set("batch_micros", note.date.micros())?;
     duck.set("silver_snapshot", note.silver)?;
-    duck.execute(&format!("{PLAIN_STATS} CREATE VIEW inci AS {INCI_BY_NAME}"))?;
+    duck.execute(include_str!("sql/plain_stats.sql"))?;
     duck.execute(include_str!("sql/prepare.sql"))?;
+    duck.execute(&format!("CREATE TABLE inci AS {INCI_BY_NAME}"))?;
 
     let files = [
         duck.write(include_str!("sql/change_log.sql"), &targets.0).context("the change log")?,

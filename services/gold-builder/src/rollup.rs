@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use seongbun_feed::{Feed, Period, Rollup, Type, rows_of};
+use seongbun_feed::{Feed, Period, Rollup, Type, is_whole};
 use seongbun_lake::tables::Text;
 use seongbun_lake::{Change, Described, Duck, Files, Filter, Lake, Remove, TableDef, identifier, quoted, row};
 use seongbun_proto::gold_builder::v1::{RollUpRequest, RollUpResponse};
@@ -43,7 +43,8 @@ pub async fn roll_up(lake: &Lake, request: RollUpRequest) -> Result<RollUpRespon
     let name = rollup.file.name_of(Period { date, hour: None });
     let location = format!("{}/feeds/{}/{name}", lake.env().settings.exports, feed.name);
     let day = Day { feed, rollup, date, def, location };
-    let (built, has_file) = (day.built(lake).await?, lake.store().size(&day.location).await?.is_some());
+    let (built, has_file) =
+        (lake.rows_where::<Built>(def, Filter::on(date)).await?, lake.store().size(&day.location).await?.is_some());
     if request.only_if_built && built.is_empty() && !has_file {
         return Ok(RollUpResponse::default());
     }
@@ -55,22 +56,12 @@ pub async fn roll_up(lake: &Lake, request: RollUpRequest) -> Result<RollUpRespon
 }
 
 impl Day {
-    async fn built(&self, lake: &Lake) -> Result<Vec<Built>> {
-        match lake.load(self.def).await? {
-            Some(table) => table.scan().only(Filter::on(self.date)).rows().await,
-            None => Ok(Vec::new()),
-        }
-    }
-
     async fn input(&self, lake: &Lake) -> Result<Input> {
         let (feed, logged) = (&self.feed, self.feed.logged(lake).await?);
         let (raw, mut verified, mut missing) = (lake.load(feed.raw_table()).await?, Vec::new(), Vec::new());
         for period in feed.file.periods_on(self.date, feed.time_zone) {
-            match raw.as_ref().zip(logged.get(&period)) {
-                Some((raw, row))
-                    if raw.scan().only(rows_of(period, row)).count().await?.cast_signed()
-                        == row.expected_record_count =>
-                {
+            match logged.get(&period) {
+                Some(row) if is_whole(raw.as_ref(), period, row).await? => {
                     verified.push((row.batch_id.clone(), row.content_hash.clone()));
                 }
                 _ => missing.push(period),

@@ -1,5 +1,6 @@
 //! Admits a batch's input: decide, read, decide again if reading found a fault, guard, stage.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -93,6 +94,9 @@ impl Reader<'_> {
     /// False when all had been read already.
     async fn read(&mut self, mut sources: Vec<Source>) -> Result<bool> {
         sources.retain(|source| !self.inputs.contains_key(source));
+        // The largest first, so that no core is left with one at the end.
+        let bytes = |(folder, run): &Source| self.bronze.files(folder, run).values().map(|file| file.size).sum::<u64>();
+        sources.sort_by_cached_key(|source| Reverse(bytes(source)));
         let this = &*self;
         let reads = stream::iter(sources)
             .map(|source| async move { this.read_one(&source).await.map(|input| (source, input)) });

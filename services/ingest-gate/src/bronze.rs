@@ -11,6 +11,11 @@ use crate::manifest::Manifest;
 
 pub const CRAWLS: &str = "oliveyoung";
 pub const IMPORTS: &str = "imports";
+const MANIFESTS: &str = "oliveyoung/_manifests";
+const RUN: &str = "run_id=";
+/// `oliveyoung/MAIN/SUB`.
+const DEEPEST_FOLDER: usize = 3;
+const PARALLEL_READS: usize = 8;
 
 /// The gate tries 6 runs and compares with 6 more. The rest is room for runs that never finished.
 const RUNS_KEPT: usize = 24;
@@ -46,7 +51,7 @@ impl PartKey {
         let key = composed(key);
         let (folder, rest) = key.rsplit_once("/run_id=")?;
         let (run, name) = rest.split_once('/')?;
-        let depth = if folder.starts_with(IMPORTS) { 2 } else { 3 };
+        let depth = if folder.starts_with(IMPORTS) { 2 } else { DEEPEST_FOLDER };
         let extension = name.strip_prefix("part_")?.rsplit_once('.')?.1.to_lowercase();
         (folder.split('/').count() == depth && ["json", "jsonl", "ndjson"].contains(&extension.as_str()))
             .then(|| Self { folder: folder.into(), run: run.into(), name: name.into() })
@@ -57,35 +62,30 @@ impl Bronze {
     /// Leaves out runs that are too old to matter to a batch of this date.
     pub async fn list(lake: &Lake, date: BatchDate) -> Result<Self> {
         let (store, bucket) = (lake.store(), &lake.env().settings.bucket);
-        let (mut bronze, mut manifests) = (Self::default(), BTreeMap::new());
-        for root in [CRAWLS, IMPORTS] {
-            for object in store.list(&format!("{bucket}/{root}")).await? {
-                let stored = Stored { key: format!("{root}/{}", object.key), size: object.size };
-                let manifest_of =
-                    object.key.strip_prefix("_manifests/run_id=").and_then(|key| key.strip_suffix("/manifest.json"));
-                if let Some(run) = manifest_of {
-                    manifests.insert(run.to_owned(), stored);
-                } else if let Some(PartKey { folder, run, name }) = PartKey::parse(&stored.key) {
-                    bronze.folders.entry(folder).or_default().entry(run).or_default().insert(name, stored);
-                }
+        let (mut runs, mut bronze) = (run_folders(lake).await?, Self::default());
+        let manifests = runs.remove(MANIFESTS).unwrap_or_default();
+        let (mut wanted, mut folders) = (recent(&manifests, date), Vec::new());
+        for (folder, runs) in &runs {
+            let kept = recent(runs, date);
+            let others = runs.iter().filter(|run| !is_due(run, date));
+            folders.extend(kept.iter().copied().chain(others).map(|run| format!("{folder}/{RUN}{run}")));
+            wanted.extend(kept);
+        }
+        let list = |folder: String| async move {
+            let objects = store.list(&format!("{bucket}/{folder}")).await?.into_iter();
+            let stored = objects.map(|object| Stored { key: format!("{folder}/{}", object.key), size: object.size });
+            Result::<_>::Ok(Vec::from_iter(stored))
+        };
+        let files = stream::iter(folders).map(list).buffered(PARALLEL_READS).try_concat();
+        let wanted = Vec::from_iter(wanted.into_iter().filter(|run| manifests.contains(*run)).cloned());
+        let manifests = stream::iter(wanted).map(|run| read_manifest(lake, run)).buffered(PARALLEL_READS);
+        let (files, manifests) = futures::try_join!(files, manifests.try_collect::<Vec<_>>())?;
+        for stored in files {
+            if let Some(PartKey { folder, run, name }) = PartKey::parse(&stored.key) {
+                bronze.folders.entry(folder).or_default().entry(run).or_default().insert(name, stored);
             }
         }
-        let is_due = |run: &&String| RunId::parse(run).is_some_and(|run| run.date() <= date);
-        let mut wanted: BTreeSet<_> = manifests.keys().rev().filter(is_due).take(RUNS_KEPT).cloned().collect();
-        for runs in bronze.folders.values_mut() {
-            let recent: Vec<_> = runs.keys().rev().filter(is_due).take(RUNS_KEPT).cloned().collect();
-            runs.retain(|run, _| !is_due(&run) || recent.contains(run));
-            wanted.extend(recent);
-        }
-        manifests.retain(|run, _| wanted.contains(run));
-        let read = stream::iter(manifests).map(|(run, Stored { key, size })| async move {
-            if size > MAX_MANIFEST_BYTES {
-                return Ok((run, Err(format!("{key} is over {} MiB", MAX_MANIFEST_BYTES >> 20))));
-            }
-            let manifest = Manifest::parse(&store.get(&format!("{bucket}/{key}")).await?);
-            Result::<_>::Ok((run, manifest.map_err(|error| format!("{key} cannot be read: {error}"))))
-        });
-        bronze.manifests = read.buffered(8).try_collect().await?;
+        bronze.manifests = manifests.into_iter().flatten().collect();
         Ok(bronze)
     }
 
@@ -105,10 +105,50 @@ impl Bronze {
     }
 }
 
+/// The run ids in each folder that has any. Only folders are listed, since old runs' files are many.
+async fn run_folders(lake: &Lake) -> Result<BTreeMap<String, BTreeSet<String>>> {
+    let (mut runs, mut level) = (BTreeMap::<_, BTreeSet<_>>::new(), vec![CRAWLS.to_owned(), IMPORTS.to_owned()]);
+    for _ in 0..DEEPEST_FOLDER {
+        let list = |folder: String| async move {
+            let names = lake.store().folders(&format!("{}/{folder}", lake.env().settings.bucket)).await?;
+            Result::<_>::Ok(Vec::from_iter(names.into_iter().map(|name| (folder.clone(), name))))
+        };
+        for (folder, name) in
+            stream::iter(std::mem::take(&mut level)).map(list).buffered(PARALLEL_READS).try_concat().await?
+        {
+            match name.strip_prefix(RUN) {
+                Some(run) => _ = runs.entry(folder).or_default().insert(run.to_owned()),
+                None => level.push(format!("{folder}/{name}")),
+            }
+        }
+    }
+    Ok(runs)
+}
+
+fn is_due(run: &str, date: BatchDate) -> bool {
+    RunId::parse(run).is_some_and(|run| run.date() <= date)
+}
+
+fn recent(runs: &BTreeSet<String>, date: BatchDate) -> BTreeSet<&String> {
+    runs.iter().rev().filter(|run| is_due(run, date)).take(RUNS_KEPT).collect()
+}
+
+async fn read_manifest(lake: &Lake, run: String) -> Result<Option<(String, Result<Manifest, String>)>> {
+    let key = format!("{MANIFESTS}/{RUN}{run}/manifest.json");
+    let location = format!("{}/{key}", lake.env().settings.bucket);
+    let manifest = match lake.store().size(&location).await? {
+        None => return Ok(None),
+        Some(size) if size > MAX_MANIFEST_BYTES => Err(format!("{key} is over {} MiB", MAX_MANIFEST_BYTES >> 20)),
+        Some(_) => Manifest::parse(&lake.store().get(&location).await?)
+            .map_err(|error| format!("{key} cannot be read: {error}")),
+    };
+    Ok(Some((run, manifest)))
+}
+
 pub fn is_import(folder: &str) -> bool {
     folder.starts_with(IMPORTS)
 }
 
 pub fn key_of(folder: &str, run: &str, name: &str) -> String {
-    format!("{folder}/run_id={run}/{name}")
+    format!("{folder}/{RUN}{run}/{name}")
 }

@@ -33,7 +33,7 @@ impl Log {
     }
 
     /// Now, or just after the newest row if that is later: of two rows for one input, the later counts.
-    pub fn next_time(&self, lake: &Lake) -> Micros {
+    fn next_time(&self, lake: &Lake) -> Micros {
         let newest = self.0.values().map(|row| row.ingest_start_time.0 + 1).max().unwrap_or(0);
         Micros(lake.env().clock.now().timestamp_micros().max(newest))
     }

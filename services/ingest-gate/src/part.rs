@@ -8,8 +8,9 @@ use itertools::Itertools;
 use seongbun_lake::tables::{ReviewStats, StagedListing};
 use seongbun_product::composed;
 use seongbun_runtime::{Kind, Result};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use unicode_normalization::UnicodeNormalization;
@@ -36,10 +37,41 @@ struct Record<'a> {
     review_stats: Option<&'a RawValue>,
 }
 
+/// A record that is an object. By itself, serde takes an array for a struct too.
+struct Object<'a>(Record<'a>);
+
+impl<'a> Deserialize<'a> for Object<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Fields;
+        impl<'a> Visitor<'a> for Fields {
+            type Value = Object<'a>;
+
+            fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'a>>(self, fields: A) -> Result<Object<'a>, A::Error> {
+                Record::deserialize(MapAccessDeserializer::new(fields)).map(Object)
+            }
+        }
+        deserializer.deserialize_map(Fields)
+    }
+}
+
 /// Reads a JSON array or JSON Lines. An error means that the file as a whole cannot be read.
 pub fn listings(content: &[u8]) -> Result<Vec<StagedListing>> {
     let text = seongbun_sheet::decode(content, "").map_err(|_| Kind::Invalid.error("it is not UTF-8 text"))?;
     if text.trim_start().starts_with('[') {
+        // A small file with no bad record, as nearly all are, is parsed once.
+        if text.len() <= MAX_RECORD_BYTES
+            && let Ok(records) = serde_json::from_str::<Vec<Object<'_>>>(&text)
+        {
+            return Ok(records
+                .into_iter()
+                .zip(1..)
+                .map(|(Object(record), number)| numbered(typed(record), number))
+                .collect());
+        }
         let items: Vec<&RawValue> = serde_json::from_str(&text)?;
         return Ok(items.iter().zip(1..).map(|(item, number)| listing(item.get(), number)).collect());
     }
@@ -56,13 +88,17 @@ fn listing(json: &str, number: usize) -> StagedListing {
         _ if !json.starts_with('{') => Err("it is not a JSON object".into()),
         _ => serde_json::from_str::<Record<'_>>(json).map_err(|error| error.to_string()),
     };
-    let mut listing = parsed.map_or_else(
+    let listing = parsed.map_or_else(
         |cause| StagedListing {
             malformed: Some(format!("{cause}: {}", json.chars().take(EXCERPT_CHARS).join(""))),
             ..Default::default()
         },
         typed,
     );
+    numbered(listing, number)
+}
+
+fn numbered(mut listing: StagedListing, number: usize) -> StagedListing {
     listing.malformed = listing.malformed.map(|cause| format!("record {number}: {cause}"));
     listing.content = content_hash(&listing);
     listing
@@ -146,7 +182,7 @@ fn figure(text: &str) -> String {
 
 /// Two levels of text. A topic with a lone value has it under `value`.
 fn stats(json: &RawValue) -> Option<ReviewStats> {
-    fn entries<T: DeserializeOwned>(json: &RawValue) -> Option<BTreeMap<String, T>> {
+    fn entries<'a, T: Deserialize<'a>>(json: &'a RawValue) -> Option<BTreeMap<String, T>> {
         serde_json::from_str(json.get()).ok()
     }
     let share = |(answer, share): (String, Value)| match share {
@@ -154,9 +190,9 @@ fn stats(json: &RawValue) -> Option<ReviewStats> {
         Value::String(text) => Some((tidy(answer), Some(tidy(text)))),
         other => Some((tidy(answer), Some(other.to_string()))),
     };
-    let topic = |(topic, answers): (String, Box<RawValue>)| {
+    let topic = |(topic, answers): (String, &RawValue)| {
         let lone = || Some([("value".to_owned(), serde_json::from_str(answers.get()).ok()?)].into());
-        let answers: BTreeMap<_, _> = entries::<Value>(&answers).or_else(lone)?.into_iter().filter_map(share).collect();
+        let answers: BTreeMap<_, _> = entries::<Value>(answers).or_else(lone)?.into_iter().filter_map(share).collect();
         (!answers.is_empty()).then(|| (tidy(topic), Some(answers)))
     };
     Some(entries(json)?.into_iter().filter_map(topic).collect::<ReviewStats>()).filter(|stats| !stats.is_empty())

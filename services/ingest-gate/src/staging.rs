@@ -20,7 +20,9 @@ use crate::part::{self, MAX_PART_BYTES};
 pub const LISTINGS: &str = "listings";
 pub const DECISIONS: &str = "decisions";
 
-const ROW_GROUP_ROWS: usize = 4096;
+const ROW_GROUP_ROWS: usize = 2048;
+/// Parts are small, so their listings are gathered until they came from this much JSON.
+const GATHERED_BYTES: usize = 1 << 20;
 
 /// What reading a folder's run found.
 #[derive(Default)]
@@ -37,7 +39,7 @@ impl Input {
     pub async fn read(lake: &Lake, folder: &str, run: &str, files: &Files, spool: Option<PathBuf>) -> Result<Self> {
         let (lake, folder, run, files) = (lake.clone(), folder.to_owned(), run.to_owned(), files.clone());
         blocking(move || {
-            let mut spool = spool.map(|path| parquet_file(&path)).transpose()?;
+            let mut spool = spool.map(|path| Spool::new(&path)).transpose()?;
             let fetch = async |(name, stored): (String, crate::bronze::Stored)| {
                 let location = format!("{}/{}", lake.env().settings.bucket, stored.key);
                 (name, if stored.size > MAX_PART_BYTES { None } else { Some(lake.store().get(&location).await) })
@@ -58,13 +60,11 @@ impl Input {
                         listings.iter_mut().for_each(|listing| {
                             (listing.source_run_id, listing.source_key) = (run.clone(), key.clone())
                         });
-                        listings
-                            .chunks(ROW_GROUP_ROWS)
-                            .try_for_each(|rows| Result::<_>::Ok(spool.write(&StagedListing::to_batch(rows)?)?))?;
+                        spool.add(listings, content.len())?;
                     }
                 }
             }
-            spool.map(ArrowWriter::close).transpose()?;
+            spool.map(Spool::close).transpose()?;
             Ok(input)
         })
         .await
@@ -81,14 +81,43 @@ pub fn name(folder: &str, run: &str, content_hash: &str) -> String {
     format!("{LISTINGS}/{}.parquet", digest([folder, run, content_hash, &code.concat()].join("\n")))
 }
 
-/// It is read once or twice, so it is made to be quick, not small.
-fn parquet_file(path: &Path) -> Result<ArrowWriter<File>> {
-    let properties = WriterProperties::builder()
-        .set_compression(Compression::SNAPPY)
-        .set_dictionary_enabled(false)
-        .set_statistics_enabled(EnabledStatistics::None)
-        .set_max_row_group_row_count(Some(ROW_GROUP_ROWS));
-    Ok(ArrowWriter::try_new(File::create(path)?, StagedListing::schema(), Some(properties.build()))?)
+/// A staged file. It is read once or twice, so it is made to be quick, not small.
+struct Spool {
+    file: ArrowWriter<File>,
+    gathered: Vec<StagedListing>,
+    bytes: usize,
+}
+
+impl Spool {
+    fn new(path: &Path) -> Result<Self> {
+        let properties = WriterProperties::builder()
+            .set_compression(Compression::SNAPPY)
+            .set_dictionary_enabled(false)
+            .set_statistics_enabled(EnabledStatistics::None)
+            .set_max_row_group_row_count(Some(ROW_GROUP_ROWS));
+        let file = ArrowWriter::try_new(File::create(path)?, StagedListing::schema(), Some(properties.build()))?;
+        Ok(Self { file, gathered: Vec::new(), bytes: 0 })
+    }
+
+    fn add(&mut self, mut listings: Vec<StagedListing>, bytes: usize) -> Result<()> {
+        self.gathered.append(&mut listings);
+        self.bytes += bytes;
+        if self.bytes < GATHERED_BYTES { Ok(()) } else { self.flush() }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        for rows in self.gathered.chunks(ROW_GROUP_ROWS) {
+            self.file.write(&StagedListing::to_batch(rows)?)?;
+        }
+        self.gathered.clear();
+        self.bytes = 0;
+        Ok(())
+    }
+
+    fn close(mut self) -> Result<()> {
+        self.flush()?;
+        Ok(self.file.close().map(drop)?)
+    }
 }
 
 /// Gives the decision's id.

@@ -2,8 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
+use foldhash::HashMap;
 use itertools::Itertools;
 use seongbun_label::{self as label, EntryId, Label, MatchKind, Matcher, Reading, Span, TooLong};
+use seongbun_proto::Shared;
 use seongbun_proto::normalizer::v1::{
     Aside, Concentration, Entry, Facts, Formula, Ingredient, LookUpResponse, Match, NormalizeRequest,
     NormalizeResponse, Reason, Reference, Structure, Summary, Unknown,
@@ -24,7 +26,7 @@ pub struct Engine {
     allergens: Allergens,
     /// By entry. Each is worked out when a label first has it.
     is_allergen: Vec<OnceLock<bool>>,
-    facts: Vec<OnceLock<Box<Facts>>>,
+    facts: Vec<OnceLock<Shared<Facts>>>,
     index: OnceLock<Index>,
 }
 
@@ -52,8 +54,16 @@ impl Engine {
 
     /// Builds what is otherwise built on first use, so that no request waits for it.
     pub fn warm_up(&self) {
-        self.matcher.warm_up();
+        self.warm_up_speller();
         self.index();
+    }
+
+    pub fn warm_up_speller(&self) {
+        self.matcher.warm_up();
+    }
+
+    pub fn is_warm(&self) -> bool {
+        self.matcher.is_warm() && self.index.get().is_some()
     }
 
     pub fn normalize(&self, request: &NormalizeRequest) -> Result<NormalizeResponse, TooLong> {
@@ -83,7 +93,19 @@ impl Engine {
             .unwrap_or_else(|error| NormalizeResponse { error: error.to_string(), ..self.reply_to(request) })
     }
 
-    pub fn summarize(&self, request: &NormalizeRequest) -> Summary {
+    /// Gives the summaries, and the names that they refer to in the order of their first use.
+    pub fn summarize(&self, requests: &[NormalizeRequest]) -> (Vec<Summary>, Vec<String>) {
+        let (mut places, mut names) = (HashMap::default(), Vec::new());
+        let mut place_of = |entry: EntryId| {
+            *places.entry(entry).or_insert_with(|| {
+                names.push(self.name(entry));
+                count(names.len() - 1)
+            })
+        };
+        (requests.iter().map(|request| self.summary(request, &mut place_of)).collect(), names)
+    }
+
+    fn summary(&self, request: &NormalizeRequest, place_of: &mut impl FnMut(EntryId) -> u32) -> Summary {
         let reading = match self.read(request) {
             Ok(reading) => reading,
             Err(error) => return Summary { error: error.to_string(), ..Summary::default() },
@@ -98,10 +120,10 @@ impl Engine {
             summary.formulas = reading.formulas.iter().map(title).collect();
         }
         if let Some(main) = reading.main_formula() {
+            summary.ingredients = main.ingredients.iter().map(|item| place_of(item.entry)).collect();
             for (item, place) in main.ingredients.iter().zip(0..) {
-                summary.ingredients.push(self.name(item.entry));
                 summary.concentrations.extend(item.concentration.map(|amount| (place, concentration(amount))));
-                summary.allergens.extend(self.is_allergen(item.entry).then(|| self.name(item.entry)));
+                summary.allergens.extend(self.is_allergen(item.entry).then(|| place_of(item.entry)));
             }
             summary.unknown = main.unknown.iter().map(|piece| printed(&piece.span)).collect();
         }
@@ -173,10 +195,10 @@ impl Engine {
         *self.is_allergen[entry.index()].get_or_init(listed)
     }
 
-    fn facts(&self, entry: EntryId) -> Facts {
+    fn facts(&self, entry: EntryId) -> Shared<Facts> {
         let (name, row) = (self.matcher.name(entry), self.content.ingredients.get(entry.index()));
-        let facts = || Box::new(self.index().facts(&self.content, name, row, self.is_allergen(entry)));
-        Facts::clone(self.facts[entry.index()].get_or_init(facts))
+        let facts = || Shared::new(self.index().facts(&self.content, name, row, self.is_allergen(entry)));
+        self.facts[entry.index()].get_or_init(facts).clone()
     }
 
     fn index(&self) -> &Index {
@@ -187,17 +209,23 @@ impl Engine {
 /// A label, and where its code points start: the matcher counts bytes, and callers code points.
 struct Text<'a> {
     text: &'a str,
-    starts: Vec<usize>,
+    /// For each byte, how many code points start before it.
+    offsets: Vec<u32>,
 }
 
 impl<'a> Text<'a> {
     fn new(text: &'a str) -> Self {
-        Self { text, starts: text.char_indices().map(|(start, _)| start).collect() }
+        let (mut offsets, mut count) = (Vec::with_capacity(text.len() + 1), 0);
+        offsets.extend((0..text.len() + 1).map(|byte| {
+            let before = count;
+            count += u32::from(text.is_char_boundary(byte));
+            before
+        }));
+        Self { text, offsets }
     }
 
     fn cut(&self, span: &Span) -> (String, u32, u32) {
-        let offset = |byte: usize| count(self.starts.partition_point(|start| *start < byte));
-        (self.text[span.clone()].to_owned(), offset(span.start), offset(span.end))
+        (self.text[span.clone()].to_owned(), self.offsets[span.start], self.offsets[span.end])
     }
 }
 

@@ -52,8 +52,9 @@ pub async fn suggest(library: &Library, limit: usize) -> Result<SuggestResponse>
         let ranked = ranked.sorted_by_key(|(products, (piece, ..))| (std::cmp::Reverse(*products), *piece));
         // A piece that a sync has mended since the batch needs no entry.
         let open = ranked.filter(|(_, (piece, ..))| {
-            let read = engine.summarize(&NormalizeRequest { text: piece.to_string(), ..NormalizeRequest::default() });
-            read.ingredients.is_empty() || !read.unknown.is_empty()
+            let (read, names) =
+                engine.summarize(&[NormalizeRequest { text: piece.to_string(), ..NormalizeRequest::default() }]);
+            names.is_empty() || !read[0].unknown.is_empty()
         });
         let suggestions = open.take(limit).map(|(products, (piece, _, example))| {
             let nearest = engine.nearest(piece);
@@ -106,7 +107,7 @@ fn compare(product: Labelled, engines: [&Engine; 2], rules: &[Rules; 2]) -> Opti
     let [old, new] =
         rules.each_ref().map(|rules| rules.judge(&Listing { brand: &brand, name: &title, label: &text, ..known }));
     let request = NormalizeRequest { text, title, brand, ..NormalizeRequest::default() };
-    let [before, after] = engines.map(|engine| engine.summarize(&request).ingredients);
+    let [before, after] = engines.map(|engine| engine.summarize(std::slice::from_ref(&request)).1);
     let only_in =
         |some: &[String], others: &[String]| some.iter().filter(|name| !others.contains(name)).cloned().collect();
     let rejection = new.rejection.filter(|_| old.rejection.is_none()).map(|rejection| rejection.detail);

@@ -87,7 +87,9 @@ impl Library {
             let (location, content) = (self.staged(&version.reference.version)?, version.content.clone());
             self.lake.store().put(&location, blocking(move || Ok(serde_json::to_vec(&content)?)).await?).await
         };
-        futures::try_join!(stage, version.engine())?;
+        let ((), engine) = futures::try_join!(stage, version.engine())?;
+        // Every batch has a typo. The speller is built while the batch gets ready.
+        tokio::task::spawn_blocking(move || engine.warm_up_speller());
         Ok(version)
     }
 

@@ -18,6 +18,8 @@ use crate::{import, keepers, sync};
 
 const MAX_BATCH_LABELS: usize = 10_000;
 const MAX_QUERY_BYTES: usize = 8192;
+/// A label this short is read in about the time that handing it to a worker thread takes.
+const QUICK_BYTES: usize = 4096;
 /// A stream's labels go to a worker thread this many at a time, if they have arrived.
 const STREAM_CHUNK: usize = 64;
 
@@ -30,7 +32,9 @@ impl NormalizerService for Service {
     async fn normalize(&self, request: Request<NormalizeRequest>) -> Rpc<NormalizeResponse> {
         let request = request.into_inner();
         let engine = self.0.engine(&request.reference_version).await?;
-        Ok(blocking(move || engine.normalize(&request).map_err(|error| Kind::TooLarge.error(error))).await?.into())
+        let is_quick = request.text.len() <= QUICK_BYTES && engine.is_warm();
+        let answer = move || engine.normalize(&request).map_err(|error| Kind::TooLarge.error(error));
+        Ok(if is_quick { answer()? } else { blocking(answer).await? }.into())
     }
 
     async fn normalize_batch(&self, request: Request<NormalizeBatchRequest>) -> Rpc<NormalizeBatchResponse> {
@@ -45,7 +49,7 @@ impl NormalizerService for Service {
             let mut response =
                 NormalizeBatchResponse { reference: Some(engine.reference.clone()), ..Default::default() };
             match summaries_only {
-                true => response.summaries = labels.iter().map(|label| engine.summarize(label)).collect(),
+                true => (response.summaries, response.names) = engine.summarize(&labels),
                 false => response.results = labels.iter().map(|label| engine.answer(label)).collect(),
             }
             Ok(response)

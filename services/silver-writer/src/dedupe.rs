@@ -1,9 +1,9 @@
 //! Chooses one listing per product, whatever order the listings come in.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use seongbun_lake::tables::Text;
 use seongbun_lake::{Micros, row};
@@ -54,7 +54,8 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn add(&mut self, listing: Candidate, base: &Known) {
+    /// Gives the listing's place.
+    pub fn add(&mut self, listing: Candidate, base: &Known) -> usize {
         let mut key = [0; 16];
         blake3::Hasher::new()
             .update(duplicate_key(&listing.product_brand, &listing.product_name).as_bytes())
@@ -76,6 +77,7 @@ impl Index {
             Entry::Vacant(place) => drop(place.insert(candidate)),
         }
         self.keys.push(key);
+        self.keys.len() - 1
     }
 
     /// For each accepted listing, the place of the one that stands for its product.
@@ -106,7 +108,10 @@ impl Survivor {
             &self.ingredients.lines().collect_vec(),
             &duplicate.product_ingredients.iter().map(String::as_str).collect_vec(),
         );
-        let only = |some: &[&str], others: &[&str]| some.iter().filter(|name| !others.contains(name)).join(" | ");
+        let only = |some: &[&str], others: &[&str]| {
+            let others = HashSet::from_iter(others);
+            some.iter().filter(|name| !others.contains(name)).join(" | ")
+        };
         let differences = [("it adds", only(own, kept)), ("it lacks", only(kept, own))];
         let differences = differences
             .iter()
@@ -143,7 +148,7 @@ mod tests {
     fn kept(listings: &[Candidate], base: &[(&str, u8)]) -> Vec<Candidate> {
         let base = base.iter().map(|(id, goods_no)| (id.to_string(), Some(goods_no.to_string()))).collect();
         let mut index = Index::default();
-        listings.iter().for_each(|listing| index.add(listing.clone(), &base));
+        listings.iter().for_each(|listing| _ = index.add(listing.clone(), &base));
         index
             .survivors()
             .into_iter()

@@ -14,11 +14,10 @@ use seongbun_lake::tables::{JUDGED, StagedListing};
 use seongbun_lake::{Filter, Lake, Row};
 use seongbun_proto::silver_writer::v1::{JudgeRequest, JudgeResponse, PublishRequest};
 use seongbun_runtime::{BatchDate, Channel, Context, Kind, Result, blocking, cores};
-use tokio_stream::wrappers::ReceiverStream;
 
 use crate::matching::Judge;
 
-const BATCH_ROWS: usize = 1024;
+const BATCH_ROWS: usize = 512;
 
 pub type Judged = BoxStream<'static, Result<RecordBatch>>;
 
@@ -26,14 +25,7 @@ pub async fn stream(lake: &Lake, normalizer: &Channel, request: &PublishRequest,
     if request.judged_snapshot != 0 {
         return from_table(lake, request).await;
     }
-    let judge = Judge::new(
-        normalizer,
-        &request.reference_version,
-        &request.batch_job,
-        date,
-        lake.env().settings.recover_bundles,
-    )
-    .await?;
+    let judge = Judge::new(lake, normalizer, &request.reference_version, &request.batch_job, date).await?;
     let judging = listings(lake.clone(), request.staged.clone()).map_ok(move |listings| {
         let task = tokio::spawn(tracing::Instrument::in_current_span(judge.clone().judge(listings)));
         async { task.await? }
@@ -64,27 +56,13 @@ fn listings(lake: Lake, staged: Vec<String>) -> BoxStream<'static, Result<Record
 async fn from_table(lake: &Lake, request: &PublishRequest) -> Result<Judged> {
     let scan = lake.require(&JUDGED).await?.scan_at(Some(request.judged_snapshot));
     let files = scan.only(Filter::default().equal("batch_job", &request.batch_job)).open().await?;
-    let (sender, batches) = tokio::sync::mpsc::channel(2);
-    tokio::task::spawn_blocking(move || {
-        let send = |batch| sender.blocking_send(Ok(batch)).map_err(|_| Kind::Cancelled.error("nobody reads on"));
-        if let Err(error) = files.each_batch(&JUDGED.schema(), send) {
-            let _ = sender.blocking_send(Err(error));
-        }
-    });
-    Ok(ReceiverStream::new(batches).boxed())
+    Ok(files.stream(JUDGED.schema()))
 }
 
 /// The RPC that another engine calls for each of its batches. It writes nothing.
 pub async fn answer(lake: &Lake, normalizer: &Channel, request: JudgeRequest) -> Result<JudgeResponse> {
     let date = BatchDate::parse("batch_date", &request.batch_date)?;
-    let judge = Judge::new(
-        normalizer,
-        &request.reference_version,
-        &request.batch_job,
-        date,
-        lake.env().settings.recover_bundles,
-    )
-    .await?;
+    let judge = Judge::new(lake, normalizer, &request.reference_version, &request.batch_job, date).await?;
     let read = move || {
         let batches = StreamReader::try_new(request.listings.as_slice(), None)?;
         let batches = batches.map(|batch| conform(&batch?, &StagedListing::schema())).collect::<Result<Vec<_>>>()?;

@@ -10,6 +10,7 @@ mod publish;
 mod refine;
 mod rollback;
 mod rpc;
+mod spool;
 mod state;
 
 use seongbun_lake::Lake;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use seongbun_lake::schema::beside;
 use seongbun_lake::tables::{Concentration, Text, Verdict};
-use seongbun_lake::{Micros, Row, row};
+use seongbun_lake::{Lake, Micros, Row, row};
 use seongbun_product::{ErrorType, Garbage, Listing, NameRule, ProductId, Rejection, Rules};
 use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
 use seongbun_proto::normalizer::v1::reference_service_client::ReferenceServiceClient;
@@ -15,6 +15,9 @@ use seongbun_proto::normalizer::v1::{
 use seongbun_runtime::{
     BatchDate, Channel, Context, Kind, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Result, blocking, retried,
 };
+
+/// What a reply's summaries refer to.
+type Names = Arc<[Arc<str>]>;
 
 pub struct Judge {
     normalizer: NormalizerServiceClient<Channel>,
@@ -41,11 +44,11 @@ row! {
 
 impl Judge {
     pub async fn new(
+        lake: &Lake,
         channel: &Channel,
         reference_version: &str,
         job: &str,
         date: BatchDate,
-        recover_bundles: bool,
     ) -> Result<Arc<Self>> {
         let request = GetListingRulesRequest { reference_version: reference_version.into() };
         let client = ReferenceServiceClient::new(channel.clone()).max_decoding_message_size(MAX_REPLY_BYTES);
@@ -65,7 +68,7 @@ impl Judge {
             reference_version: reference_version.into(),
             job: job.into(),
             date,
-            recover_bundles,
+            recover_bundles: lake.env().settings.recover_bundles,
         }))
     }
 
@@ -80,7 +83,9 @@ impl Judge {
         let summaries = self.read_labels(labels.into_iter().flatten()).await?;
         blocking(move || {
             let open = verdicts.iter_mut().zip(staged).filter(|(verdict, _)| verdict.error_type.is_none());
-            open.zip(summaries).for_each(|((verdict, listing), label)| self.conclude(verdict, &listing, label));
+            for ((verdict, listing), (label, names)) in open.zip(summaries) {
+                self.conclude(verdict, &listing, label, &names);
+            }
             beside(&listings, &Verdict::to_batch(&verdicts)?)
         })
         .await
@@ -118,7 +123,7 @@ impl Judge {
         (verdict, None)
     }
 
-    async fn read_labels(&self, labels: impl Iterator<Item = NormalizeRequest>) -> Result<Vec<Summary>> {
+    async fn read_labels(&self, labels: impl Iterator<Item = NormalizeRequest>) -> Result<Vec<(Summary, Names)>> {
         let (mut requests, mut last, mut bytes) = (Vec::new(), Vec::new(), 0);
         for label in labels {
             bytes += label.text.len() + label.title.len() + label.brand.len();
@@ -143,12 +148,13 @@ impl Judge {
             if reply.summaries.len() != request.labels.len() {
                 return Err(Kind::Internal.error("the normalizer did not answer every label"));
             }
-            summaries.extend(reply.summaries);
+            let names = Names::from_iter(reply.names.into_iter().map(Into::into));
+            summaries.extend(reply.summaries.into_iter().map(|summary| (summary, names.clone())));
         }
         Ok(summaries)
     }
 
-    fn conclude(&self, verdict: &mut Verdict, listing: &Staged, label: Summary) {
+    fn conclude(&self, verdict: &mut Verdict, listing: &Staged, label: Summary, names: &Names) {
         let bundle = match label.structure() {
             Structure::Unspecified => return incomplete(verdict, listing, label.error),
             Structure::Bundle => Some(ErrorType::HeterogeneousBundle),
@@ -165,13 +171,15 @@ impl Judge {
         if label.ingredients.is_empty() {
             return incomplete(verdict, listing, "no ingredient is recognised".into());
         }
+        let named = |places: &[u32]| Vec::from_iter(places.iter().map(|&place| names[place as usize].clone()));
+        let ingredients = named(&label.ingredients);
         let amounts = label.concentrations.into_iter().map(|(place, amount)| Concentration {
-            ingredient: label.ingredients.get(place as usize).cloned(),
+            ingredient: ingredients.get(place as usize).map(ToString::to_string),
             value: Some(amount.value),
             unit: Some(amount.unit),
         });
         verdict.ingredient_concentrations = Some(amounts.collect());
-        (verdict.product_ingredients, verdict.allergens) = (Some(label.ingredients), Some(label.allergens));
+        (verdict.product_ingredients, verdict.allergens) = (Some(ingredients), Some(named(&label.allergens)));
         (verdict.unknown_pieces, verdict.recovered) =
             (Some(label.unknown).filter(|pieces| !pieces.is_empty()), bundle.is_some());
     }

@@ -35,7 +35,7 @@ pub async fn publish(lake: &Lake, normalizer: &Channel, request: PublishRequest)
     let (base_rows, head_rows) = (lake.require(&CURRENT).await?.scan_at(base.snapshot), silver.current.scan());
     let (judged, known, before) = futures::try_join!(
         judged::stream(lake, normalizer, &request, date),
-        base_rows.fold(Known::new(), |known, row: Identity| drop(known.insert(row.product_id, row.goods_no))),
+        base_rows.fold(Known::default(), |known, row: Identity| drop(known.insert(row.product_id, row.goods_no))),
         head_rows.fold(Tally::default(), |tally, row: Member| tally.add_size(row.category)),
     )?;
 
@@ -81,7 +81,7 @@ pub async fn backfill(lake: &Lake, normalizer: &Channel, request: PublishRequest
     }
     let (judged, history) =
         futures::try_join!(judged::stream(lake, normalizer, &request, date), lake.require(&HISTORY))?;
-    let refined = refine(judged, Known::new(), &history, None).await?;
+    let refined = refine(judged, Known::default(), &history, None).await?;
     refined.tally.audit(request.bronze_rows)?;
 
     let own_rows = Filter::on(date).equal("batch_job", &request.batch_job);

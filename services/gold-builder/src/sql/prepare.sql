@@ -15,6 +15,8 @@ GROUP BY ALL;
 CREATE TABLE totals AS
 SELECT ingredient_name, CAST(sum(usage_count) AS BIGINT) AS usage_count FROM uses GROUP BY ALL;
 
+CREATE VIEW inci_mapping AS FROM whole_mapping SEMI JOIN totals ON kor_name = ingredient_name;
+
 -- Products are compared by a few words each, so that long lists stay out of the join and out of memory.
 CREATE MACRO outline(name, stats_are_plain) AS TABLE
 SELECT

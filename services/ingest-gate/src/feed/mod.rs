@@ -5,7 +5,7 @@ mod rows;
 
 use std::sync::Arc;
 
-use seongbun_feed::{Feed, Period, rows_of};
+use seongbun_feed::{Feed, Period, is_whole};
 use seongbun_lake::tables::{INGEST_LOG, Ingested};
 use seongbun_lake::{Change, Filter, Lake, Remove, Store};
 use seongbun_proto::ingest_gate::v1::{FeedChunk, FeedFile, Load};
@@ -15,7 +15,7 @@ use tokio::io::AsyncWriteExt;
 use tonic::Streaming;
 
 use self::check::Content;
-use crate::guard::{self, Log};
+use crate::guard;
 
 const MAX_FILE_BYTES: usize = 4 << 30;
 
@@ -64,7 +64,7 @@ pub async fn load(lake: &Lake, file: Received) -> Result<FeedFile> {
     let checked = file.clone();
     let content = blocking(move || check::check(&checked)).await.context(&file.name)?;
     // The guard is asked again under the lease. Asking before it lets a Skip or a refusal write nothing.
-    let load = match verdict(lake, &Log::load(lake).await?, &file, &content).await? {
+    let load = match verdict(lake, &file, &content).await? {
         Load::Skipped => Load::Skipped,
         _ => lake.holding(file.feed.raw_table(), |epoch| commit(lake, epoch, &file, &content)).await?,
     };
@@ -72,15 +72,14 @@ pub async fn load(lake: &Lake, file: Received) -> Result<FeedFile> {
     Ok(FeedFile { batch_id, date, rows: count(content.rows), load: load.into() })
 }
 
-async fn verdict(lake: &Lake, log: &Log, file: &Received, content: &Content) -> Result<Load> {
-    let (raw, batch) = (file.feed.raw_table(), file.period.to_string());
-    let Some(logged) = log.get(raw.name, &batch) else {
+async fn verdict(lake: &Lake, file: &Received, content: &Content) -> Result<Load> {
+    let (log, batch) = (file.feed.logged(lake).await?, file.period);
+    let Some(logged) = log.get(&batch) else {
         return Ok(Load::Loaded);
     };
     match guard::difference(logged, content.rows, &content.hash) {
-        // A replacement that crashed between its two commits leaves a log without its rows.
-        None if lake.count(raw, rows_of(file.period, logged)).await?.cast_signed() != content.rows => Ok(Load::Loaded),
-        None => Ok(Load::Skipped),
+        None if is_whole(lake.load(file.feed.raw_table()).await?.as_ref(), batch, logged).await? => Ok(Load::Skipped),
+        None => Ok(Load::Loaded),
         Some(_) if file.accept_changed_input => Ok(Load::Replaced),
         Some(how) => Err(Kind::Refused.error(format!(
             "{}: the batch {batch} is loaded, and {how}. Nothing was changed. To replace it, pass --accept-changed-input",
@@ -91,8 +90,7 @@ async fn verdict(lake: &Lake, log: &Log, file: &Received, content: &Content) -> 
 
 /// Both commits replace the batch, so a repeat after a crash between them doubles nothing.
 async fn commit(lake: &Lake, epoch: Epoch, file: &Arc<Received>, content: &Content) -> Result<Load> {
-    let log = Log::load(lake).await?;
-    let load = verdict(lake, &log, file, content).await?;
+    let load = verdict(lake, file, content).await?;
     if load == Load::Skipped {
         return Ok(load);
     }
@@ -100,7 +98,7 @@ async fn commit(lake: &Lake, epoch: Epoch, file: &Arc<Received>, content: &Conte
     let row = Ingested {
         table_name: def.name.into(),
         batch_id: batch.clone(),
-        ingest_start_time: log.next_time(lake),
+        ingest_start_time: lake.env().clock.now().into(),
         expected_record_count: content.rows,
         ingest_status: guard::SUCCESS.into(),
         content_hash: content.hash.clone(),
