@@ -1,10 +1,10 @@
 //! Whole `seongbun run` processes, against the floor.
 
 use chrono::{Days, NaiveDate};
-use seongbun_runtime::{Result, thousands};
+use seongbun_runtime::{Result, median, thousands};
 use tempfile::TempDir;
 
-use crate::input::{Input, LISTINGS};
+use crate::input::{Input, LISTINGS, floor};
 use crate::process::{Cost, Home};
 use crate::report;
 
@@ -12,50 +12,70 @@ fn listings(scale: usize) -> String {
     thousands((LISTINGS * scale) as f64)
 }
 
-/// Gives the bucket, the lakes and the cost of a first batch on each, and the floor.
-async fn first(input: &Input, scale: usize, runs: usize) -> Result<(TempDir, Vec<Home>, Cost, f64)> {
+/// A crawl in a bucket of its own.
+async fn crawled(input: &Input, run_id: &str, scale: usize) -> Result<TempDir> {
     let bucket = TempDir::new()?;
-    input.crawl(bucket.path(), "20260727", scale).await?;
-    let (floor, homes) =
-        (input.floor(bucket.path())?, (0..runs).map(|_| input.home(Some(bucket.path()))).collect::<Result<Vec<_>>>()?);
-    let cost = Cost::of(
-        &homes.iter().map(|home| home.run(&["run", "--batch-date", "2026-07-27"])).collect::<Result<Vec<_>>>()?,
-    );
+    input.crawl(bucket.path(), run_id, scale).await?;
+    Ok(bucket)
+}
+
+/// Runs a batch on each lake, and a floor before each: a shared machine's speed changes by the minute.
+fn against_floor(what: &str, scale: usize, homes: &[Home], date: &str, bronze: &TempDir) -> Result<()> {
+    let pair = |home: &Home| Ok((floor(bronze.path())?, home.run(&["run", "--batch-date", date])?));
+    let (floors, costs): (Vec<_>, Vec<_>) = homes.iter().map(pair).collect::<Result<_>>()?;
+    let (floor, cost) = (median(floors), Cost::of(&costs));
     report(
-        format!("A first batch of {}", listings(scale)),
+        format!("{what} of {}", listings(scale)),
         format!("{cost}: {:.1} floors of {floor:.3} s", cost.seconds / floor),
     );
-    Ok((bucket, homes, cost, floor))
+    Ok(())
 }
 
 pub async fn first_and_next(input: &Input) -> Result<()> {
-    first(input, 2, input.runs).await?;
-    let (bucket, homes, _, floor) = first(input, 20, input.runs).await?;
-    input.crawl(bucket.path(), "20260730", 20).await?;
-    let cost = Cost::of(
-        &homes.iter().map(|home| home.run(&["run", "--batch-date", "2026-07-30"])).collect::<Result<Vec<_>>>()?,
-    );
-    report(format!("The next batch of {}", listings(20)), format!("{cost}: {:.1} floors", cost.seconds / floor));
+    for scale in [2, 20] {
+        let bucket = crawled(input, "20260727", scale).await?;
+        let homes = (0..input.runs).map(|_| input.home(Some(bucket.path()))).collect::<Result<Vec<_>>>()?;
+        against_floor("A first batch", scale, &homes, "2026-07-27", &bucket)?;
+        if scale == 20 {
+            input.crawl(bucket.path(), "20260730", scale).await?;
+            against_floor("The next batch", scale, &homes, "2026-07-30", &crawled(input, "20260730", scale).await?)?;
+        }
+    }
     Ok(())
 }
 
 pub async fn large(input: &Input) -> Result<()> {
-    let ((.., tenth, _), (.., whole, _)) =
-        (first(input, 20, input.runs).await?, first(input, 200, input.runs.min(3)).await?);
-    report("Ten times the listings", format!("{:.1} times the time", whole.seconds / tenth.seconds));
+    let buckets = [crawled(input, "20260727", 20).await?, crawled(input, "20260727", 200).await?];
+    let first = |bucket: &TempDir| input.home(Some(bucket.path()))?.run(&["run", "--batch-date", "2026-07-27"]);
+    let pairs = (0..input.runs.min(3)).map(|_| Ok((first(&buckets[0])?, first(&buckets[1])?)));
+    let (tenths, wholes): (Vec<_>, Vec<_>) = pairs.collect::<Result<_>>()?;
+    let (tenth, whole) = (Cost::of(&tenths).seconds, Cost::of(&wholes));
+    report(
+        format!("A first batch of {}", listings(200)),
+        format!("{whole}: {:.1} times the {tenth:.3} s of a tenth", whole.seconds / tenth),
+    );
     Ok(())
 }
 
-/// One lake gives one 2nd and one 100th batch, so each stands for the median of its neighbours.
+/// One lake has one 100th batch, so batches 98 to 102 stand for it. After each comes the 2nd batch of a new lake.
 pub async fn history(input: &Input) -> Result<()> {
-    let (home, mut costs) = (input.home(None)?, Vec::new());
-    for day in 0..102 {
-        let date = NaiveDate::from_ymd_opt(2026, 1, 1).unwrap_or_default() + Days::new(day * 3);
+    let batch = async |home: &Home, place: u64| {
+        let date = NaiveDate::from_ymd_opt(2026, 1, 1).unwrap_or_default() + Days::new(place * 3);
         input.crawl(&home.bucket, &date.format("%Y%m%d").to_string(), 2).await?;
-        costs.push(home.run(&["run", "--batch-date", &date.to_string()])?);
+        home.run(&["run", "--batch-date", &date.to_string()])
+    };
+    let (old, mut early, mut late) = (input.home(None)?, Vec::new(), Vec::new());
+    for place in 1..=102 {
+        let cost = batch(&old, place).await?;
+        if place >= 98 {
+            let new = input.home(None)?;
+            batch(&new, 1).await?;
+            early.push(batch(&new, 2).await?);
+            late.push(cost);
+        }
     }
-    let (early, late) = (Cost::of(&costs[1..6]), Cost::of(&costs[97..]));
-    report("Batches 2 to 6 on a lake", early);
-    report("Batches 98 to 102", format!("{late}: {:.2} times as long", late.seconds / early.seconds));
+    let (early, late) = (Cost::of(&early), Cost::of(&late));
+    report("The 2nd batch on a lake", early);
+    report("The 100th", format!("{late}: {:.2} times as long", late.seconds / early.seconds));
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use seongbun_cli::samples::{SAMPLES, write_crawl};
 use seongbun_lake::quoted;
-use seongbun_runtime::{Kind, Result, median};
+use seongbun_runtime::{Kind, Result};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -64,23 +64,26 @@ impl Input {
         let made = command.args(["--run-id", run_id, "--scale", &scale.to_string()]).status()?;
         if made.success() { Ok(()) } else { Err(Kind::Internal.error("make-bronze failed")) }
     }
+}
 
-    /// The seconds that DuckDB, on two threads, needs just to copy a bucket's Bronze to Parquet.
-    pub fn floor(&self, bucket: &Path) -> Result<f64> {
-        let scratch = TempDir::new()?;
-        let [parts, out] = [bucket.join("oliveyoung/*/*/run_id=*/part_*.json"), scratch.path().join("out.parquet")]
-            .map(|path| quoted(&path.to_string_lossy()));
-        let copy = |_| {
-            let duck = duckdb::Connection::open_in_memory()?;
-            duck.execute_batch("SET threads = 2")?;
-            let started = Instant::now();
-            duck.execute_batch(&format!(
-                "COPY (SELECT * FROM read_json({parts}, hive_partitioning=false)) TO {out} (COMPRESSION zstd)"
-            ))?;
-            Ok(started.elapsed().as_secs_f64())
-        };
-        Ok(median((0..self.runs).map(copy).collect::<Result<_>>()?))
-    }
+/// One floor, in a process of its own: a child's peak memory starts at its parent's.
+pub fn floor(bucket: &Path) -> Result<f64> {
+    let output = Command::new(std::env::current_exe()?).arg("--floor").arg(bucket).stderr(Stdio::inherit()).output()?;
+    Ok(String::from_utf8(output.stdout)?.trim().parse()?)
+}
+
+/// The seconds that DuckDB, on two threads, needs just to copy a bucket's Bronze to Parquet.
+pub fn copy_to_parquet(bucket: &Path) -> Result<f64> {
+    let scratch = TempDir::new()?;
+    let [parts, out] = [bucket.join("oliveyoung/*/*/run_id=*/part_*.json"), scratch.path().join("out.parquet")]
+        .map(|path| quoted(&path.to_string_lossy()));
+    let duck = duckdb::Connection::open_in_memory()?;
+    duck.execute_batch("SET threads = 2")?;
+    let started = Instant::now();
+    duck.execute_batch(&format!(
+        "COPY (SELECT * FROM read_json({parts}, hive_partitioning=false)) TO {out} (COMPRESSION zstd)"
+    ))?;
+    Ok(started.elapsed().as_secs_f64())
 }
 
 /// The sample crawl, over and over under other brands.

@@ -23,6 +23,9 @@ struct Arguments {
     /// Each time is the median of this many
     #[arg(long, default_value_t = 5)]
     runs: usize,
+    /// Only prints the seconds of one floor of this bucket
+    #[arg(long)]
+    floor: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -48,10 +51,16 @@ async fn main() -> ExitCode {
     }
 }
 
-async fn run(Arguments { mut parts, corpus, runs }: Arguments) -> Result<()> {
+async fn run(Arguments { mut parts, corpus, runs, floor }: Arguments) -> Result<()> {
+    if let Some(bucket) = floor {
+        println!("{}", input::copy_to_parquet(&bucket)?);
+        return Ok(());
+    }
     if parts.is_empty() {
         parts.extend(Part::value_variants().iter().filter(|part| **part != Part::Graph));
     }
+    // The matcher's automaton is large, and would count in the peak memory of later children.
+    parts.sort_by_key(|part| *part == Part::Matcher);
     let input = input::Input::new(corpus, runs)?;
     for part in parts {
         match part {

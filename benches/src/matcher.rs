@@ -11,7 +11,7 @@ use seongbun_runtime::{Result, median, thousands};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::input::Input;
+use crate::input::{Input, floor};
 use crate::process::{Cost, Home};
 use crate::report;
 
@@ -42,7 +42,8 @@ pub async fn dictionary(home: &Home) -> Result<Dictionary> {
 /// The median seconds of a pass, from criterion's samples.
 pub fn measure(name: &str, pass: impl Fn()) -> f64 {
     let mut samples = Vec::new();
-    let mut criterion = Criterion::default().sample_size(20).warm_up_time(Duration::from_secs(1)).without_plots();
+    let criterion = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(500));
+    let mut criterion = criterion.measurement_time(Duration::from_secs(2)).without_plots();
     criterion.bench_function(name, |bencher| {
         bencher.iter_custom(|passes| {
             let started = Instant::now();
@@ -73,9 +74,10 @@ pub async fn alone(input: &Input) -> Result<()> {
     };
     let (build, automaton) = (median((0..input.runs).map(timed).collect::<Result<_, _>>()?), plain()?);
     let scan = |listing| black_box(automaton.find_iter(label(listing).text).count());
-    let bare = measure("a bare scan", || _ = input.listings.iter().map(scan).sum::<usize>());
-    let (whole, rate) =
-        (read_all(&Matcher::new(&dictionary)?, input), |seconds| thousands(input.listings.len() as f64 / seconds));
+    let (matcher, bare) = (Matcher::new(&dictionary)?, || _ = input.listings.iter().map(scan).sum::<usize>());
+    // They take turns, since a shared machine's speed changes by the minute.
+    let (bare, whole) = (0..input.runs).map(|_| (measure("a bare scan", bare), read_all(&matcher, input))).unzip();
+    let (bare, whole, rate) = (median(bare), median(whole), |seconds| thousands(input.listings.len() as f64 / seconds));
     report(
         "libs/label, one core",
         format!("{} labels a second: {:.1} times a bare scan, which does {}", rate(whole), whole / bare, rate(bare)),
@@ -83,11 +85,13 @@ pub async fn alone(input: &Input) -> Result<()> {
 
     input.crawl(bucket.path(), "20260727", 2).await?;
     let answer = |_| home.run(&["normalize", "정제수, 글리세린, 부틸렌글리콜, 나이아신아마이두"]);
-    let (cost, floor) =
-        (Cost::of(&(0..input.runs).map(answer).collect::<Result<Vec<_>>>()?), input.floor(bucket.path())?);
+    let (cost, floor) = (
+        Cost::of(&(0..input.runs).map(answer).collect::<Result<Vec<_>>>()?),
+        median((0..input.runs).map(|_| floor(bucket.path())).collect::<Result<_>>()?),
+    );
     report(
         "seongbun normalize TEXT, with a typo",
-        format!("{cost}: a plain build is {build:.3} s, and a floor {floor:.3} s"),
+        format!("{:.3} s: a plain build is {build:.3} s, and a floor {floor:.3} s", cost.seconds),
     );
     Ok(())
 }

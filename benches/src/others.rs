@@ -65,14 +65,17 @@ pub async fn graph(input: &Input) -> Result<()> {
     home.variables.push(("SEONGBUN_NEO4J_URI", std::env::var("TEST_NEO4J").context("TEST_NEO4J")?));
     // The first sync fills the graph, and the second warms the server up.
     for (day, changes) in (1..).zip([0, 1000, 10, 100, 1000, 10_000]) {
-        listings[..changes].iter_mut().for_each(|listing| listing["review_count"] = day.into());
+        let added = ["멘톨", "레티놀", "우레아", "카페인", "탤크", "카올린"][day - 1];
+        for listing in &mut listings[..changes] {
+            listing["ingredients"] = format!("{added}, {}", listing["ingredients"].as_str().unwrap_or_default()).into();
+        }
         write_crawl(&home.lake()?, &format!("2026010{day}"), &listings).await?;
         home.run(&["--json", "run", "--batch-date", &format!("2026-01-0{day}"), "--confirm-removals"])?;
         let summary = home.printed()?;
         if day > 2 {
             let seconds = summary["stages"][4]["seconds"].as_f64().unwrap_or(f64::NAN);
             report(
-                format!("The graph stage, {} changes", summary["graph"]["changed_count"]),
+                format!("The graph stage, {} reformulated", summary["graph"]["changed_count"]),
                 format!("{seconds:.3} s"),
             );
         }

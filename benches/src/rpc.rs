@@ -8,13 +8,17 @@ use seongbun_label::Matcher;
 use seongbun_proto::normalizer::v1::NormalizeRequest;
 use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
 use seongbun_runtime::{Kind, Result, median, thousands};
+use tonic::Request;
+use tonic::client::Grpc;
 use tonic::transport::Endpoint;
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_client::HealthClient;
+use tonic_prost::ProstCodec;
 
 use crate::input::Input;
 use crate::{matcher, report};
 
+const NORMALIZE: &str = "/seongbun.normalizer.v1.NormalizerService/Normalize";
 const RATE: u32 = 2000;
 const SECONDS: u32 = 10;
 
@@ -45,12 +49,11 @@ where
 
 pub async fn under_load(input: &Input) -> Result<()> {
     let mut home = input.home(None)?;
-    let alone =
-        input.listings.len() as f64 / matcher::read_all(&Matcher::new(&matcher::dictionary(&home).await?)?, input);
+    let library = Matcher::new(&matcher::dictionary(&home).await?)?;
     home.variables.push(("SEONGBUN_RELOAD_SECONDS", "1".into()));
     let mut server = home.serve("seongbun-normalizer")?;
     let channel = Endpoint::from_shared(format!("http://{}", server.grpc))?.connect().await?;
-    let (client, health) = (NormalizerServiceClient::new(channel.clone()), HealthClient::new(channel));
+    let (client, health) = (NormalizerServiceClient::new(channel.clone()), HealthClient::new(channel.clone()));
     let request = |listing| {
         let label = matcher::label(listing);
         NormalizeRequest {
@@ -60,15 +63,16 @@ pub async fn under_load(input: &Input) -> Result<()> {
             ..Default::default()
         }
     };
-    let (labels, mut rates): (Vec<_>, _) = (input.listings.iter().map(request).collect(), Vec::new());
+    let (labels, mut rates, mut alone) = (Vec::from_iter(input.listings.iter().map(request)), Vec::new(), Vec::new());
     for _ in 0..=input.runs {
         let (sent, started) =
             (stream::iter(labels.clone().into_iter().cycle().take(10 * labels.len())), Instant::now());
         let answers =
             client.clone().normalize_stream(sent).await?.into_inner().filter(|reply| std::future::ready(reply.is_ok()));
         rates.push(answers.count().await as f64 / started.elapsed().as_secs_f64());
+        alone.push(labels.len() as f64 / matcher::read_all(&library, input));
     }
-    let rate = median(rates.split_off(1));
+    let [rate, alone] = [rates, alone].map(|mut rates| median(rates.split_off(1)));
     report(
         "Streaming Normalize",
         format!("{} labels a second: {:.2} of the library's {}", thousands(rate), rate / alone, thousands(alone)),
@@ -78,16 +82,29 @@ pub async fn under_load(input: &Input) -> Result<()> {
         let (mut client, label) = (client.clone(), labels[place % labels.len()].clone());
         async move { Ok(client.normalize(label).await.map(drop)?) }
     };
+    // The reply is received whole and taken for an empty message, so the client leaves the cores to the server.
+    let undecoded = |place: usize| {
+        let (mut client, label) = (Grpc::new(channel.clone()), labels[place % labels.len()].clone());
+        async move {
+            client.ready().await?;
+            Ok(client.unary(Request::new(label), NORMALIZE.parse()?, ProstCodec::<_, ()>::default()).await.map(drop)?)
+        }
+    };
     let check = |_| {
         let mut health = health.clone();
         async move { Ok(health.check(HealthCheckRequest::default()).await.map(drop)?) }
     };
     let compare = async |when: &str| {
-        let ([_, floor], [middle, p99]) =
-            (at_fixed_rate(RATE, RATE * SECONDS, check).await?, at_fixed_rate(RATE, RATE * SECONDS, normalize).await?);
-        let figures =
-            format!("median {middle:.2} ms, p99 {p99:.2} ms: {:.1} times the health RPC's {floor:.2} ms", p99 / floor);
-        report(format!("Unary Normalize at {RATE} a second{when}"), figures);
+        let [_, floor] = at_fixed_rate(RATE, RATE * SECONDS, check).await?;
+        let decoding = ("", at_fixed_rate(RATE, RATE * SECONDS, normalize).await?);
+        for (how, [middle, p99]) in [decoding, (", not decoded", at_fixed_rate(RATE, RATE * SECONDS, undecoded).await?)]
+        {
+            let figures = format!(
+                "median {middle:.2} ms, p99 {p99:.2} ms: {:.1} times the health RPC's {floor:.2} ms",
+                p99 / floor
+            );
+            report(format!("Unary at {RATE} a second{when}{how}"), figures);
+        }
         Result::<_>::Ok(())
     };
     compare("").await?;
@@ -98,7 +115,7 @@ pub async fn under_load(input: &Input) -> Result<()> {
     let mut sync = home.command("seongbun")?;
     sync.args(["reference", "sync"]).arg(&folder).stdout(Stdio::null()).stderr(Stdio::null());
     let reloads = std::thread::spawn(move || {
-        (0..SECONDS * 2 / 5).try_for_each(|round| {
+        (0..SECONDS * 3 / 5).try_for_each(|round| {
             std::fs::write(
                 folder.join("garbage_keywords.json"),
                 format!(r#"{{"exact": ["{round}"], "contains": []}}"#),

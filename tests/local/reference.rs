@@ -11,7 +11,7 @@ fn published_lists_are_joined_by_name_and_each_kind_leaves_the_others_alone() {
         ["표준화명칭목록", "", "", "", ""],
         ["성분코드", "표준 성분명", "표준 영문명", "구명칭", "구영문명"],
         ["1", "정제수", "Water", "", ""],
-        ["2", "실리카", "Silica", "무수규산|이산화규소", ""],
+        ["2.0", "실리카", "Silica", "무수규산|이산화규소", ""],
         ["3", "새이름추출물", "Novum Extract", "", ""],
         ["4", "", "", "", ""],
     ];
@@ -35,6 +35,7 @@ fn published_lists_are_joined_by_name_and_each_kind_leaves_the_others_alone() {
         [&water["inci_name"], &silica["inci_name"], &silica["annex_entries"][0]["limit"]],
         ["AQUA", "SILICA", "5%"]
     );
+    assert_eq!(silica["kcia_code"], "2");
     assert_eq!([&water["eu_annex"], &silica["eu_annex"]], ["LISTED_NOT_LOADED", "LISTED_YES"]);
     // The starter list is not loaded on top of a user's.
     assert_eq!(

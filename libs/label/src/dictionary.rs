@@ -49,4 +49,6 @@ pub enum DictionaryError {
     Empty,
     #[error("the {kind} {raw:?} -> {target:?} has no letter or digit on one side")]
     Blank { kind: &'static str, raw: String, target: String },
+    #[error("the typo rules are too many: {0}")]
+    TooLarge(#[from] aho_corasick::BuildError),
 }

@@ -1,5 +1,6 @@
 //! Every spelling of every entry, in one trie.
 
+use aho_corasick::AhoCorasick;
 use foldhash::{HashMap, HashMapExt};
 use smallvec::SmallVec;
 
@@ -63,7 +64,8 @@ pub struct Names {
     pub standard: Vec<String>,
     pub patterns: Vec<Pattern>,
     /// Folded `(raw, fix)` pairs to replace inside a piece, longest first.
-    pub substring_rules: Vec<(String, String)>,
+    substring_rules: Vec<(String, String)>,
+    raws: AhoCorasick,
     /// Its values are places in `patterns`.
     pub trie: Trie,
 }
@@ -82,7 +84,15 @@ impl Names {
             pattern.meanings.sort_by_key(|meaning| (standard[meaning.entry.index()].chars().count(), meaning.entry));
         }
         let trie = Trie::new(by_key.iter().map(|(key, pattern)| (&**key, *pattern)).collect());
-        Ok(Self { standard, patterns, substring_rules, trie })
+        let raws = AhoCorasick::new(substring_rules.iter().map(|(raw, _)| raw))?;
+        Ok(Self { standard, patterns, substring_rules, raws, trie })
+    }
+
+    /// These folded letters after the longest substring rule that applies to them.
+    pub fn fixed(&self, letters: &str) -> Option<String> {
+        let (raw, fix) =
+            &self.substring_rules[self.raws.find_overlapping_iter(letters).map(|found| found.pattern()).min()?];
+        Some(letters.replace(raw, fix))
     }
 
     /// The pattern with exactly these folded letters.

@@ -105,12 +105,8 @@ impl Resolver<'_> {
         }
         let corrected = |entry| Role::Ingredient(Hit::new(entry, MatchKind::Corrected));
         let mut letters = self.letters(core);
-        let rules = &self.matcher.names.substring_rules;
-        if let Some((raw, fix)) = rules.iter().find(|(raw, _)| letters.contains(raw)) {
-            let fixed = letters.replace(raw, fix);
-            if let Some(Role::Ingredient(hit)) = self.look_up(&fixed) {
-                return Some(corrected(hit.entry));
-            }
+        if let Some(Role::Ingredient(hit)) = self.matcher.names.fixed(&letters).and_then(|fixed| self.look_up(&fixed)) {
+            return Some(corrected(hit.entry));
         }
         if letters.is_ascii() {
             letters = self.unqualified(core);

@@ -72,7 +72,8 @@ fn derive(settings: &Settings, inputs: &Inputs, note: &Derived, targets: &(Table
     duck.view("silver", &CURRENT, Some(&inputs.silver))?;
     duck.view("base", &CURRENT, Some(&inputs.base))?;
     duck.view("whole_mapping", &INCI_MAPPING, inputs.mapping.as_ref())?;
-    duck.execute("SET preserve_insertion_order = false")?;
+    // Each join hashes its right side, which the SQL keeps narrow. Left to choose, DuckDB copies Silver's lists there.
+    duck.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'; SET preserve_insertion_order = false")?;
     duck.set("base_is_ours", inputs.base_is_ours)?;
     duck.set("batch_job", &note.job)?;
     duck.set("batch_micros", note.date.micros())?;

@@ -139,6 +139,8 @@ fn ingredients(header: &Row) -> impl FnMut(&Row) -> Result<Ingredient, String> {
         let name = named(row, name)?;
         let [code, english, former, former_english, cas, inci, functions, status, restriction, other] =
             columns.map(|column| Some(row.get(column).to_owned()).filter(|cell| !cell.is_empty()));
+        // pandas writes 12.0 for 12 in a column that has a gap.
+        let code = code.map(|code| code.trim_end_matches(".0").to_owned());
         if let Some(first) = seen.insert((code.clone(), name.clone()), row.line) {
             return Err(format!("{name} repeats line {first}"));
         }
