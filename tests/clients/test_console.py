@@ -42,7 +42,7 @@ def shows(page, title, picture=None):
 
 
 def enter(page, served):
-    page.goto(f"http://{served.http}/console/")
+    page.goto(f"http://{served.http}/console")
     page.get_by_label("A read token").fill(READ)
     page.keyboard.press("Enter")
 

@@ -30,7 +30,7 @@ impl Role {
             "/openapi.json",
         ];
         match path {
-            "/" | "/health" => Self::Anyone,
+            "/" | "/console" | "/health" => Self::Anyone,
             "/metrics" => Self::Read,
             _ if OPEN.iter().any(|prefix| path.starts_with(prefix)) => Self::Anyone,
             _ if READ.iter().any(|prefix| path.starts_with(prefix)) => Self::Read,

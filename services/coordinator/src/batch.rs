@@ -252,7 +252,8 @@ impl Run<'_> {
             return Ok((Outcome::Blocked, some_of(&decision.reasons, 3)));
         }
         let (staged, bronze_rows) = staged(&decision);
-        let detail = format!("{} rows in {} categories", thousands(bronze_rows), staged.len());
+        let folders = if staged.len() == 1 { "category" } else { "categories" };
+        let detail = format!("{} rows in {} {folders}", thousands(bronze_rows), staged.len());
         let (epoch, batch_date, allow_shrink) =
             (self.epoch, self.request.batch_date.clone(), self.request.allow_shrink);
         self.input = PublishRequest {

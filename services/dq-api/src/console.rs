@@ -21,7 +21,8 @@ const FILES: [(&str, &str, &str); 9] = [
 ];
 
 pub fn routes() -> Router {
-    let start = Router::new().route("/", get(async || Redirect::temporary("console/")));
+    let to_console = get(async || Redirect::temporary("console/"));
+    let start = Router::new().route("/", to_console.clone()).route("/console", to_console);
     FILES.into_iter().fold(start, |router, (path, kind, content)| {
         let headers = [
             (CONTENT_TYPE, kind),
