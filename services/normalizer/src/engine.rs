@@ -18,6 +18,8 @@ use crate::facts::{Allergens, Index};
 const SUGGESTIONS: usize = 5;
 /// Suggestions cost far more than matching, so only this many pieces of a label get them.
 const PIECES_WITH_SUGGESTIONS: usize = 50;
+const QUICK_BYTES: usize = 4096;
+const QUICK_SUGGESTIONS: usize = 1;
 
 pub struct Engine {
     pub reference: Reference,
@@ -62,12 +64,23 @@ impl Engine {
         self.matcher.warm_up();
     }
 
-    pub fn is_warm(&self) -> bool {
-        self.matcher.is_warm() && self.index.get().is_some()
+    pub fn normalize(&self, request: &NormalizeRequest) -> Result<NormalizeResponse, TooLong> {
+        Ok(self.reply(request, self.read(request)?))
     }
 
-    pub fn normalize(&self, request: &NormalizeRequest) -> Result<NormalizeResponse, TooLong> {
-        let (mut reading, text) = (self.read(request)?, Text::new(&request.text));
+    /// The answer if it takes too little time to hold up other requests, as nearly all do.
+    pub fn quick_answer(&self, request: &NormalizeRequest) -> Option<NormalizeResponse> {
+        let is_warm = self.matcher.is_warm() && self.index.get().is_some();
+        if !is_warm || request.text.len() + request.title.len() + request.brand.len() > QUICK_BYTES {
+            return None;
+        }
+        let reading = self.read(request).ok()?;
+        let unknown: usize = reading.formulas.iter().map(|formula| formula.unknown.len()).sum();
+        (unknown <= QUICK_SUGGESTIONS).then(|| self.reply(request, reading))
+    }
+
+    fn reply(&self, request: &NormalizeRequest, mut reading: Reading) -> NormalizeResponse {
+        let text = Text::new(&request.text);
         let structure = structure(&reading).into();
         let main = reading.main.map(|main| reading.formulas.remove(main)).unwrap_or_default();
         let mut budget = PIECES_WITH_SUGGESTIONS;
@@ -76,7 +89,7 @@ impl Engine {
             let (text, start, end) = text.cut(&aside.span);
             Aside { text, start, end, reason: reason(aside.reason).into() }
         };
-        Ok(NormalizeResponse {
+        NormalizeResponse {
             other_formulas: reading.formulas.iter().map(|formula| self.formula(formula, &text, &mut budget)).collect(),
             asides: reading.asides.iter().map(aside).collect(),
             structure,
@@ -84,7 +97,7 @@ impl Engine {
             unknown,
             headers,
             ..self.reply_to(request)
-        })
+        }
     }
 
     /// For a batch or a stream, where a bad label fails only itself.

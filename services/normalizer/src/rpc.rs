@@ -18,8 +18,6 @@ use crate::{import, keepers, sync};
 
 const MAX_BATCH_LABELS: usize = 10_000;
 const MAX_QUERY_BYTES: usize = 8192;
-/// A label this short is read in about the time that handing it to a worker thread takes.
-const QUICK_BYTES: usize = 4096;
 /// A stream's labels go to a worker thread this many at a time, if they have arrived.
 const STREAM_CHUNK: usize = 64;
 
@@ -32,9 +30,10 @@ impl NormalizerService for Service {
     async fn normalize(&self, request: Request<NormalizeRequest>) -> Rpc<NormalizeResponse> {
         let request = request.into_inner();
         let engine = self.0.engine(&request.reference_version).await?;
-        let is_quick = request.text.len() <= QUICK_BYTES && engine.is_warm();
-        let answer = move || engine.normalize(&request).map_err(|error| Kind::TooLarge.error(error));
-        Ok(if is_quick { answer()? } else { blocking(answer).await? }.into())
+        if let Some(answer) = engine.quick_answer(&request) {
+            return Ok(answer.into());
+        }
+        Ok(blocking(move || engine.normalize(&request).map_err(|error| Kind::TooLarge.error(error))).await?.into())
     }
 
     async fn normalize_batch(&self, request: Request<NormalizeBatchRequest>) -> Rpc<NormalizeBatchResponse> {
