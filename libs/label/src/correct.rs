@@ -72,6 +72,7 @@ impl Speller {
     }
 
     fn clearly_nearest(&self, typed: &[char]) -> Option<EntryId> {
+        // How far a slip can be from its name, in letters and in jamo.
         let (letters, jamo) = match (is_latin(typed), typed.len()) {
             (false, ..=3) => (2, 1),
             (false, _) => (2, SYLLABLE),

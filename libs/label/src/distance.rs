@@ -16,12 +16,19 @@ pub fn difference<'a>(left: &'a [char], right: &'a [char]) -> (&'a [char], &'a [
     (&left[..left.len() - end], &right[..right.len() - end])
 }
 
-/// The Damerau-Levenshtein distance, if it is at most `most`.
+/// The Damerau-Levenshtein distance of two texts of under 256 letters, if it is at most `most`.
 pub fn edits(left: &[char], right: &[char], most: usize) -> Option<usize> {
-    // Each letter that the other side lacks takes an edit, which rules out most pairs at little cost.
-    let lacked = |one: &[char], other: &[char]| one.iter().filter(|letter| !other.contains(letter)).count();
-    let least = left.len().abs_diff(right.len()).max(lacked(left, right));
-    if least > most || lacked(right, left) > most {
+    // Each letter of the longer side that pairs with none of the other takes an edit, which rules out most pairs at little cost.
+    let mut spare = [0_u8; 256];
+    let bucket = |letter: &char| *letter as usize % 256;
+    left.iter().for_each(|letter| spare[bucket(letter)] = spare[bucket(letter)].saturating_add(1));
+    let paired = right.iter().filter(|letter| {
+        let count = spare[bucket(letter)];
+        spare[bucket(letter)] = count.saturating_sub(1);
+        count > 0
+    });
+    let least = left.len().max(right.len()) - paired.count();
+    if least > most {
         return None;
     }
     if least == left.len().max(right.len()) {
@@ -51,4 +58,21 @@ pub fn jamo(letters: &[char]) -> Vec<char> {
 pub fn sounds(letters: &[char]) -> u64 {
     let heard = if is_latin(letters) { Cow::Borrowed(letters) } else { jamo(letters).into() };
     heard.iter().filter(|&&sound| sound != SILENT).fold(0, |bits, &sound| bits | 1 << (u32::from(sound) % 64))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::with_cases(512) })]
+
+        #[test]
+        fn the_shortcuts_never_change_a_distance(left in "[ab가관각]{0,6}", right in "[ab가관각]{0,6}", most in 0..7_usize) {
+            let distance = Some(strsim::damerau_levenshtein(&left, &right)).filter(|distance| *distance <= most);
+            prop_assert_eq!(edits(&Vec::from_iter(left.chars()), &Vec::from_iter(right.chars()), most), distance);
+        }
+    }
 }
