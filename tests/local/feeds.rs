@@ -332,3 +332,19 @@ fn the_tutorials_feed_works_with_no_code() {
     }
     world.cli(&["feeds", "generate", "marine"]).ok();
 }
+
+#[test]
+fn a_rollups_file_keeps_text_as_text_and_numbers_as_numbers() {
+    let (world, page) = (World::default(), include_str!("../../docs/feeds.md"));
+    let feed = page.split("```toml\n").nth(1).unwrap().split("sql = ").next().unwrap();
+    let sql = "SELECT goods_no, -units AS owed, nullif(won, 0) AS won FROM store_sales ORDER BY units";
+    world.write("feeds/sales.toml", format!("{feed}sql = {sql:?}").replace("cp949", "utf-8"));
+    let rows =
+        "매장,상품번호,수량,금액,판매일\n가,=1+1,1,0,2026-12-01\n가,\"@a,b\",2,5,2026-12-01\n가,-inf,3,7,2026-12-01\n";
+    world.cli(&["feeds", "ingest", "sales", &world.write("매출_2026-12-01.csv", rows)]).ok();
+    world.cli(&["feeds", "rollup", "sales", "--date", "2026-12-01"]).ok();
+    assert_eq!(
+        std::fs::read_to_string(world.path("bucket/feeds/sales/sales_20261201.csv")).unwrap(),
+        "\u{feff}batch_date,goods_no,owed,won\n2026-12-01,'=1+1,-1,\n2026-12-01,\"'@a,b\",-2,5\n2026-12-01,'-inf,-3,7\n"
+    );
+}

@@ -1,6 +1,6 @@
 //! DuckDB over the lake's files. Everything here blocks, so use it inside `blocking`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use arrow::array::RecordBatch;
 use duckdb::{Config, Connection, ToSql};
@@ -12,9 +12,6 @@ use tempfile::TempDir;
 
 use crate::schema::iceberg_field;
 use crate::{DataFile, Files, Local, Store, Table, TableDef, Writer};
-
-/// The codes of tab, carriage return, `+`, `-`, `=` and `@`.
-const FORMULA_STARTS: &str = "(9, 13, 43, 45, 61, 64)";
 
 pub struct Duck {
     connection: Connection,
@@ -144,25 +141,6 @@ impl Duck {
 
     pub fn describe(&self, query: &str) -> Result<Vec<Described>> {
         self.rows(&format!("SELECT column_name, column_type FROM (DESCRIBE {query})"))
-    }
-
-    /// Writes a query's result as a CSV file that a spreadsheet opens, and in which no text is a formula.
-    /// The file goes with the connection.
-    pub fn write_csv(&self, query: &str) -> Result<PathBuf> {
-        let cell = |(place, Described { column_name, column_type }): (usize, Described)| {
-            // Without a byte order mark, Excel garbles Hangul.
-            let (name, header) =
-                (identifier(&column_name), if place == 0 { "\u{feff}" } else { "" }.to_owned() + &column_name);
-            let value = match column_type.as_str() {
-                "VARCHAR" => format!("if(ascii({name}) IN {FORMULA_STARTS}, '''' || {name}, {name})"),
-                _ => name,
-            };
-            format!("{value} AS {}", identifier(&header))
-        };
-        let (cells, path) =
-            (self.describe(query)?.into_iter().enumerate().map(cell).join(", "), self.scratch().join("out.csv"));
-        self.execute(&format!("COPY (SELECT {cells} FROM ({query})) TO {} (HEADER)", quoted(&path.to_string_lossy())))?;
-        Ok(path)
     }
 
     /// Writes a query's result as data files of a table.

@@ -19,7 +19,7 @@ pub fn csv_lines<'a>(
     let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
     for row in rows {
         writer.write_record(row.into_iter().map(Into::into).map(|cell| {
-            let formula = cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.parse::<f64>().is_err();
+            let formula = cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && !cell.parse().is_ok_and(f64::is_finite);
             match cell {
                 _ if formula => Cow::Owned(format!("'{cell}").into_bytes()),
                 Cow::Owned(text) => Cow::Owned(text.into_bytes()),

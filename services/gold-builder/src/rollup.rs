@@ -1,12 +1,16 @@
 //! Rolls up one local day of a feed, from the rows that `ingest_log` vouches for.
 
+use std::fs::File;
+use std::io::Write;
 use std::path::PathBuf;
 
+use arrow::array::AsArray;
 use seongbun_feed::{Feed, Period, Rollup, Type, is_whole};
 use seongbun_lake::tables::Text;
 use seongbun_lake::{Change, Described, Duck, Files, Filter, Lake, Remove, TableDef, identifier, quoted, row};
 use seongbun_proto::gold_builder::v1::{RollUpRequest, RollUpResponse};
 use seongbun_runtime::{BatchDate, Context, Epoch, Kind, Result, Settings, blocking, count, digest};
+use seongbun_sheet::{csv_lines, to_csv};
 
 row! {
     struct Built {
@@ -129,7 +133,7 @@ impl Day {
         }
         duck.execute(&format!("CREATE TABLE seongbun_rollup AS SELECT {} {source}", select.join(", ")))
             .or_kind(Kind::Invalid, &doing)?;
-        let file = duck.write_csv("FROM seongbun_rollup")?;
+        let file = write_csv(&duck, "seongbun_rollup")?;
         Ok((duck, columns, file))
     }
 
@@ -143,6 +147,18 @@ impl Day {
             table: self.def.name.into(),
         }
     }
+}
+
+/// The file goes with the connection.
+fn write_csv(duck: &Duck, table: &str) -> Result<PathBuf> {
+    let path = duck.scratch().join("rollup.csv");
+    let mut file = File::create(&path)?;
+    file.write_all(&to_csv(&[duck.describe(table)?.into_iter().map(|column| column.column_name).collect()])?)?;
+    duck.each_batch(&format!("SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM {table}"), |rows| {
+        let cells = |row| rows.columns().iter().map(move |column| column.as_string::<i32>().value(row));
+        Ok(file.write_all(&csv_lines((0..rows.num_rows()).map(cells))?)?)
+    })?;
+    Ok(path)
 }
 
 /// The type that a result's column is stored as, with its name in SQL. What Iceberg lacks becomes text.
