@@ -1,9 +1,10 @@
 //! One suite, on every catalog, over S3.
 
 use chrono::TimeDelta;
+use futures::stream;
 use seongbun_cli::host::Host;
 use seongbun_proto::coordinator::v1::MaintainRequest;
-use seongbun_runtime::Target;
+use seongbun_runtime::{Kind, Target};
 use seongbun_tests::crash::{FIRST, SECOND, Sweep, prepare};
 use seongbun_tests::faults::Pause;
 use seongbun_tests::servers::{Catalog, Deployment};
@@ -68,4 +69,19 @@ async fn glue() {
 async fn rest() {
     gives_what_sqlite_gives(Catalog::Rest).await;
     survives_a_crash_between_silvers_tables(Catalog::Rest).await;
+}
+
+/// S3 takes a file of more than 10 MiB in pieces, as it does a real crawl's CSV file.
+#[tokio::test(flavor = "multi_thread")]
+async fn a_large_file_reaches_s3_whole_or_not_at_all() {
+    let deployment = Deployment::start(Catalog::Rest).await;
+    let world = deployment.world().await;
+    let (lake, location) = (world.lake(), format!("{}/large.csv", world.settings["bucket"]));
+    let chunks = || (0..23).map(|place| vec![place; 1_000_003]);
+    let broken = chunks().map(Ok).chain([Err(Kind::Internal.error("the rows broke off"))]);
+    let error = lake.store().put_chunks(&location, stream::iter(broken)).await.unwrap_err();
+    assert_eq!((error.message.as_str(), lake.store().size(&location).await.unwrap()), ("the rows broke off", None));
+
+    lake.store().put_chunks(&location, stream::iter(chunks().map(Ok))).await.unwrap();
+    assert!(lake.store().get(&location).await.unwrap() == Vec::from_iter(chunks()).concat());
 }
