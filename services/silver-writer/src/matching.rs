@@ -148,6 +148,10 @@ impl Judge {
             if reply.summaries.len() != request.labels.len() {
                 return Err(Kind::Internal.error("the normalizer did not answer every label"));
             }
+            let mut places = reply.summaries.iter().flat_map(|label| label.ingredients.iter().chain(&label.allergens));
+            if places.any(|&place| place as usize >= reply.names.len()) {
+                return Err(Kind::Internal.error("the normalizer's reply lacks a name that it refers to"));
+            }
             let names = Names::from_iter(reply.names.into_iter().map(Into::into));
             summaries.extend(reply.summaries.into_iter().map(|summary| (summary, names.clone())));
         }
