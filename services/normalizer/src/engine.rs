@@ -10,7 +10,7 @@ use seongbun_proto::normalizer::v1::{
     Aside, Concentration, Entry, Facts, Formula, Ingredient, LookUpResponse, Match, NormalizeRequest,
     NormalizeResponse, Reason, Reference, Structure, Summary, Unknown,
 };
-use seongbun_runtime::{Context, Kind, Result, count};
+use seongbun_runtime::{Context, Kind, Result, blocking, count};
 
 use crate::content::{Content, names};
 use crate::facts::{Allergens, Index};
@@ -64,19 +64,18 @@ impl Engine {
         self.matcher.warm_up();
     }
 
-    pub fn normalize(&self, request: &NormalizeRequest) -> Result<NormalizeResponse, TooLong> {
-        Ok(self.reply(request, self.read(request)?))
-    }
-
-    /// The answer if it takes too little time to hold up other requests, as nearly all do.
-    pub fn quick_answer(&self, request: &NormalizeRequest) -> Option<NormalizeResponse> {
+    /// What takes too little time to hold up other requests, as nearly all does, stays on the caller's thread.
+    pub async fn normalize(self: Arc<Self>, request: NormalizeRequest) -> Result<NormalizeResponse> {
+        let read = |engine: &Self, request: &_| engine.read(request).map_err(|error| Kind::TooLarge.error(error));
         let is_warm = self.matcher.is_warm() && self.index.get().is_some();
         if !is_warm || request.text.len() + request.title.len() + request.brand.len() > QUICK_BYTES {
-            return None;
+            return blocking(move || Ok(self.reply(&request, read(&self, &request)?))).await;
         }
-        let reading = self.read(request).ok()?;
-        let unknown: usize = reading.formulas.iter().map(|formula| formula.unknown.len()).sum();
-        (unknown <= QUICK_SUGGESTIONS).then(|| self.reply(request, reading))
+        let reading = read(&self, &request)?;
+        if reading.formulas.iter().map(|formula| formula.unknown.len()).sum::<usize>() > QUICK_SUGGESTIONS {
+            return blocking(move || Ok(self.reply(&request, reading))).await;
+        }
+        Ok(self.reply(&request, reading))
     }
 
     fn reply(&self, request: &NormalizeRequest, mut reading: Reading) -> NormalizeResponse {
@@ -102,8 +101,10 @@ impl Engine {
 
     /// For a batch or a stream, where a bad label fails only itself.
     pub fn answer(&self, request: &NormalizeRequest) -> NormalizeResponse {
-        self.normalize(request)
-            .unwrap_or_else(|error| NormalizeResponse { error: error.to_string(), ..self.reply_to(request) })
+        match self.read(request) {
+            Ok(reading) => self.reply(request, reading),
+            Err(error) => NormalizeResponse { error: error.to_string(), ..self.reply_to(request) },
+        }
     }
 
     /// Gives the summaries, and the names that they refer to in the order of their first use.

@@ -30,10 +30,7 @@ impl NormalizerService for Service {
     async fn normalize(&self, request: Request<NormalizeRequest>) -> Rpc<NormalizeResponse> {
         let request = request.into_inner();
         let engine = self.0.engine(&request.reference_version).await?;
-        if let Some(answer) = engine.quick_answer(&request) {
-            return Ok(answer.into());
-        }
-        Ok(blocking(move || engine.normalize(&request).map_err(|error| Kind::TooLarge.error(error))).await?.into())
+        Ok(engine.normalize(request).await?.into())
     }
 
     async fn normalize_batch(&self, request: Request<NormalizeBatchRequest>) -> Rpc<NormalizeBatchResponse> {
