@@ -20,8 +20,9 @@ async fn crawled(input: &Input, run_id: &str, scale: usize) -> Result<TempDir> {
 }
 
 /// Runs a batch on each lake, and a floor before each: a shared machine's speed changes by the minute.
-fn against_floor(what: &str, scale: usize, homes: &[Home], date: &str, bronze: &TempDir) -> Result<()> {
-    let pair = |home: &Home| Ok((floor(bronze.path())?, home.run(&["run", "--batch-date", date])?));
+fn against_floor(what: &str, scale: usize, homes: &[Home], date: &str) -> Result<()> {
+    let pair =
+        |home: &Home| Ok((floor(&home.bucket, &date.replace('-', ""))?, home.run(&["run", "--batch-date", date])?));
     let (floors, costs): (Vec<_>, Vec<_>) = homes.iter().map(pair).collect::<Result<_>>()?;
     let (floor, cost) = (median(floors), Cost::of(&costs));
     report(
@@ -35,10 +36,10 @@ pub async fn first_and_next(input: &Input) -> Result<()> {
     for scale in [2, 20] {
         let bucket = crawled(input, "20260727", scale).await?;
         let homes = (0..input.runs).map(|_| input.home(Some(bucket.path()))).collect::<Result<Vec<_>>>()?;
-        against_floor("A first batch", scale, &homes, "2026-07-27", &bucket)?;
+        against_floor("A first batch", scale, &homes, "2026-07-27")?;
         if scale == 20 {
             input.crawl(bucket.path(), "20260730", scale).await?;
-            against_floor("The next batch", scale, &homes, "2026-07-30", &crawled(input, "20260730", scale).await?)?;
+            against_floor("The next batch", scale, &homes, "2026-07-30")?;
         }
     }
     Ok(())

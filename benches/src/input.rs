@@ -66,17 +66,17 @@ impl Input {
     }
 }
 
-/// One floor, in a process of its own: a child's peak memory starts at its parent's.
-pub fn floor(bucket: &Path) -> Result<f64> {
-    let output = Command::new(std::env::current_exe()?).arg("--floor").arg(bucket).stderr(Stdio::inherit()).output()?;
+/// One floor of a crawl, in a process of its own: a child's peak memory starts at its parent's.
+pub fn floor(bucket: &Path, run_id: &str) -> Result<f64> {
+    let parts = bucket.join(format!("oliveyoung/*/*/run_id={run_id}/part_*.json"));
+    let output = Command::new(std::env::current_exe()?).arg("--floor").arg(parts).stderr(Stdio::inherit()).output()?;
     Ok(String::from_utf8(output.stdout)?.trim().parse()?)
 }
 
-/// The seconds that DuckDB, on two threads, needs just to copy a bucket's Bronze to Parquet.
-pub fn copy_to_parquet(bucket: &Path) -> Result<f64> {
+/// The seconds that DuckDB, on two threads, needs just to copy these parts of Bronze to Parquet.
+pub fn copy_to_parquet(parts: &Path) -> Result<f64> {
     let scratch = TempDir::new()?;
-    let [parts, out] = [bucket.join("oliveyoung/*/*/run_id=*/part_*.json"), scratch.path().join("out.parquet")]
-        .map(|path| quoted(&path.to_string_lossy()));
+    let [parts, out] = [parts, &scratch.path().join("out.parquet")].map(|path| quoted(&path.to_string_lossy()));
     let duck = duckdb::Connection::open_in_memory()?;
     duck.execute_batch("SET threads = 2")?;
     let started = Instant::now();

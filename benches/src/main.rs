@@ -23,7 +23,7 @@ struct Arguments {
     /// Each time is the median of this many
     #[arg(long, default_value_t = 5)]
     runs: usize,
-    /// Only prints the seconds of one floor of this bucket
+    /// Only prints the seconds of one floor of these parts
     #[arg(long)]
     floor: Option<PathBuf>,
 }
@@ -52,8 +52,8 @@ async fn main() -> ExitCode {
 }
 
 async fn run(Arguments { mut parts, corpus, runs, floor }: Arguments) -> Result<()> {
-    if let Some(bucket) = floor {
-        println!("{}", input::copy_to_parquet(&bucket)?);
+    if let Some(pattern) = floor {
+        println!("{}", input::copy_to_parquet(&pattern)?);
         return Ok(());
     }
     if parts.is_empty() {

@@ -87,7 +87,7 @@ pub async fn alone(input: &Input) -> Result<()> {
     let answer = |_| home.run(&["normalize", "정제수, 글리세린, 부틸렌글리콜, 나이아신아마이두"]);
     let (cost, floor) = (
         Cost::of(&(0..input.runs).map(answer).collect::<Result<Vec<_>>>()?),
-        median((0..input.runs).map(|_| floor(bucket.path())).collect::<Result<_>>()?),
+        median((0..input.runs).map(|_| floor(bucket.path(), "20260727")).collect::<Result<_>>()?),
     );
     report(
         "seongbun normalize TEXT, with a typo",

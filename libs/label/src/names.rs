@@ -80,8 +80,9 @@ impl Names {
         table.add_custom_names(dictionary)?;
         let substring_rules = table.add_typo_rules(dictionary)?;
         let Table { standard, mut patterns, by_key } = table;
-        for pattern in patterns.iter_mut().filter(|pattern| pattern.meanings.len() > 1) {
-            pattern.meanings.sort_by_key(|meaning| (standard[meaning.entry.index()].chars().count(), meaning.entry));
+        for Pattern { letters, is_plain, meanings, .. } in &mut patterns {
+            meanings.sort_by_key(|meaning| (standard[meaning.entry.index()].chars().count(), meaning.entry));
+            *is_plain = meanings.iter().all(|meaning| meaning.spelling.chars().count() == *letters as usize);
         }
         let trie = Trie::new(by_key.iter().map(|(key, pattern)| (&**key, *pattern)).collect());
         let raws = AhoCorasick::new(substring_rules.iter().map(|(raw, _)| raw))?;
@@ -189,17 +190,16 @@ impl Table {
             self.patterns.push(Pattern {
                 letters: key.len() as u32,
                 source,
-                is_plain: true,
+                is_plain: false,
                 meanings: SmallVec::new(),
             });
         }
         let pattern = &mut self.patterns[index as usize];
         if source < pattern.source {
-            (pattern.source, pattern.is_plain) = (source, true);
+            pattern.source = source;
             pattern.meanings.clear();
         }
         if source == pattern.source && pattern.meanings.iter().all(|meaning| meaning.entry != entry) {
-            pattern.is_plain &= glyphs.len() == key.len();
             pattern.meanings.push(Meaning { entry, spelling: String::from_iter(glyphs).into() });
         }
     }

@@ -4,12 +4,13 @@ use seongbun_lake::lease::{BATCHES, Lease, Queue};
 use seongbun_proto::common::v1::{ClaimRequest, RollbackRequest, RollbackResponse};
 use seongbun_proto::coordinator::v1::Outcome;
 use seongbun_proto::gold_builder::v1::BuildRequest;
-use seongbun_proto::silver_writer::v1::{ExportRequest, State};
+use seongbun_proto::silver_writer::v1::State;
 use seongbun_runtime::{Context, Result};
 
 use crate::Coordinator;
 use crate::attempt::{Attempt, Ending, ending};
 use crate::peers::reply;
+use crate::settle::Settler;
 
 pub struct Turn<'a> {
     coordinator: &'a Coordinator,
@@ -35,9 +36,7 @@ impl Coordinator {
         response.rows_removed.extend(reply(peers.gold().rollback(request)).await?.rows_removed);
         if epoch != 0 {
             reply(peers.gold().build(BuildRequest { epoch, keep_mapping: true })).await?;
-            if let Err(error) = reply(peers.silver().export(ExportRequest { epoch })).await {
-                attempt.warn(format!("the CSV files were not written: {error}"));
-            }
+            Settler { peers, attempt, epoch }.export().await;
             reply(peers.silver().end_rollback(ClaimRequest { epoch })).await?;
         }
         Ok(response)
