@@ -5,10 +5,11 @@
 
 use std::cell::LazyCell;
 
+use crate::amounts::amount_or_code;
+use crate::finder::Found;
 use crate::fold::{Glyphs, Text, is_letter};
 use crate::names::{Names, Pattern};
 use crate::reading::Concentration;
-use crate::rules::WORDS;
 
 #[derive(Clone, Debug)]
 pub struct Atom {
@@ -33,7 +34,7 @@ const ATOM: u32 = 10;
 const WORD: u32 = 40;
 const WORD_LETTER: u32 = 10;
 /// Dearer than a second name and cheaper than a word: a comma is ignored only to rescue a fragment.
-const CROSSED_COMMA: u32 = 25;
+pub const CROSSED_COMMA: u32 = 25;
 const MISSING_SLASH: u32 = 15;
 /// Where spaces stand for commas, `알란토인 판테놀` is two names rather than 알란토인판테놀.
 const SEPARATING_SPACE: u32 = 11;
@@ -62,8 +63,9 @@ enum Last {
 
 const UNREACHED: Step = Step { cost: u32::MAX, from: 0, last: Last::Word };
 
-pub fn tile(text: &Text, names: &Names) -> Vec<Atom> {
-    let (best, mut end) = (cheapest(text, names), text.letters.len());
+pub fn tile(text: &Text, names: &Names, found: &Found) -> Vec<Atom> {
+    let best = cheapest(text, names, found);
+    let mut end = text.letter_count();
     let mut atoms: Vec<Atom> = Vec::with_capacity(end / 6);
     while end > 0 {
         let from = best[end].from as usize;
@@ -86,13 +88,14 @@ pub fn tile(text: &Text, names: &Names) -> Vec<Atom> {
 }
 
 /// A step for each place between two letters.
-fn cheapest(text: &Text, names: &Names) -> Vec<Step> {
-    let count = text.letters.len();
+fn cheapest(text: &Text, names: &Names, found: &Found) -> Vec<Step> {
+    let count = text.letter_count();
     let mut best = vec![UNREACHED; count + 1];
     best[0].cost = 0;
     let occurrences = |wanted: char| text.glyphs.iter().filter(|&&glyph| glyph == wanted).count();
-    let spaces_separate = LazyCell::new(|| occurrences(' ') > 4 * occurrences(',') + 4);
-    let (mut word, mut next, mut prefixes) = (0..0, 0, Vec::new());
+    let spaces_separate = LazyCell::new(|| occurrences(' ') + occurrences('\n') > 4 * occurrences(',') + 4);
+    let mut word = 0..0;
+    let mut next = 0;
     'places: while next < count {
         let (at, before) = (next, best[next]);
         next += 1;
@@ -110,9 +113,7 @@ fn cheapest(text: &Text, names: &Names) -> Vec<Step> {
         };
 
         let shortest = if !starts_word && before.last == Last::Word { SURE_NAME } else { 1 };
-        prefixes.clear();
-        names.trie.each_prefix(&text.letters[at..], |length, pattern| prefixes.push((at + length, pattern)));
-        for &(end, pattern) in prefixes.iter().rev().take_while(|(end, _)| end - at >= shortest) {
+        for (end, pattern) in found.starting_at(at).take_while(|(end, _)| end - at >= shortest) {
             let printed = &text.glyphs[text.glyph_of(at)..=text.glyph_of(end - 1)];
             let Some((cost, meaning)) = best_fit(printed, &names.patterns[pattern as usize], || *spaces_separate)
             else {
@@ -151,7 +152,7 @@ fn ends_at_comma(text: &Text, end: usize) -> bool {
 }
 
 /// The meaning whose punctuation is nearest to the printed one, with the cost of the rest.
-fn best_fit(printed: &[char], pattern: &Pattern, spaces_separate: impl Fn() -> bool) -> Option<(u32, u32)> {
+pub fn best_fit(printed: &[char], pattern: &Pattern, spaces_separate: impl Fn() -> bool) -> Option<(u32, u32)> {
     if pattern.is_plain && printed.len() == pattern.letters as usize {
         return Some((0, 0));
     }
@@ -178,9 +179,12 @@ fn misfit(printed: &[char], spelling: &str, spaces_separate: bool) -> Option<u32
             depth += u32::from(glyph == '(');
             cost += match glyph {
                 _ if spelled.contains(glyph) => 0,
+                // Some shops write each comma inside a name as a slash.
+                '/' if spelled.contains(',') => 0,
                 ':' | '[' | ']' | '■' | '%' | '*' => return None,
                 ')' if depth == 0 => return None,
-                ',' => CROSSED_COMMA,
+                ',' | '/' | '&' | '+' => CROSSED_COMMA,
+                '\n' | '.' if spaces_separate => CROSSED_COMMA,
                 _ => STRAY_PUNCTUATION,
             };
         }
@@ -192,46 +196,4 @@ fn misfit(printed: &[char], spelling: &str, spaces_separate: bool) -> Option<u32
         }
     }
     Some(cost)
-}
-
-/// The amount or code that starts at this glyph, and the glyph after it.
-fn amount_or_code(text: &Text, start: usize) -> Option<(usize, AtomKind)> {
-    const LONGEST_NUMBER: usize = 20;
-    let digits_from = |from: usize| (from..).find(|&glyph| !text.at(glyph).is_ascii_digit()).unwrap_or(from);
-    let first = text.at(start);
-    if first == 'i' && text.glyphs[start..].starts_with(&['i', 'l', 'n']) {
-        let end = digits_from(start + 3 + usize::from(text.at(start + 3) == ' '));
-        return (end >= start + 7).then_some((end, AtomKind::Code));
-    }
-    if !first.is_ascii_digit() || text.before(start).is_ascii_digit() {
-        return None;
-    }
-    if text.at(start + 1) == ')' && !matches!(text.before(start), '-' | '(' | '.' | '/') {
-        return Some((start + 1, AtomKind::Code));
-    }
-
-    let mut end = digits_from(start);
-    while matches!(text.at(end), ',' | '.') && text.at(end + 1).is_ascii_digit() && end - start < LONGEST_NUMBER {
-        end = digits_from(end + 1);
-    }
-    let unit_start = end + usize::from(text.at(end) == ' ');
-    let (unit, unit_end) = if text.at(unit_start) == '%' { ("%", end) } else { unit_at(text, unit_start)? };
-    let value = number(&text.glyphs[start..end].iter().collect::<String>())?;
-    Some((unit_end, AtomKind::Amount(Concentration { value, unit })))
-}
-
-fn unit_at(text: &Text, start: usize) -> Option<(&'static str, usize)> {
-    WORDS.concentration_units.iter().find_map(|unit| {
-        let end = start + unit.chars().count();
-        let fits = unit.chars().zip(start..).all(|(glyph, at)| text.at(at) == glyph.to_ascii_lowercase());
-        (fits && !text.at(end).is_ascii_alphabetic()).then_some((unit.as_str(), end))
-    })
-}
-
-/// `1,000` is a thousand; `0,5` and `7,34` have a decimal comma.
-fn number(printed: &str) -> Option<f64> {
-    let whole = printed.split('.').next()?;
-    let thousands = !whole.starts_with("0,") && whole.split(',').skip(1).all(|group| group.len() == 3);
-    let value: f64 = printed.replace(',', if thousands { "" } else { "." }).parse().ok()?;
-    value.is_finite().then_some(value)
 }

@@ -3,15 +3,20 @@
 //! Distance alone cannot tell a slip from another name: 라임 and 타임 are one jamo apart. So a
 //! piece is corrected only where it also has a sequence of letters that no listed name has.
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
 
 use crate::EntryId;
+use crate::acids::Acids;
 use crate::distance::{difference, edits, jamo, sounds};
 use crate::fold::{is_hangul, is_letter};
 use crate::names::{Names, Source};
-use crate::rules::SPELLING;
+use crate::rules::{PLANTS, SPELLING};
 use crate::shelf::{Listed, Shelf, hash, is_latin, signature};
+use crate::variants::respell;
+use crate::words::Phrase;
 
 /// Longer names are recipes of many plants, which differ from each other by little.
 const LONGEST: usize = 64;
@@ -19,34 +24,37 @@ const LONGEST: usize = 64;
 const EDGE: char = '$';
 /// The most jamo that a syllable has. No slip changes more.
 const SYLLABLE: usize = 3;
-/// The letters that a Latin name needs for one slip to be mended, and for two.
+/// The letters that a Latin name, and the word in it, need for a slip to be mended.
 const SHORTEST_LATIN: usize = 7;
-const LONG_LATIN: usize = 11;
+const SHORTEST_LATIN_WORD: usize = 3;
+/// The letters that a word needs for two.
+const LONG_LATIN_WORD: usize = 9;
 
 pub struct Speller {
-    variants: AhoCorasick,
-    first_forms: Vec<&'static str>,
     /// By script (Latin or not), then by length.
     shelves: [Vec<Shelf>; 2],
     /// How many names have each sequence of letters, by its hash.
     sequences: HashMap<u64, u32>,
+    /// The hashes of the words of Latin names.
+    vocabulary: HashSet<u64>,
+    pub acids: Acids,
 }
 
 impl Speller {
     pub fn new(names: &Names) -> Self {
-        let forms = SPELLING.variants.iter().flat_map(|group| group.iter().map(|form| (form, group[0].as_str())));
-        let (forms, first_forms): (Vec<_>, Vec<_>) = forms.unzip();
-        let variants = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(forms);
         let mut speller = Self {
-            variants: variants.expect("a few dozen short words fit an automaton"),
-            first_forms,
             shelves: [(); 2].map(|()| (0..=LONGEST).map(|_| Default::default()).collect()),
             sequences: HashMap::default(),
+            vocabulary: HashSet::default(),
+            acids: Acids::new(names),
         };
         for pattern in names.patterns.iter().filter(|pattern| pattern.source != Source::TypoRule) {
             let meanings = if pattern.is_ambiguous() { pattern.meanings.len() } else { 1 };
             for meaning in &pattern.meanings[..meanings] {
-                let letters = speller.respell(&meaning.spelling.replace(|glyph| !is_letter(glyph), ""));
+                if meaning.spelling.is_ascii() {
+                    speller.vocabulary.extend(meaning.spelling.split(|glyph| !is_letter(glyph)).map(hash_word));
+                }
+                let letters = respell(&meaning.spelling.replace(|glyph| !is_letter(glyph), ""));
                 if letters.len() > LONGEST {
                     continue;
                 }
@@ -61,37 +69,59 @@ impl Speller {
                 });
             }
         }
+        speller.vocabulary.extend(PLANTS.common.values().flatten().flat_map(|name| name.split(' ')).map(hash_word));
         speller
     }
 
-    /// The entry that these folded letters clearly mean.
-    pub fn correct(&self, folded: &str) -> Option<EntryId> {
-        let typed = self.respell(folded);
-        let stuttered = || self.within(&without_stutter(&typed)?, 0, 0).first().map(|(_, listed)| listed.entry);
-        self.clearly_nearest(&typed).or_else(stuttered)
+    /// The entry that has these folded letters in another transliteration.
+    pub fn in_other_spelling(&self, folded: &str) -> Option<EntryId> {
+        self.clearly_nearest(&respell(folded), 0, 0).map(|(_, listed)| listed.entry)
     }
 
-    fn clearly_nearest(&self, typed: &[char]) -> Option<EntryId> {
-        // How far a slip can be from its name, in letters and in jamo.
-        let (letters, jamo) = match (is_latin(typed), typed.len()) {
-            (false, ..=3) => (2, 1),
-            (false, _) => (2, SYLLABLE),
-            (true, LONG_LATIN..) => (2, 2),
-            (true, length) if length >= SHORTEST_LATIN || typed.contains(&'0') => (1, 1),
-            (true, _) => (0, 0),
+    /// The entry that these folded letters clearly mean.
+    pub fn correct_korean(&self, folded: &str) -> Option<EntryId> {
+        let typed = respell(folded);
+        let most_jamo = if typed.len() <= 3 { 1 } else { SYLLABLE };
+        let nearest = self.clearly_nearest(&typed, 2, most_jamo);
+        let slip =
+            nearest.filter(|&(distance, listed)| distance == 0 || self.is_slip(&typed, &listed.letters, distance));
+        let stuttered = || self.clearly_nearest(&without_stutter(&typed)?, 0, 0);
+        slip.or_else(stuttered).map(|(_, listed)| listed.entry)
+    }
+
+    /// The entry that these words clearly mean. A word that some name has is taken as it stands.
+    pub fn correct_latin(&self, words: &Phrase) -> Option<EntryId> {
+        let typed = respell(&words.letters());
+        let is_real = |word: &&str| self.vocabulary.contains(&hash_word(word));
+        let slips_allowed = |word: &str| match word.len() {
+            LONG_LATIN_WORD.. => 2,
+            _ => usize::from(typed.len() >= SHORTEST_LATIN && word.len() >= SHORTEST_LATIN_WORD),
         };
-        let near = self.within(typed, letters, jamo);
+        let most = words.words().filter(|word| !is_real(word)).map(slips_allowed).sum::<usize>().min(2);
+        let (distance, listed) = self.clearly_nearest(&typed, most, most)?;
+        if distance == 0 {
+            return Some(listed.entry);
+        }
+        let name = String::from_iter(&listed.letters);
+        let keeps_real_words =
+            words.words().filter(is_real).all(|word| name.contains(&String::from_iter(respell(word))));
+        let first_word = words.words().next().unwrap_or_default();
+        // Yarrow is not marrow, and ethyl is not methyl.
+        let keeps_start = typed.first() == listed.letters.first() || first_word.len() >= LONG_LATIN_WORD;
+        let is_slip = !listed.is_everyday && self.is_slip(&typed, &listed.letters, distance);
+        (keeps_real_words && keeps_start && is_slip).then_some(listed.entry)
+    }
+
+    /// The nearest name and its distance, unless a name of another entry is as near.
+    fn clearly_nearest(&self, typed: &[char], letters: usize, most_jamo: usize) -> Option<(usize, &Listed)> {
+        let near = self.within(typed, letters, most_jamo);
         let (distance, best) = *near.first()?;
         let rival = near.iter().find(|(_, other)| other.entry != best.entry);
-        if distance == 0 {
-            return rival.is_none_or(|&(other, _)| other > 0).then_some(best.entry);
-        }
-        let is_clear = rival.is_none_or(|&(other, _)| other > distance);
-        (is_clear && !best.is_everyday && self.is_slip(typed, &best.letters, distance)).then_some(best.entry)
+        rival.is_none_or(|&(other, _)| other > distance).then_some((distance, best))
     }
 
     pub fn nearest(&self, folded: &str, limit: usize) -> Vec<EntryId> {
-        let typed = self.respell(folded);
+        let typed = respell(folded);
         let mut seen = HashSet::default();
         let near = self.within(&typed, (typed.len() / 3).clamp(1, 5), usize::MAX);
         near.iter().map(|(_, listed)| listed.entry).filter(|&entry| seen.insert(entry)).take(limit).collect()
@@ -122,10 +152,6 @@ impl Speller {
     fn is_slip(&self, typed: &[char], listed: &[char], distance: usize) -> bool {
         let (from, to) = difference(typed, listed);
         let digits = |letters: &[char]| letters.iter().filter(|letter| letter.is_ascii_digit()).collect::<String>();
-        // The locant of 3-O-에틸아스코빅애씨드 is often typed as a zero.
-        if from == ['0'] && to == ['o'] {
-            return true;
-        }
         if digits(typed) != digits(listed) || changes_meaning(typed, listed) {
             return false;
         }
@@ -141,7 +167,7 @@ impl Speller {
         }
         if is_latin(typed) {
             // A short last word is a grade or a class, as in Ceramide NP.
-            return typed.len() >= SHORTEST_LATIN && !ends_differ(typed, listed);
+            return typed.len() >= SHORTEST_LATIN && !ends_differ(typed, listed) && !changes_bond(typed, listed);
         }
         if !from.iter().chain(to).copied().all(is_hangul) {
             return false;
@@ -173,7 +199,7 @@ impl Speller {
 
     /// Whether listed names have the letters around the joint of these two, as they have for 피이지-10 다이메티콘.
     pub fn joins_as_names_do(&self, left: &str, right: &str) -> bool {
-        let (left, right) = (self.respell(left), self.respell(right));
+        let (left, right) = (respell(left), respell(right));
         let reach = sequence_width(&left) - 1;
         let joint = [&left[left.len().saturating_sub(reach)..], &right[..reach.min(right.len())]].concat();
         joint.windows(reach + 1).all(|window| self.count(hash(window)) > 0)
@@ -181,7 +207,7 @@ impl Speller {
 
     /// Whether many longer names start with this one, as with 다이메티콘.
     pub fn starts_many_names(&self, folded: &str) -> bool {
-        let start = self.respell(folded);
+        let start = respell(folded);
         let longer = self.shelves[usize::from(is_latin(&start))].iter().skip(start.len() + 1);
         let bits = signature(&start);
         let alike = longer.flat_map(|shelf| shelf.lacking(bits, 0));
@@ -191,17 +217,6 @@ impl Speller {
     fn count(&self, sequence: u64) -> u32 {
         self.sequences.get(&sequence).copied().unwrap_or(0)
     }
-
-    fn respell(&self, folded: &str) -> Vec<char> {
-        self.variants.replace_all(folded, &self.first_forms).chars().map(with_one_e).collect()
-    }
-}
-
-/// ㅐ and ㅔ sound alike, and are typed for each other.
-fn with_one_e(letter: char) -> char {
-    const FINALS: u32 = 28;
-    let has_ae = is_hangul(letter) && (letter as u32 - '가' as u32) / FINALS % 21 == 1;
-    char::from_u32(letter as u32 + 4 * FINALS).filter(|_| has_ae).unwrap_or(letter)
 }
 
 /// The name without the second copy of the first syllables that were typed twice in a row.
@@ -235,6 +250,18 @@ fn changes_meaning(typed: &[char], listed: &[char]) -> bool {
 fn ends_differ(typed: &[char], listed: &[char]) -> bool {
     let (from, to) = difference(typed, listed);
     from.len() == 1 && to.len() == 1 && !typed.iter().rev().take(3).eq(listed.iter().rev().take(3))
+}
+
+/// Whether one vowel tells the two apart as it does octanoate, octenoate and octynoate.
+fn changes_bond(typed: &[char], listed: &[char]) -> bool {
+    let start = typed.iter().zip(listed).take_while(|(a, b)| a == b).count();
+    let is_vowel = |letters: &[char]| matches!(letters, ['a' | 'e' | 'y']);
+    let (from, to) = difference(typed, listed);
+    is_vowel(from) && is_vowel(to) && matches!(typed[start + 1..], ['n', 'o' | 'e' | 'y', ..] | ['n', 'a', 'l', ..])
+}
+
+fn hash_word(word: &str) -> u64 {
+    FixedState::with_seed(0).hash_one(word)
 }
 
 /// The length of a Korean name without endings such as 잎추출물.

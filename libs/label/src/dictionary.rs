@@ -1,6 +1,7 @@
 //! What a matcher is built from.
 
-/// The position of an entry in [`Dictionary::entries`]. Names that a custom dictionary adds follow.
+/// The position of an entry in [`Dictionary::entries`]. Those of the [`Supplement`] follow, and then
+/// the names that the built-in rules and a custom dictionary add.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EntryId(pub(crate) u32);
 
@@ -16,6 +17,32 @@ pub struct Dictionary {
     pub entries: Vec<Entry>,
     pub custom: Vec<CustomName>,
     pub typo_rules: Vec<TypoRule>,
+}
+
+/// What other lists know. It counts only where the [`Dictionary`] is silent.
+#[derive(Clone, Debug, Default)]
+pub struct Supplement {
+    pub names: Vec<OtherName>,
+    /// One that goes by a name of the dictionary is that ingredient, and is never given itself.
+    pub entries: Vec<Entry>,
+}
+
+/// One more name for an entry of the dictionary.
+#[derive(Clone, Debug)]
+pub struct OtherName {
+    /// A position in [`Dictionary::entries`].
+    pub entry: usize,
+    pub name: String,
+}
+
+/// Why an ingredient matters even where a label only speaks of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Concern {
+    None,
+    Allergen,
+    UvFilter,
+    /// No list was asked, so it may be either.
+    NotKnown,
 }
 
 /// One ingredient and its names. A name that it lacks is empty.
@@ -49,6 +76,8 @@ pub enum DictionaryError {
     Empty,
     #[error("the {kind} {raw:?} -> {target:?} has no letter or digit on one side")]
     Blank { kind: &'static str, raw: String, target: String },
+    #[error("the names have over {} MiB of letters in all", crate::table::MAX_NAME_BYTES >> 20)]
+    TooManyNames,
     #[error("the typo rules are too many: {0}")]
     TooLarge(#[from] aho_corasick::BuildError),
 }

@@ -6,32 +6,135 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use crate::Span;
+use crate::leavings;
 
 /// Positions in [`Text::glyphs`].
 pub type Glyphs = Range<usize>;
 
 /// A label, folded one character at a time.
+#[derive(Default)]
 pub struct Text {
     pub glyphs: Vec<char>,
     /// Where each glyph starts and ends in the original.
     origins: Vec<(u32, u32)>,
     /// The glyphs that are letters or digits. Names are compared on these alone.
-    pub letters: Vec<char>,
+    pub letters: String,
     /// Where each letter is among the glyphs.
     places: Vec<u32>,
+    /// Where the original has a page's markup.
+    pub leavings: Vec<Span>,
 }
 
 impl Text {
     pub fn fold(original: &str) -> Self {
-        let (glyphs, origins) = fold(original);
-        let (mut letters, mut places, mut count) = (glyphs.clone(), vec![0; glyphs.len()], 0);
-        for (&glyph, place) in glyphs.iter().zip(0..) {
-            (letters[count], places[count]) = (glyph, place);
-            count += usize::from(is_letter(glyph));
+        let mut text = Self::default();
+        text.glyphs.reserve(original.len());
+        text.origins.reserve(original.len());
+        let mut start = 0;
+        for leaving in leavings::find(original) {
+            text.append(&original[..leaving.span.start], start);
+            let origin = (leaving.span.start as u32, leaving.span.end as u32);
+            if let Some(glyph) = leaving.meaning.and_then(|meant| fold_cluster(&meant.to_string()).pop()) {
+                text.glyphs.push(glyph);
+                text.origins.push(origin);
+            }
+            start = leaving.span.end;
+            text.leavings.push(leaving.span);
         }
-        letters.truncate(count);
-        places.truncate(count);
-        Self { glyphs, origins, letters, places }
+        text.append(original, start);
+        text.read_angle_brackets();
+        text.find_letters(original.len());
+        text
+    }
+
+    /// Folds the original from this offset on.
+    fn append(&mut self, original: &str, mut start: usize) {
+        loop {
+            // Nearly all of a label folds one to one, which a tight loop does much faster.
+            let run = self.glyphs.len();
+            let mut rest = original[start..].chars();
+            let mut odd = None;
+            for glyph in rest.by_ref() {
+                let Some(folded) = fold_simply(glyph) else {
+                    odd = Some(glyph);
+                    break;
+                };
+                self.glyphs.push(folded);
+            }
+            self.origins.extend(self.glyphs[run..].iter().map(|glyph| {
+                let width = if glyph.is_ascii() { 1 } else { 3 };
+                start += width;
+                ((start - width) as u32, start as u32)
+            }));
+            let Some(mut first) = odd else { return };
+            let mut end = start + first.len_utf8();
+            if self.glyphs.len() > run
+                && let Some(last) = original[..start].chars().next_back().filter(|&last| continues(last, first))
+            {
+                first = last;
+                start -= last.len_utf8();
+                self.glyphs.pop();
+                self.origins.pop();
+            }
+            end += rest.take_while(|&next| continues(first, next)).map(char::len_utf8).sum::<usize>();
+            // One character can become several (㎖): the first of them stands for it.
+            for glyph in fold_cluster(&original[start..end]) {
+                self.glyphs.push(glyph);
+                self.origins.push((start as u32, end as u32));
+                start = end;
+            }
+            start = end;
+        }
+    }
+
+    /// Before an amount, as in `<0.1%`, they are bounds. Anywhere else they are brackets.
+    fn read_angle_brackets(&mut self) {
+        if !self.glyphs.contains(&'<') && !self.glyphs.contains(&'>') {
+            return;
+        }
+        let mut is_open = false;
+        for at in 0..self.glyphs.len() {
+            match self.glyphs[at] {
+                '<' if !self.is_before_amount(at) => {
+                    self.glyphs[at] = '[';
+                    is_open = true;
+                }
+                '>' if is_open || !self.is_before_amount(at) => {
+                    self.glyphs[at] = ']';
+                    is_open = false;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn is_before_amount(&self, at: usize) -> bool {
+        const LONGEST_NUMBER: usize = 12;
+        let is_of_number = |glyph: &&char| glyph.is_ascii_digit() || matches!(glyph, '.' | ',' | ' ' | '=');
+        let after = &self.glyphs[at + 1..];
+        let (number, unit) = after.split_at(after.iter().take(LONGEST_NUMBER).take_while(is_of_number).count());
+        number.iter().any(char::is_ascii_digit) && matches!(unit, ['%', ..] | ['p', 'p', ..])
+    }
+
+    fn find_letters(&mut self, bytes: usize) {
+        self.letters.reserve(bytes);
+        self.places.reserve(self.glyphs.len());
+        for (&glyph, place) in self.glyphs.iter().zip(0..) {
+            if is_letter(glyph) {
+                self.letters.push(glyph);
+                self.places.push(place);
+            }
+        }
+    }
+
+    pub fn letter_count(&self) -> usize {
+        self.places.len()
+    }
+
+    /// The letters among these glyphs, by their places.
+    pub fn letter_range(&self, glyphs: &Glyphs) -> Range<usize> {
+        let place = |glyph: usize| self.places.partition_point(|&at| (at as usize) < glyph);
+        place(glyphs.start)..place(glyphs.end)
     }
 
     pub fn glyph_of(&self, letter: usize) -> usize {
@@ -64,7 +167,33 @@ impl Text {
 
 /// The letters and digits of a name, folded. Two spellings of a name have the same.
 pub fn fold_name(name: &str) -> String {
-    fold(name).0.into_iter().filter(|&glyph| is_letter(glyph)).collect()
+    let mut letters = fold_spelling(name);
+    letters.retain(is_letter);
+    letters
+}
+
+/// A name, folded, with its punctuation.
+pub fn fold_spelling(name: &str) -> String {
+    let mut spelling = String::with_capacity(name.len());
+    for glyph in name.chars() {
+        let Some(folded) = fold_simply(glyph) else {
+            let mut text = Text::default();
+            text.append(name, 0);
+            return String::from_iter(text.glyphs);
+        };
+        spelling.push(folded);
+    }
+    spelling
+}
+
+/// What a character folds to, if it takes no table to say.
+#[inline]
+fn fold_simply(glyph: char) -> Option<char> {
+    match glyph {
+        '가'..='힣' => Some(glyph),
+        '\r' => None,
+        _ => ASCII.get(glyph as usize).copied(),
+    }
 }
 
 /// The text without what stands in round or square brackets, each of which leaves a space.
@@ -85,6 +214,10 @@ pub fn without_brackets(text: &str) -> String {
     kept
 }
 
+pub fn has_hangul(text: &str) -> bool {
+    !text.is_ascii() && text.chars().any(is_hangul)
+}
+
 pub fn is_hangul(glyph: char) -> bool {
     ('가'..='힣').contains(&glyph)
 }
@@ -92,48 +225,6 @@ pub fn is_hangul(glyph: char) -> bool {
 #[inline]
 pub fn is_letter(glyph: char) -> bool {
     is_hangul(glyph) | glyph.is_ascii_alphanumeric() || (!glyph.is_ascii() && glyph.is_alphanumeric())
-}
-
-/// The folded glyphs, and where each starts and ends in `original`.
-fn fold(original: &str) -> (Vec<char>, Vec<(u32, u32)>) {
-    let (mut glyphs, mut origins) = (Vec::with_capacity(original.len()), Vec::with_capacity(original.len()));
-    let mut start = 0;
-    loop {
-        // Nearly all of a label folds one to one, which a tight loop does much faster.
-        let (run, mut rest, mut odd) = (glyphs.len(), original[start..].chars(), None);
-        for glyph in rest.by_ref() {
-            match glyph {
-                '가'..='힣' => glyphs.push(glyph),
-                _ if glyph.is_ascii() && glyph != '\r' => glyphs.push(ASCII[glyph as usize]),
-                _ => {
-                    odd = Some(glyph);
-                    break;
-                }
-            }
-        }
-        origins.extend(glyphs[run..].iter().map(|glyph| {
-            let width = if glyph.is_ascii() { 1 } else { 3 };
-            start += width;
-            ((start - width) as u32, start as u32)
-        }));
-        let Some(mut first) = odd else { return (glyphs, origins) };
-        let mut end = start + first.len_utf8();
-        if glyphs.len() > run
-            && let Some(last) = original[..start].chars().next_back().filter(|&last| continues(last, first))
-        {
-            (first, start) = (last, start - last.len_utf8());
-            glyphs.pop();
-            origins.pop();
-        }
-        end += rest.take_while(|&next| continues(first, next)).map(char::len_utf8).sum::<usize>();
-        // One character can become several (㎖): the first of them stands for it.
-        for glyph in fold_cluster(&original[start..end]) {
-            glyphs.push(glyph);
-            origins.push((start as u32, end as u32));
-            start = end;
-        }
-        start = end;
-    }
 }
 
 fn continues(first: char, next: char) -> bool {
@@ -184,8 +275,8 @@ const fn plain(glyph: char) -> char {
         '‘' | '’' | '`' | '“' | '”' | '"' => '\'',
         ';' | '@' | '|' | '、' | '·' | '•' | '∙' | '・' => ',',
         '\\' | '⁄' => '/',
-        '{' | '<' | '【' | '〈' | '《' | '「' | '〔' => '[',
-        '}' | '>' | '】' | '〉' | '》' | '」' | '〕' => ']',
+        '{' | '【' | '〈' | '《' | '「' | '〔' => '[',
+        '}' | '】' | '〉' | '》' | '」' | '〕' => ']',
         '※' | '#' | '†' | '‡' | '^' | '°' | '∗' => '*',
         '■'..='◿' | '★' | '☆' | '♥' | '✔' | '✓' => '■',
         '\r' | '\n' | '\u{85}' | '\u{2028}' | '\u{2029}' => '\n',

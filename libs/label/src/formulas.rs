@@ -1,164 +1,165 @@
-//! Groups a label's parts into formulas.
+//! Makes a formula of each section, with each ingredient once, and each formula once.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use crate::EntryId;
 use crate::fold::{Glyphs, Text};
-use crate::layout::SURE_LIST;
-use crate::reading::{Aside, Formula, Ingredient, Reading, Reason, Span, Unknown};
-use crate::resolve::{Header, Part, Parts, Role};
+use crate::names::Names;
+use crate::part::{Hit, Part, Parts, Role, Standing};
+use crate::reading::{Doubt, DoubtKind, Formula, Ingredient, Reason, Unknown};
+use crate::sections;
 
-/// How many ingredients after a possible start are searched for repeats.
-const WINDOW: usize = 20;
-/// One repeat is a slip of the label. At a seam, this many are another formula.
-const REPEATS_AT_SEAM: usize = 2;
-/// In the middle of a list it takes this many, with the list's first ingredient leading.
-const REPEATS_IN_LIST: usize = 5;
+/// A label's formulas, and the rest of its text.
+#[derive(Default)]
+pub struct Grouped {
+    pub formulas: Vec<Formula>,
+    /// Those of each formula.
+    pub doubts: Vec<Vec<Doubt>>,
+    /// In the label's order.
+    pub asides: Vec<(Glyphs, Reason)>,
+}
+
+pub fn group(text: &Text, names: &Names, mut parts: Parts) -> Grouped {
+    let sections = sections::cut(names, &mut parts);
+    let is_single = sections.len() == 1;
+    let mut grouped = Grouped::default();
+    let mut by_entries: HashMap<Vec<EntryId>, usize> = HashMap::new();
+    for section in sections {
+        let parts = &mut parts[section.parts];
+        let mut draft = Draft::new(text, parts, &mut grouped.asides);
+        draft.doubts.extend(section.doubt.map(|kind| Doubt { kind, span: None }));
+        if draft.formula.ingredients.is_empty() && draft.formula.unknown.is_empty() {
+            continue;
+        }
+        // Shades of one product list the same ingredients in slightly different orders.
+        let next = grouped.formulas.len();
+        let place = if is_single { next } else { *by_entries.entry(draft.sorted_entries()).or_insert(next) };
+        if place == next {
+            grouped.formulas.push(draft.formula);
+            grouped.doubts.push(draft.doubts);
+        } else {
+            grouped.asides.extend(draft.glyphs.into_iter().map(|glyphs| (glyphs, Reason::Repeat)));
+            grouped.formulas[place].headers.append(&mut draft.formula.headers);
+            grouped.formulas[place].unknown.append(&mut draft.formula.unknown);
+            grouped.doubts[place].append(&mut draft.doubts);
+        }
+    }
+    grouped.asides.sort_by_key(|(glyphs, _)| glyphs.start);
+    grouped
+}
 
 #[derive(Default)]
-struct Section {
+struct Draft {
     formula: Formula,
-    marked: bool,
-    seen: HashSet<EntryId>,
+    /// Those of each ingredient.
+    glyphs: Vec<Glyphs>,
+    doubts: Vec<Doubt>,
 }
 
-pub fn group(text: &Text, parts: Parts) -> Reading {
-    let mut entries = Vec::with_capacity(parts.len());
-    entries.extend(parts.iter().filter_map(entry_of));
-    let mut asides = Vec::new();
-    let mut done: Vec<Section> = Vec::new();
-    let mut section = Section::default();
-    section.seen.reserve(entries.len());
-    section.formula.ingredients.reserve(entries.len());
-    let mut position = 0;
-    for Part { glyphs, role } in parts {
-        let ahead = &entries[position..entries.len().min(position + WINDOW)];
-        if section.ends_before(&role, ahead) {
-            done.push(std::mem::take(&mut section));
+impl Draft {
+    fn new(text: &Text, parts: &mut [Part], asides: &mut Vec<(Glyphs, Reason)>) -> Self {
+        let mut draft = Self::default();
+        draft.formula.ingredients.reserve(parts.len());
+        draft.glyphs.reserve(parts.len());
+        if parts.iter().filter_map(Part::hit).any(|hit| hit.standing != Standing::Listed) {
+            draft.settle_side_lists(parts);
         }
-        let span = text.span(&glyphs);
-        match role {
-            Role::Seam => {}
-            Role::Aside(reason) => asides.push(Aside { span, reason }),
-            Role::Header(_) if !section.seen.is_empty() => asides.push(Aside { span, reason: Reason::Annotation }),
-            Role::Header(header) => {
-                section.marked = header == Header::Marked;
-                section.add_header(span.clone());
-                asides.push(Aside { span, reason: Reason::Header });
-            }
-            Role::Unknown(candidates) => section.formula.unknown.push(Unknown { span, candidates }),
-            Role::Ingredient(hit) => {
-                position += 1;
-                if !section.seen.insert(hit.entry) {
-                    asides.push(Aside { span, reason: Reason::Repeat });
-                    continue;
+        let mut places: HashMap<EntryId, usize> = HashMap::with_capacity(parts.len());
+        for Part { glyphs, role } in parts {
+            match std::mem::replace(role, Role::Seam) {
+                Role::Seam => {}
+                Role::Aside(reason) => asides.push((glyphs.clone(), reason)),
+                Role::Doubt(kind) => draft.doubts.push(Doubt { kind, span: Some(text.span(glyphs)) }),
+                Role::Unknown(candidates) => {
+                    draft.formula.unknown.push(Unknown { span: text.span(glyphs), candidates })
                 }
-                section.formula.ingredients.push(Ingredient {
-                    entry: hit.entry,
-                    span: text.span(&with_its_brackets(text, glyphs)),
-                    kind: hit.kind,
-                    concentration: hit.concentration,
-                    may_contain: hit.may_contain,
-                    alternatives: hit.alternatives,
-                });
+                Role::Header(_) => {
+                    draft.add_header(text, glyphs);
+                    asides.push((glyphs.clone(), Reason::Header));
+                }
+                Role::Ingredient(hit) => {
+                    let next = draft.glyphs.len();
+                    let place = *places.entry(hit.entry).or_insert(next);
+                    if place == next {
+                        draft.add(text, glyphs, hit);
+                    } else {
+                        draft.repeat(place, &hit);
+                        asides.push((glyphs.clone(), Reason::Repeat));
+                    }
+                }
+            }
+        }
+        draft
+    }
+
+    /// Notes and key ingredients give way to the list proper. Without one, the formula is not whole.
+    fn settle_side_lists(&mut self, parts: &mut [Part]) {
+        let is_listed = |hit: &&Hit| !matches!(hit.standing, Standing::InNote | Standing::Key);
+        let listed: HashSet<EntryId> =
+            parts.iter().filter_map(Part::hit).filter(is_listed).map(|hit| hit.entry).collect();
+        let has_list = parts.iter().filter_map(Part::hit).any(|hit| hit.standing == Standing::Listed);
+        if !has_list {
+            self.doubts.push(Doubt { kind: DoubtKind::KeyIngredientsOnly, span: None });
+        }
+        let mut in_notes: HashMap<EntryId, Hit> = HashMap::new();
+        for part in parts.iter_mut() {
+            let Some(hit) = part.hit() else { continue };
+            let is_in_list = hit.standing == Standing::InNote && listed.contains(&hit.entry);
+            if is_in_list {
+                in_notes.insert(hit.entry, hit.clone());
+            }
+            if is_in_list || (hit.standing == Standing::Key && has_list) {
+                part.role = Role::Aside(Reason::Prose);
+            }
+        }
+        for hit in parts.iter_mut().filter_map(Part::hit_mut) {
+            if let Some(noted) = in_notes.get(&hit.entry) {
+                hit.standing = Standing::Declared;
+                hit.concentration = hit.concentration.or(noted.concentration);
             }
         }
     }
-    done.push(section);
-    let formulas = distinct(done, &mut asides);
-    asides.sort_by_key(|aside| aside.span.start);
-    Reading { formulas, main: None, asides }
-}
 
-fn entry_of(part: &Part) -> Option<EntryId> {
-    match &part.role {
-        Role::Ingredient(hit) => Some(hit.entry),
-        _ => None,
-    }
-}
-
-impl Section {
-    fn ends_before(&self, role: &Role, ahead: &[EntryId]) -> bool {
-        let Some(first) = self.formula.ingredients.first() else { return false };
-        let repeats = || ahead.iter().filter(|entry| self.seen.contains(entry)).count();
-        match role {
-            Role::Header(Header::Sure | Header::Marked) => true,
-            Role::Header(Header::Doubtful) => repeats() >= REPEATS_AT_SEAM,
-            // Repeats that only begin later belong to a later seam.
-            Role::Seam => {
-                ahead.iter().take(3).any(|entry| self.seen.contains(entry))
-                    && repeats() >= REPEATS_AT_SEAM
-                    && self.is_whole(ahead)
-            }
-            Role::Ingredient(hit) => hit.entry == first.entry && repeats() >= REPEATS_IN_LIST && self.is_whole(ahead),
-            Role::Unknown(_) | Role::Aside(_) => false,
-        }
+    fn add(&mut self, text: &Text, glyphs: &Glyphs, hit: Hit) {
+        self.glyphs.push(glyphs.clone());
+        self.formula.ingredients.push(Ingredient {
+            entry: hit.entry,
+            span: text.span(&with_its_brackets(text, glyphs.clone())),
+            kind: hit.kind,
+            concentration: hit.concentration,
+            may_contain: hit.standing == Standing::MayContain,
+            declared: matches!(hit.standing, Standing::Declared | Standing::InNote),
+            alternatives: hit.alternatives,
+        });
     }
 
-    /// Whether a cut here leaves enough on both sides to be formulas.
-    fn is_whole(&self, ahead: &[EntryId]) -> bool {
-        let printed_twice = ahead.iter().take(self.seen.len()).eq(self.formula.ingredients.iter().map(|i| &i.entry));
-        (printed_twice && self.seen.len() > 1) || (self.seen.len() >= 3 && ahead.len() >= 3)
+    fn repeat(&mut self, place: usize, hit: &Hit) {
+        let first = &mut self.formula.ingredients[place];
+        first.declared |= hit.standing == Standing::Declared;
+        first.may_contain &= hit.standing == Standing::MayContain;
+        first.concentration = first.concentration.or(hit.concentration);
     }
 
     /// A header over another, as a shade over `STEP 1`, is one header with it.
-    fn add_header(&mut self, span: Span) {
+    fn add_header(&mut self, text: &Text, glyphs: &Glyphs) {
+        let span = text.span(glyphs);
         match self.formula.headers.last_mut() {
             Some(header) => header.end = span.end,
             None => self.formula.headers.push(span),
         }
     }
-}
 
-/// Drops the sections that are notes or copies, accounting for their text.
-fn distinct(mut sections: Vec<Section>, asides: &mut Vec<Aside>) -> Vec<Formula> {
-    if let [only] = sections.as_mut_slice()
-        && !only.seen.is_empty()
-        && !only.marked
-    {
-        return vec![std::mem::take(&mut only.formula)];
-    }
-    let has_list = sections.iter().any(|section| section.seen.len() >= SURE_LIST);
-    let mut formulas: Vec<Formula> = Vec::new();
-    let mut by_entries: HashMap<Vec<EntryId>, usize> = HashMap::default();
-    let mut previous: HashSet<EntryId> = HashSet::default();
-    for Section { mut formula, marked, seen } in sections {
-        if seen.is_empty() {
-            match formulas.last_mut() {
-                Some(last) => last.unknown.append(&mut formula.unknown),
-                None if formula.unknown.is_empty() => {}
-                None => formulas.push(formula),
-            }
-            continue;
-        }
-        // `*시카 콤플렉스: 병풀추출물, 마데카소사이드` explains a part of the formula above it.
-        let explains = seen.len() * 2 < previous.len() && seen.is_subset(&previous);
-        let is_note = marked && (explains || (has_list && seen.len() < 3));
-        // Shades of one product list the same ingredients in slightly different orders.
-        let mut entries: Vec<EntryId> = seen.iter().copied().collect();
+    fn sorted_entries(&self) -> Vec<EntryId> {
+        let mut entries: Vec<EntryId> = self.formula.ingredients.iter().map(|item| item.entry).collect();
         entries.sort_unstable();
-        let index = if is_note { None } else { Some(*by_entries.entry(entries).or_insert(formulas.len())) };
-        if index == Some(formulas.len()) {
-            formulas.push(formula);
-            previous = seen;
-            continue;
-        }
-        let reason = if is_note { Reason::Footnote } else { Reason::Repeat };
-        asides.extend(formula.ingredients.into_iter().map(|ingredient| Aside { span: ingredient.span, reason }));
-        match index {
-            Some(index) => {
-                formulas[index].headers.append(&mut formula.headers);
-                formulas[index].unknown.append(&mut formula.unknown);
-            }
-            None => asides.extend(formula.unknown.into_iter().map(|unknown| Aside { span: unknown.span, reason })),
-        }
+        entries
     }
-    formulas
 }
 
 /// Names are found by their letters, so one that starts or ends with a bracket has yet to be given it.
 fn with_its_brackets(text: &Text, mut glyphs: Glyphs) -> Glyphs {
-    let (mut unclosed, mut unopened) = (0, 0);
+    let mut unclosed = 0;
+    let mut unopened = 0;
     for &glyph in &text.glyphs[glyphs.clone()] {
         match glyph {
             '(' => unclosed += 1,

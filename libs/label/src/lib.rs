@@ -4,41 +4,77 @@
 //!
 //! | Module | Step |
 //! |---|---|
-//! | `fold` | Normalise the text, keeping offsets into the original |
-//! | `atoms` | Find names in a `trie` of every spelling, and choose those that cover whole words |
+//! | `fold` | Normalise the text and drop a page's `leavings`, keeping offsets into the original |
+//! | `finder` | Find every spelling of the `table` of names, in one overlapping pass |
+//! | `atoms` | Choose the names that cover whole words |
 //! | `pieces` | Cut at commas, lines, colons and marks |
-//! | `resolve` | Say what each piece is, with `respell` and `correct` for other spellings, and `notes` for what stands beside it |
-//! | `layout` | Tell lists from headers, footnotes and prose |
-//! | `formulas` | Group the lists into formulas |
-//! | `main_formula` | Choose the one that the title sells |
+//! | `denials` | Find what the label says that it lacks |
+//! | `resolve` | Say what each piece is: `respell`, `botanical` and `correct` know other spellings, `sides` and `unseparated` several names in one piece, and `notes` what stands beside a name |
+//! | `layout` | Tell lists from `headers`, footnotes and prose |
+//! | `declared` | Take allergens and active ingredients out of the notes that declare them |
+//! | `formulas` | Group the lists into formulas, one for each of the `sections` |
+//! | `main_formula` | Choose the one that the `title` sells |
+//! | `doubts` | Cast the `net` over what was set aside, and say why the reading may not be complete |
 
+mod acids;
+mod amounts;
 mod atoms;
+mod botanical;
+mod brackets;
 mod correct;
+mod declared;
+mod denials;
 mod dictionary;
 mod distance;
+mod doubts;
+mod finder;
 mod fold;
 mod formulas;
+mod headers;
 mod layout;
+mod leavings;
 mod main_formula;
+mod misprints;
 mod names;
+mod net;
 mod notes;
+mod part;
 mod pieces;
 mod reading;
 mod resolve;
 mod respell;
 mod rules;
+mod runs;
+mod sections;
 mod shelf;
-mod trie;
+mod sides;
+mod sound;
+mod synonymy;
+mod table;
+mod title;
+mod unseparated;
+mod variants;
+mod words;
 
 use std::sync::OnceLock;
 
-pub use dictionary::{CustomName, Dictionary, DictionaryError, Entry, EntryId, TypoRule};
+pub use dictionary::{
+    Concern, CustomName, Dictionary, DictionaryError, Entry, EntryId, OtherName, Supplement, TypoRule,
+};
 pub use fold::{fold_name, without_brackets};
-pub use reading::{Aside, Concentration, Formula, Ingredient, MatchKind, Reading, Reason, Span, Structure, Unknown};
+pub use reading::{
+    Aside, Bound, Concentration, Doubt, DoubtKind, Formula, Ingredient, MatchKind, Mention, Reading, Reason, Span,
+    Structure, Unknown,
+};
+pub use rules::RULE_FILES;
+pub use variants::fold_variants;
 
+use crate::botanical::Botany;
 use crate::correct::Speller;
+use crate::finder::Finder;
 use crate::fold::Text;
 use crate::names::Names;
+use crate::resolve::Resolver;
 
 /// The longest label, title or brand that is read.
 pub const MAX_LABEL_BYTES: usize = 256 * 1024;
@@ -61,29 +97,49 @@ pub struct TooLong {
 /// A dictionary, compiled for matching.
 pub struct Matcher {
     names: Names,
-    /// Built when the first piece needs it: many labels have no typo.
+    finder: Finder,
+    /// These two are built when the first piece needs them: many labels have no typo.
     speller: OnceLock<Speller>,
+    botany: OnceLock<Botany>,
 }
 
 impl Matcher {
     pub fn new(dictionary: &Dictionary) -> Result<Self, DictionaryError> {
-        Ok(Self { names: Names::new(dictionary)?, speller: OnceLock::new() })
+        Self::with_supplement(dictionary, &Supplement::default())
     }
 
+    pub fn with_supplement(dictionary: &Dictionary, supplement: &Supplement) -> Result<Self, DictionaryError> {
+        Ok(Self {
+            names: table::build(dictionary, supplement)?,
+            finder: Finder::default(),
+            speller: OnceLock::new(),
+            botany: OnceLock::new(),
+        })
+    }
+
+    /// Reads a label with no list of allergens, so that any name outside its formula raises a doubt.
     pub fn read(&self, label: Label<'_>) -> Result<Reading, TooLong> {
+        self.read_with(label, &|_| Concern::NotKnown)
+    }
+
+    /// Reads a label. `concern` says which ingredients matter even where the label only speaks of them.
+    pub fn read_with(&self, label: Label<'_>, concern: &dyn Fn(EntryId) -> Concern) -> Result<Reading, TooLong> {
         for (field, value) in [("label", label.text), ("title", label.title), ("brand", label.brand)] {
             if value.len() > MAX_LABEL_BYTES {
                 return Err(TooLong { field, bytes: value.len() });
             }
         }
         let text = Text::fold(label.text);
-        let atoms = atoms::tile(&text, &self.names);
+        let found = self.finder.find(&self.names, &text);
+        let atoms = atoms::tile(&text, &self.names, &found);
         let cut = pieces::cut(&text, &atoms);
-        let resolver = resolve::Resolver { matcher: self, text: &text, atoms: &atoms, brand: fold_name(label.brand) };
-        let parts = layout::arrange(&resolver, &cut);
-        let mut reading = formulas::group(&text, parts);
-        reading.main = main_formula::choose(&reading.formulas, label);
-        Ok(reading)
+        let brand = fold_name(label.brand);
+        let resolver = Resolver { matcher: self, text: &text, found: &found, atoms: &atoms, brand, concern };
+        let parts = layout::arrange(&resolver, runs::gather(&resolver, &cut));
+        let parts = declared::take_from_notes(&resolver, parts);
+        let grouped = formulas::group(&text, &self.names, parts);
+        let choice = main_formula::choose(&grouped.formulas, label);
+        Ok(doubts::finish(&resolver, label.text, grouped, choice))
     }
 
     /// The standard name of an entry.
@@ -91,7 +147,7 @@ impl Matcher {
         &self.names.standard[entry.index()]
     }
 
-    /// How many entries there are: the dictionary's, in its order, then those that custom names add.
+    /// How many entries there are: the dictionary's and the supplement's, in order, then those that rules add.
     pub fn entries(&self) -> usize {
         self.names.standard.len()
     }
@@ -103,10 +159,15 @@ impl Matcher {
 
     /// The entries that go by this name in either language, the preferred one first.
     pub fn look_up(&self, name: &str) -> Vec<EntryId> {
-        let Some(pattern) = self.names.get(fold_name(name).chars()) else {
+        let Some(pattern) = self.names.get(&fold_name(name)) else {
             return Vec::new();
         };
         pattern.meanings.iter().map(|meaning| meaning.entry).collect()
+    }
+
+    /// The entries that this one stands for, if it is a name for several, such as iron oxides.
+    pub fn members(&self, entry: EntryId) -> &[EntryId] {
+        self.names.members(entry)
     }
 
     /// The entries whose names are nearest to this text, nearest first.
@@ -116,11 +177,19 @@ impl Matcher {
 
     /// Builds what is otherwise built on first use, so that no request waits for it.
     pub fn warm_up(&self) {
-        self.speller();
+        self.finder.warm_up(&self.names);
+        std::thread::scope(|scope| {
+            scope.spawn(|| self.botany());
+            self.speller();
+        });
     }
 
     pub fn is_warm(&self) -> bool {
-        self.speller.get().is_some()
+        self.finder.is_warm() && self.speller.get().is_some() && self.botany.get().is_some()
+    }
+
+    fn botany(&self) -> &Botany {
+        self.botany.get_or_init(|| Botany::new(&self.names))
     }
 
     fn speller(&self) -> &Speller {

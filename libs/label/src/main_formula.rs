@@ -1,24 +1,33 @@
 //! Chooses the formula that a listing sells, from the headers and the title.
 
-use foldhash::HashSet;
-
 use crate::Label;
-use crate::fold::{fold_name, without_brackets};
 use crate::reading::Formula;
-use crate::rules::{Phrase, WORDS, WordList};
+use crate::rules::WORDS;
+use crate::title::{Likeness, Name, Title};
+use crate::words::{Phrase, WordList};
 
 /// The share of a header that the title must have, for the header to name the product.
 const NAMES_THE_PRODUCT: f64 = 0.7;
 /// By how much it must beat every other header, unless the title has all of it.
 const CLEAR_LEAD: f64 = 0.2;
+/// Below this share, a header names something else than the title does.
+const NAMES_ANOTHER: f64 = 0.5;
+/// No title chooses among more.
+const MOST_FORMULAS: usize = 64;
+
+#[derive(Clone, Copy)]
+pub struct Choice {
+    pub index: usize,
+    pub is_sure: bool,
+}
 
 struct Candidate {
     index: usize,
     headers: Vec<Phrase>,
-    /// The share of its best header that the title has, and how many letters that is.
-    in_title: (f64, usize),
-    /// The same share for the gifts, which the title lists in brackets.
-    in_gifts: f64,
+    names: Vec<Name>,
+    in_title: Likeness,
+    /// The same for the gifts, which the title lists in brackets.
+    in_gifts: Likeness,
 }
 
 impl Candidate {
@@ -26,32 +35,37 @@ impl Candidate {
         self.headers.iter().any(|header| words.found_in(header))
     }
 
+    fn is_called_gift(&self) -> bool {
+        !self.headers.is_empty() && self.headers.iter().all(|header| WORDS.gift.found_in(header))
+    }
+
     fn is_gift(&self) -> bool {
-        let only_gift = !self.headers.is_empty() && self.headers.iter().all(|header| WORDS.gift.found_in(header));
-        only_gift || (self.in_gifts >= NAMES_THE_PRODUCT && self.in_gifts > self.in_title.0)
+        let share = self.in_gifts.share;
+        self.is_called_gift() || (share >= NAMES_THE_PRODUCT && share > self.in_title.share)
     }
 
     fn is_part(&self) -> bool {
         let dissolves = |header: &Phrase| {
-            WORDS
-                .list_intro
-                .removed_from(header)
-                .words()
-                .next_back()
-                .is_some_and(|w| WORDS.dissolved_parts.has(w.chars()))
+            let name = WORDS.list_intro.removed_from(header);
+            name.words().next_back().is_some_and(|last| WORDS.dissolved_parts.has(last))
         };
         self.says(&WORDS.parts) || self.headers.iter().any(dissolves)
     }
+
+    fn chosen(&self, is_sure: bool) -> Option<Choice> {
+        Some(Choice { index: self.index, is_sure })
+    }
 }
 
-pub fn choose(formulas: &[Formula], label: Label<'_>) -> Option<usize> {
-    if formulas.len() <= 1 {
-        return formulas.first().filter(|formula| !formula.ingredients.is_empty()).map(|_| 0);
+pub fn choose(formulas: &[Formula], label: Label<'_>) -> Option<Choice> {
+    if let [only] = formulas {
+        return (!only.ingredients.is_empty()).then_some(Choice { index: 0, is_sure: true });
     }
-    if seongbun_product::offers_choice(label.title).is_some() {
+    if formulas.is_empty() || formulas.len() > MOST_FORMULAS || seongbun_product::offers_choice(label.title).is_some() {
         return None;
     }
-    let mut candidates = candidates(formulas, label);
+    let title = Title::new(label);
+    let mut candidates = candidates(formulas, label, &title);
     if candidates.iter().any(|candidate| candidate.says(&WORDS.main)) {
         candidates.retain(|candidate| candidate.says(&WORDS.main));
     } else {
@@ -60,68 +74,70 @@ pub fn choose(formulas: &[Formula], label: Label<'_>) -> Option<usize> {
     if candidates.iter().any(Candidate::is_part) {
         return None;
     }
-    candidates.sort_by(|a, b| b.in_title.0.total_cmp(&a.in_title.0).then(b.in_title.1.cmp(&a.in_title.1)));
     match candidates.as_slice() {
         [] => None,
-        [only] => Some(only.index),
-        [best, second, ..] => {
-            let (share, other) = (best.in_title.0, second.in_title.0);
-            // A title that has 크림미스트 also has 크림, and does not sell it.
-            let contains_other = best
-                .headers
-                .iter()
-                .any(|longer| second.headers.iter().any(|shorter| longer.letters().contains(&shorter.letters())));
-            let whole = share == 1.0 && (other < 1.0 || (contains_other && best.in_title.1 > second.in_title.1));
-            (whole || (share >= NAMES_THE_PRODUCT && share - other >= CLEAR_LEAD)).then_some(best.index)
+        [only] => only.chosen(true),
+        several => {
+            by_name(several, &title).or_else(|| by_size(several, &title)).or_else(|| without_header(several, &title))
         }
     }
 }
 
-fn candidates(formulas: &[Formula], label: Label<'_>) -> Vec<Candidate> {
-    let title = Pairs::of(&fold_name(&without_brackets(label.title)));
-    let gift_brackets = label.title.split('(').skip(1).filter_map(|rest| rest.split(')').next());
-    let gifts: String =
-        gift_brackets.filter(|text| text.contains('+') || WORDS.gift.found_in(&Phrase::new(text))).collect();
-    let gifts = Pairs::of(&fold_name(&gifts));
-    let brand = fold_name(label.brand);
+fn candidates(formulas: &[Formula], label: Label<'_>, title: &Title) -> Vec<Candidate> {
     let candidate = |(index, formula): (usize, &Formula)| {
-        let headers: Vec<Phrase> = formula.headers.iter().map(|span| Phrase::new(&label.text[span.clone()])).collect();
-        let names: Vec<Vec<char>> = headers.iter().map(|header| product_name(header, &brand)).collect();
-        let best = |pairs: &Pairs| {
-            let shares = names.iter().map(|name| (pairs.share_of(name), name.len()));
-            shares.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
-        };
-        Candidate { index, in_title: best(&title), in_gifts: best(&gifts).0, headers }
+        let printed = || formula.headers.iter().take(MOST_FORMULAS).map(|span| &label.text[span.clone()]);
+        let names: Vec<Name> = printed().map(|header| title.name_in(header)).collect();
+        Candidate {
+            index,
+            headers: printed().map(Phrase::new).collect(),
+            in_title: Likeness::best(names.iter().map(|name| title.likeness(name))),
+            in_gifts: Likeness::best(names.iter().map(|name| title.likeness_to_gifts(name))),
+            names,
+        }
     };
     formulas.iter().enumerate().map(candidate).collect()
 }
 
-/// A header without the brand, sizes and words such as 전성분, which every header may have.
-fn product_name(header: &Phrase, brand: &str) -> Vec<char> {
-    let header = WORDS.list_intro.removed_from(header);
-    let is_size = |word: &str| {
-        let unit = word.trim_start_matches(|glyph: char| glyph.is_ascii_digit());
-        unit.len() < word.len() && ["ml", "g", "ea", "매"].contains(&unit)
+/// The one whose header the title has. Words that all headers share prove nothing.
+fn by_name(candidates: &[Candidate], title: &Title) -> Option<Choice> {
+    let is_shared = |word: &str| candidates.iter().all(|other| other.names.iter().any(|name| name.has(word)));
+    let own_likeness = |candidate: &Candidate| {
+        let own = candidate.names.iter().map(|name| name.without(is_shared));
+        // A header with no word of its own is the plain product, where the title has no other's words.
+        Likeness::best(own.map(|name| if name.is_empty() { Likeness::PLAIN } else { title.likeness(&name) }))
     };
-    let name: String = header.words().filter(|word| !is_size(word)).collect();
-    name.strip_prefix(brand).unwrap_or(&name).chars().collect()
+    let mut ranked: Vec<(Likeness, &Candidate)> = candidates.iter().map(|one| (own_likeness(one), one)).collect();
+    ranked.sort_by(|(left, _), (right, _)| right.order(left));
+    let [(own, best), (rival, second), ..] = ranked.as_slice() else { return None };
+    // A title that has 크림미스트 also has 크림, and does not sell it.
+    let contains_rival = best.names.iter().any(|longer| second.names.iter().any(|shorter| longer.extends(shorter)));
+    let is_whole = own.share == 1.0 && (rival.share < 1.0 || (contains_rival && own.letters > rival.letters));
+    let leads = own.share >= NAMES_THE_PRODUCT && own.share - rival.share >= CLEAR_LEAD;
+    let fits = best.in_title.share >= NAMES_ANOTHER;
+    let has_unnamed_rival = candidates.iter().any(|other| other.headers.is_empty());
+    let is_sure = is_whole && !(has_unnamed_rival && title.sells_another_form_than(&best.names));
+    if (is_whole || leads) && fits { best.chosen(is_sure) } else { None }
 }
 
-/// The pairs of neighbouring letters in a text. Spacing and word order vary too much to compare words.
-struct Pairs(HashSet<(char, char)>);
+/// Of formulas under one name, the one with the title's size.
+fn by_size(candidates: &[Candidate], title: &Title) -> Option<Choice> {
+    let best = Likeness::best(candidates.iter().map(|candidate| candidate.in_title)).share;
+    let has_size = |candidate: &&Candidate| candidate.names.iter().any(|name| title.has_size_of(name));
+    let mut sized = candidates.iter().filter(has_size);
+    let only = sized.next().filter(|_| sized.next().is_none())?;
+    let all_have_sizes = candidates.iter().all(|candidate| candidate.names.iter().any(Name::has_size));
+    if only.in_title.share == best && all_have_sizes { only.chosen(true) } else { None }
+}
 
-impl Pairs {
-    fn of(letters: &str) -> Self {
-        Self(letters.chars().zip(letters.chars().skip(1)).collect())
+/// The first, where it has no header and every other one has a header that the title lacks.
+fn without_header(candidates: &[Candidate], title: &Title) -> Option<Choice> {
+    let (first, others) = candidates.split_first()?;
+    let is_another =
+        |other: &Candidate| other.says(&WORDS.product_forms) && title.sells_another_form_than(&other.names);
+    let is_absent = |other: &Candidate| !title.has_form_of(&other.names);
+    if first.index == 0 && first.headers.is_empty() && others.iter().all(|other| is_another(other) && is_absent(other))
+    {
+        return first.chosen(true);
     }
-
-    /// The share of the name's letters that stand in one of the pairs.
-    fn share_of(&self, name: &[char]) -> f64 {
-        if let [letter] = name {
-            return f64::from(self.0.iter().any(|pair| pair.1 == *letter));
-        }
-        let pair_at = |at: usize| name.get(at + 1).is_some_and(|&next| self.0.contains(&(name[at], next)));
-        let covered = (0..name.len()).filter(|&at| pair_at(at) || (at > 0 && pair_at(at - 1))).count();
-        covered as f64 / name.len().max(1) as f64
-    }
+    None
 }

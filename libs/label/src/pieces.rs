@@ -3,8 +3,8 @@
 use std::ops::{BitOr, Range};
 
 use crate::atoms::{Atom, AtomKind};
+use crate::brackets::{self, Pair};
 use crate::fold::{Glyphs, Text, is_hangul};
-use crate::rules::{Phrase, WORDS};
 
 /// What stands between two items.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,11 +26,29 @@ impl Gap {
     pub const PARAGRAPH: Self = Self(1 << 9);
     /// `+/-`, which is short for "may contain".
     pub const PLUS_MINUS: Self = Self(1 << 10);
-    const CUTS: Self = Self(!(Self::SPACE.0 | Self::SLASH.0 | Self::DASH.0));
+    /// `&` or `+` between two names.
+    pub const AND: Self = Self(1 << 11);
+    /// A bracket that holds no note: that of a list, or one without its other half.
+    pub const OPEN: Self = Self(1 << 12);
+    /// What ends a piece.
+    pub const CUTS: Self = Self(!(Self::SPACE.0 | Self::SLASH.0 | Self::DASH.0 | Self::AND.0 | Self::OPEN.0));
 
     /// Whether it has any of `other`.
     pub fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
+    }
+
+    /// Whether a list or a sentence goes on across it, with a comma.
+    pub fn is_plain_comma(self) -> bool {
+        self.has(Self::COMMA) && !self.has(Self::COLON | Self::PARAGRAPH | Self::PLUS_MINUS)
+    }
+
+    pub fn starts_line(self) -> bool {
+        self.has(Self::LINE) && !self.has(Self::COMMA)
+    }
+
+    fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
     }
 
     fn when(self, condition: bool) -> Self {
@@ -62,7 +80,34 @@ pub struct Cut {
 }
 
 pub fn cut(text: &Text, atoms: &[Atom]) -> Cut {
-    let items = items(text, atoms);
+    let mut items = items(text, atoms, 0..atoms.len(), &(0..text.glyphs.len()));
+    if slashes_separate(&items) {
+        for item in items.iter_mut().filter(|item| item.gap.has(Gap::SLASH)) {
+            item.gap = item.gap.without(Gap::SLASH | Gap::BULLET) | Gap::COMMA;
+        }
+    }
+    into_pieces(text, atoms, items)
+}
+
+/// Cuts what a pair of brackets holds.
+pub fn cut_inside(text: &Text, atoms: &[Atom], bracket: &Item) -> Cut {
+    let within = bracket.glyphs.start + 1..bracket.glyphs.end - 1;
+    into_pieces(text, atoms, items(text, atoms, bracket.atoms.clone(), &within))
+}
+
+/// The glyphs from the first of these items to the last.
+pub fn extent(items: &[Item]) -> Glyphs {
+    items[0].glyphs.start..items[items.len() - 1].glyphs.end
+}
+
+fn slashes_separate(items: &[Item]) -> bool {
+    const FEWEST: usize = 4;
+    let count = |gap: Gap| items.iter().filter(|item| item.gap.has(gap)).count();
+    let slashes = count(Gap::SLASH);
+    slashes >= FEWEST && slashes > 2 * count(Gap::COMMA | Gap::LINE)
+}
+
+fn into_pieces(text: &Text, atoms: &[Atom], items: Vec<Item>) -> Cut {
     let mut pieces: Vec<Range<usize>> = Vec::with_capacity(items.len());
     for (index, item) in items.iter().enumerate() {
         match pieces.last_mut() {
@@ -87,18 +132,19 @@ fn starts_piece(text: &Text, atoms: &[Atom], piece: &[Item], item: &Item) -> boo
     opens && (item.gap.has(Gap::SPACE) || atoms[item.atoms.start].kind != AtomKind::Word)
 }
 
-fn items(text: &Text, atoms: &[Atom]) -> Vec<Item> {
-    let mut brackets = brackets(text, atoms).into_iter().peekable();
-    let mut items: Vec<Item> = Vec::with_capacity(atoms.len());
-    let mut next = 0;
-    while let Some(atom) = atoms.get(next) {
-        let mut item = Item { gap: Gap::default(), glyphs: atom.glyphs.clone(), atoms: next..next + 1, bracket: None };
-        if let Some((glyphs, inside)) = brackets.next_if(|(_, inside)| inside.start == next) {
-            item = Item { bracket: Some(text.at(glyphs.start)), glyphs, atoms: inside, ..item };
-        }
+fn items(text: &Text, atoms: &[Atom], places: Range<usize>, within: &Glyphs) -> Vec<Item> {
+    let mut pairs = brackets::find(text, atoms, within).into_iter().peekable();
+    let mut items: Vec<Item> = Vec::with_capacity(places.len());
+    let mut next = places.start;
+    while next < places.end {
+        let (glyphs, inside, bracket) = match pairs.next_if(|pair| pair.atoms.start == next) {
+            Some(Pair { glyphs, atoms }) => (glyphs.clone(), atoms, Some(text.at(glyphs.start))),
+            None => (atoms[next].glyphs.clone(), next..next + 1, None),
+        };
+        let mut item = Item { gap: Gap::default(), glyphs, atoms: inside, bracket };
         item.gap = match items.last() {
             Some(last) => gap_between(text, atoms, last, &item),
-            None => gap_of(&text.glyphs[..item.glyphs.start], true) | Gap::LINE | Gap::PARAGRAPH,
+            None => gap_of(&text.glyphs[within.start..item.glyphs.start], true) | Gap::LINE | Gap::PARAGRAPH,
         };
         next = item.atoms.end;
         items.push(item);
@@ -106,70 +152,43 @@ fn items(text: &Text, atoms: &[Atom]) -> Vec<Item> {
     items
 }
 
-/// The outermost pairs of brackets that hold a note or a header, with the atoms in each.
-fn brackets(text: &Text, atoms: &[Atom]) -> Vec<(Glyphs, Range<usize>)> {
-    /// Beyond this, an opening bracket was never closed.
-    const LONGEST: usize = 250;
-    let mut open = Vec::new();
-    let mut pairs: Vec<(Glyphs, Range<usize>)> = Vec::new();
-    for (at, &glyph) in text.glyphs.iter().enumerate() {
-        match glyph {
-            '(' | '[' => open.push(at),
-            '\n' if text.before(at) == '\n' => open.clear(),
-            ')' | ']' => {
-                let Some(start) = open.pop().filter(|start| at - start <= LONGEST) else { continue };
-                let first = atoms.partition_point(|atom| atom.glyphs.end <= start);
-                let inside = first..atoms.partition_point(|atom| atom.glyphs.start < at);
-                let enclosed = |atom: &Atom| atom.glyphs.start > start && atom.glyphs.end <= at;
-                let glyphs = start..at + 1;
-                if !inside.is_empty() && atoms[inside.clone()].iter().all(enclosed) && !is_list(text, &glyphs) {
-                    pairs.truncate(pairs.partition_point(|(inner, _)| inner.start < start));
-                    pairs.push((glyphs, inside));
-                }
-            }
-            _ => {}
-        }
-    }
-    pairs
-}
-
-/// Whether brackets hold a "may contain" list, which is read as if they were not there.
-fn is_list(text: &Text, glyphs: &Glyphs) -> bool {
-    let inside = &text.glyphs[glyphs.clone()];
-    has_plus_minus(inside) || (inside.len() > 12 && WORDS.may_contain.found_in(&Phrase::of(text, glyphs)))
-}
-
-fn has_plus_minus(glyphs: &[char]) -> bool {
-    glyphs.contains(&'±') || glyphs.windows(3).any(|three| three == ['+', '/', '-'])
-}
-
 fn gap_between(text: &Text, atoms: &[Atom], last: &Item, next: &Item) -> Gap {
     let glyphs = &text.glyphs[last.glyphs.end..next.glyphs.start];
-    let mut gap = gap_of(glyphs, false);
     if glyphs == [',', ' '] && atoms[last.atoms.start].kind != AtomKind::Word {
-        return gap;
+        return Gap::COMMA | Gap::SPACE;
     }
     let is = |item: &Item, kind: AtomKind| item.bracket.is_none() && atoms[item.atoms.start].kind == kind;
-    let (last_is_word, next_is_word) = (is(last, AtomKind::Word), is(next, AtomKind::Word));
-    let (before, after) = (text.at(last.glyphs.end - 1), text.at(next.glyphs.start));
-    let mut drop = |flag: Gap, condition: bool| gap.0 &= !flag.when(condition).0;
+    let last_is_word = is(last, AtomKind::Word);
+    let next_is_word = is(next, AtomKind::Word);
+    let after = text.at(next.glyphs.start);
+    let is_number = next_is_word && after.is_ascii_digit();
+    let follows_digit = text.before(last.glyphs.end).is_ascii_digit();
+    let is_spaced = glyphs.contains(&' ');
 
     // The comma of a misspelt 1,2-헥산다이올 is a part of the name.
-    let locant = last_is_word && last.glyphs.len() == 1 && before.is_ascii_digit();
-    drop(Gap::COMMA, locant && next_is_word && after.is_ascii_digit());
-    // So are the dots of "St. John's Wort" and "2.0".
-    drop(Gap::STOP, last_is_word && (last.glyphs.len() <= 3 || (next_is_word && !glyphs.contains(&' '))));
-    drop(Gap::BULLET, !glyphs.contains(&'■') && !glyphs.contains(&'\n') && next_is_word && after.is_ascii_digit());
-    drop(Gap::MARK, next.bracket == Some('(') && !glyphs.contains(&' '));
+    let in_locant = last_is_word && last.glyphs.len() == 1 && follows_digit && is_number;
+    // So are the dots of "St. John's Wort" and "2.0", and the colon of "CI 42090:2".
+    let in_abbreviation = last_is_word && (last.glyphs.len() <= 3 || (next_is_word && !is_spaced));
+    let in_colour_index = follows_digit && is_number && glyphs == [':'];
+    let before_number = is_number && !glyphs.contains(&'■') && !glyphs.contains(&'\n');
+    let before_note = next.bracket == Some('(') && !is_spaced;
+    let claimed = Gap::COMMA.when(in_locant)
+        | Gap::STOP.when(in_abbreviation)
+        | Gap::COLON.when(in_colour_index)
+        | Gap::BULLET.when(before_number)
+        | Gap::MARK.when(before_note);
 
     let spaced_slash = glyphs.windows(3).any(|three| three == [' ', '/', ' ']) && is_hangul(after);
-    let numbering = is(next, AtomKind::Code) && after.is_ascii_digit() && gap.has(Gap::SPACE);
-    gap | Gap::BULLET.when(spaced_slash || numbering)
+    let numbering = is(next, AtomKind::Code) && after.is_ascii_digit() && is_spaced;
+    gap_of(glyphs, false).without(claimed) | Gap::BULLET.when(spaced_slash || numbering)
 }
 
 fn gap_of(glyphs: &[char], at_start: bool) -> Gap {
-    if has_plus_minus(glyphs) {
+    if brackets::has_plus_minus(glyphs) {
         return Gap::PLUS_MINUS | Gap::SPACE | Gap::COMMA;
+    }
+    if !at_start && matches!(glyphs, ['&' | '+'] | [' ', '&' | '+', ' ']) {
+        return Gap::AND | Gap::SPACE;
     }
     let mut gap = Gap::SPACE.when(at_start);
     for (index, &glyph) in glyphs.iter().enumerate() {
@@ -183,6 +202,9 @@ fn gap_of(glyphs: &[char], at_start: bool) -> Gap {
                 ':' => Gap::COLON.when(!gap.has(Gap::MARK)),
                 '.' | '!' | '?' | '。' => Gap::STOP,
                 '/' => Gap::SLASH,
+                '&' => Gap::AND,
+                '(' | '[' => Gap::OPEN,
+                ']' => Gap::OPEN.when(!gap.has(Gap::COMMA)),
                 '■' => Gap::BULLET,
                 '-' if detached => Gap::BULLET,
                 '-' => Gap::DASH,

@@ -13,6 +13,10 @@ pub struct Reading {
     /// The index of the formula that the listing sells, when that is clear.
     pub main: Option<usize>,
     pub asides: Vec<Aside>,
+    /// Every known name in the asides, in the label's order.
+    pub mentions: Vec<Mention>,
+    /// Why an ingredient that the main formula lacks may be in the product all the same.
+    pub doubts: Vec<Doubt>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +31,11 @@ pub enum Structure {
 }
 
 impl Reading {
+    /// Whether a caller may conclude that what the main formula lacks is absent.
+    pub fn is_complete(&self) -> bool {
+        self.main.is_some() && self.doubts.is_empty()
+    }
+
     pub fn main_formula(&self) -> Option<&Formula> {
         self.main.map(|index| &self.formulas[index])
     }
@@ -58,7 +67,9 @@ pub struct Ingredient {
     pub concentration: Option<Concentration>,
     /// Listed after "may contain": only some shades have it.
     pub may_contain: bool,
-    /// Other entries with the same English name.
+    /// A note declares it as an allergen or an active ingredient.
+    pub declared: bool,
+    /// Other entries that the printed name may mean.
     pub alternatives: Vec<EntryId>,
 }
 
@@ -78,6 +89,17 @@ pub enum MatchKind {
 pub struct Concentration {
     pub value: f64,
     pub unit: &'static str,
+    /// None when the value is the amount itself.
+    pub bound: Option<Bound>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Bound {
+    Below,
+    AtMost,
+    AtLeast,
+    Above,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -93,6 +115,40 @@ pub struct Aside {
     pub reason: Reason,
 }
 
+/// A known name in text that was set aside.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mention {
+    pub entry: EntryId,
+    pub span: Span,
+    /// That of its aside.
+    pub reason: Reason,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Doubt {
+    pub kind: DoubtKind,
+    /// The text that raises it. None when that is the whole label.
+    pub span: Option<Span>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum DoubtKind {
+    UnknownPiece,
+    NoMainFormula,
+    /// The label says that it goes on, or stops in the middle.
+    CutOff,
+    KeyIngredientsOnly,
+    /// An allergen or a UV filter is mentioned outside the formula, and not denied.
+    MentionedOutside,
+    /// The main formula was chosen on weak evidence.
+    WeakMainFormula,
+    /// Names that the formula lacks stand like a list in text that was set aside.
+    ListSetAside,
+    /// A denial touches the list, and how many names it covers is not clear.
+    UnclearDenial,
+}
+
 /// Why text is not an ingredient.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
@@ -100,6 +156,7 @@ pub enum Reason {
     Concentration,
     /// A synonym, origin or grade beside a name.
     Annotation,
+    /// A maker's formula code, or a page's markup.
     Code,
     Footnote,
     FreeFrom,

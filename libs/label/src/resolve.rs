@@ -1,75 +1,29 @@
 //! Says what a piece is, from the piece alone.
 
-use smallvec::{SmallVec, smallvec};
+use std::ops::Range;
+
+use smallvec::smallvec;
 
 use crate::atoms::{Atom, AtomKind};
-use crate::fold::{Glyphs, Text};
-use crate::names::Pattern;
-use crate::pieces::{Gap, Item};
-use crate::reading::{Concentration, MatchKind, Reason};
-use crate::rules::{Phrase, WORDS};
+use crate::dictionary::Concern;
+use crate::finder::Found;
+use crate::fold::Text;
+use crate::part::{Hit, Part, Parts, Role};
+use crate::pieces::{Gap, Item, extent};
+use crate::reading::{DoubtKind, Reason};
+use crate::rules::WORDS;
+use crate::words::{Phrase, WordList};
 use crate::{EntryId, Matcher};
 
-/// A stretch of the label with a meaning.
-#[derive(Clone, Debug)]
-pub struct Part {
-    pub glyphs: Glyphs,
-    pub role: Role,
-}
-
-/// The parts of a piece. Most pieces are one name.
-pub type Parts = SmallVec<[Part; 1]>;
-
-#[derive(Clone, Debug)]
-pub enum Role {
-    Ingredient(Hit),
-    /// With the entries among which it is ambiguous, if any.
-    Unknown(Vec<EntryId>),
-    Aside(Reason),
-    Header(Header),
-    /// A place where another formula may start, though nothing says so. It covers no text.
-    Seam,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Header {
-    Sure,
-    /// After a footnote mark or a dash: it may as well be the subject of a note.
-    Marked,
-    /// It starts a formula only if the ingredients after it start over.
-    Doubtful,
-}
-
-#[derive(Clone, Debug)]
-pub struct Hit {
-    pub entry: EntryId,
-    pub kind: MatchKind,
-    pub alternatives: Vec<EntryId>,
-    pub concentration: Option<Concentration>,
-    pub may_contain: bool,
-    /// Taken from a sentence, so it counts only if the list lacks it.
-    pub in_prose: bool,
-}
-
-impl Hit {
-    pub fn new(entry: EntryId, kind: MatchKind) -> Self {
-        Self { entry, kind, alternatives: Vec::new(), concentration: None, may_contain: false, in_prose: false }
-    }
-}
-
-/// With this many names, a piece is a list that has other separators than commas.
-pub const NAMES_IN_A_LIST: usize = 4;
-
+/// One label, and all that is known of it before its pieces are judged.
 pub struct Resolver<'a> {
     pub matcher: &'a Matcher,
     pub text: &'a Text,
+    pub found: &'a Found,
     pub atoms: &'a [Atom],
     /// Folded.
     pub brand: String,
-}
-
-pub fn extent(items: &[Item]) -> Glyphs {
-    items[0].glyphs.start..items[items.len() - 1].glyphs.end
+    pub concern: &'a dyn Fn(EntryId) -> Concern,
 }
 
 impl Resolver<'_> {
@@ -80,58 +34,91 @@ impl Resolver<'_> {
         {
             return Some(smallvec![self.name_part(&self.atoms[item.atoms.start])]);
         }
-        let core: Vec<&Item> = items.iter().filter(|item| self.is_name(item) || self.is_word(item)).collect();
-        if core.is_empty() {
-            return None;
+        let core = self.core(items);
+        match core.as_slice() {
+            [] => return None,
+            [only] if self.is_name(only) => return self.as_plant(items).or_else(|| self.as_names(items)),
+            _ => {}
         }
-        let names = core.iter().filter(|item| self.is_name(item)).count();
-        let only_names = names == core.len();
-        if only_names && names == 1 {
-            return self.as_list(items, false);
-        }
-        let whole = |role| Some(self.as_one(items, &core, role));
-        if let Some(role) = self.spelled_otherwise(&core) {
-            return whole(role);
-        }
-        if only_names && self.are_separate(&core) {
-            return self.as_list(items, false);
-        }
-        if let Some(role) = self.misspelt(&core).or_else(|| self.named_in_brackets(items)) {
-            return whole(role);
-        }
-        let slashes = core.iter().skip(1).filter(|item| item.gap.has(Gap::SLASH)).count();
-        let spaced = slashes * NAMES_IN_A_LIST < names;
-        let is_list = names >= NAMES_IN_A_LIST && names * 2 > core.len() && spaced;
-        if is_list || (names > 0 && spaced && self.lacks_only_commas(&core)) {
-            return self.as_list(items, is_list);
-        }
-        self.as_colours(items).or_else(|| self.as_blend(items))
-    }
-
-    /// `Glycerin (and) Water & Panthenol`: names with a conjunction where a comma would be.
-    fn as_blend(&self, items: &[Item]) -> Option<Parts> {
-        let is_and = |item: &Item| self.text.letters_in(&item.glyphs).eq("and".chars());
-        let ampersand =
-            |left: &Item, right: &Item| self.text.glyphs[left.glyphs.end..right.glyphs.start] == [' ', '&', ' '];
-        let sides = items.chunk_by(|left, right| !is_and(left) && !is_and(right) && !ampersand(left, right));
-        let mut parts = Parts::new();
-        for side in sides {
-            match side {
-                _ if side.len() == items.len() => return None,
-                [only] if is_and(only) => {
-                    parts.push(Part { glyphs: only.glyphs.clone(), role: Role::Aside(Reason::Prose) })
-                }
-                _ => parts.extend(self.resolve(side)?),
-            }
-        }
-        parts.iter().any(|part| matches!(part.role, Role::Ingredient(_))).then_some(parts)
+        let whole = |role| self.as_one(items, &core, role);
+        self.spelled_otherwise(&core)
+            .map(whole)
+            .or_else(|| self.as_plant(items))
+            .or_else(|| self.as_cut_off(items))
+            .or_else(|| self.as_joined(items))
+            .or_else(|| self.as_sides(items))
+            .or_else(|| self.as_separate_names(items, &core))
+            .or_else(|| self.misspelt(&core).map(whole))
+            .or_else(|| self.as_misspelt_sides(items))
+            .or_else(|| self.named_in_brackets(items))
+            .or_else(|| self.as_list_without_commas(items, &core))
     }
 
     /// The parts of two unknown pieces that are one name, with a stray comma or line break in it.
     pub fn resolve_joined(&self, items: &[Item]) -> Option<Parts> {
-        let core: Vec<&Item> = items.iter().filter(|item| self.is_name(item) || self.is_word(item)).collect();
-        let whole = self.look_up(&self.letters(&core)).or_else(|| self.misspelt(&core))?;
+        let core = self.core(items);
+        let whole = self.spelled_otherwise(&core).or_else(|| self.misspelt(&core))?;
         Some(self.as_one(items, &core, whole))
+    }
+
+    /// The same where one of them is a name by itself, which no typo may explain away.
+    pub fn resolve_respelt(&self, items: &[Item]) -> Option<Parts> {
+        let core = self.core(items);
+        let entry = self.matcher.speller().in_other_spelling(&self.letters(&core))?;
+        Some(self.as_one(items, &core, Role::Ingredient(Hit::corrected(entry))))
+    }
+
+    /// `판테놀 등`: a last name, and the words that say that the list is not whole.
+    fn as_cut_off(&self, items: &[Item]) -> Option<Parts> {
+        let words = self.find_words(&WORDS.and_so_on, items)?;
+        let (names, rest) = items.split_at(words.start);
+        if names.is_empty() || !self.says_and_so_on(rest) {
+            return None;
+        }
+        let mut parts = self.resolve(names)?;
+        parts.push(Part::aside(extent(rest), Reason::Prose));
+        parts.push(Part::doubt(extent(rest), DoubtKind::CutOff));
+        Some(parts)
+    }
+
+    /// Whether these items are such as `등`, `외 20종` or `and more`.
+    pub fn says_and_so_on(&self, items: &[Item]) -> bool {
+        let phrase = self.phrase(items);
+        let is_count = |word: &&str| word.starts_with(|glyph: char| glyph.is_ascii_digit());
+        let words = Phrase::from_words(phrase.words().filter(|word| !is_count(word)));
+        !words.is_empty() && WORDS.and_so_on.covers(&words)
+    }
+
+    /// The piece as one ingredient, from its first word to its last, with notes around it.
+    pub fn as_one(&self, items: &[Item], core: &[&Item], role: Role) -> Parts {
+        let glyphs = core[0].glyphs.start..core[core.len() - 1].glyphs.end;
+        let mut parts = Parts::new();
+        for item in items.iter().filter(|item| item.glyphs.end <= glyphs.start) {
+            self.add_note(item, &mut parts);
+        }
+        self.add_name(Part { glyphs: glyphs.clone(), role }, &mut parts);
+        for item in items.iter().filter(|item| glyphs.contains(&item.glyphs.start) && item.bracket.is_some()) {
+            self.check_inner_bracket(item, &mut parts);
+        }
+        for item in items.iter().filter(|item| item.glyphs.start >= glyphs.end) {
+            self.add_note(item, &mut parts);
+        }
+        parts
+    }
+
+    /// The piece as an unknown name, with the notes after it.
+    pub fn as_unknown(&self, items: &[Item]) -> Parts {
+        let end = items.iter().rposition(|item| self.is_text(item)).map_or(items.len(), |last| last + 1);
+        let mut parts: Parts = smallvec![Part::unknown(extent(&items[..end]))];
+        for note in &items[end..] {
+            self.add_note(note, &mut parts);
+        }
+        parts
+    }
+
+    /// The names and words of a piece, without its brackets, amounts and codes.
+    pub fn core<'i>(&self, items: &'i [Item]) -> Vec<&'i Item> {
+        items.iter().filter(|item| self.is_text(item)).collect()
     }
 
     pub fn is_name(&self, item: &Item) -> bool {
@@ -140,6 +127,49 @@ impl Resolver<'_> {
 
     pub fn is_word(&self, item: &Item) -> bool {
         item.bracket.is_none() && self.atoms[item.atoms.start].kind == AtomKind::Word
+    }
+
+    pub fn is_text(&self, item: &Item) -> bool {
+        self.is_name(item) || self.is_word(item)
+    }
+
+    /// Whether the item is, whole, an entry of this list.
+    pub fn is_among(&self, list: &WordList, item: &Item) -> bool {
+        list.has(&self.letters(&[item]))
+    }
+
+    /// Whether the item is a word that has an entry of this list.
+    pub fn is_word_of(&self, list: &WordList, item: &Item) -> bool {
+        self.is_word(item) && list.found_in(&Phrase::of(self.text, &item.glyphs))
+    }
+
+    /// Whether it is an ingredient with which formulas begin, such as water.
+    pub fn is_base(&self, item: &Item) -> bool {
+        self.entry(item).is_some_and(|entry| self.matcher.names.bases.contains(&entry))
+    }
+
+    /// Whether a list says that it is an allergen or a UV filter.
+    pub fn is_of_concern(&self, entry: EntryId) -> bool {
+        matches!((self.concern)(entry), Concern::Allergen | Concern::UvFilter)
+    }
+
+    /// The items that hold the first entry of this list, outside brackets and names.
+    pub fn find_words(&self, list: &WordList, items: &[Item]) -> Option<Range<usize>> {
+        let mut start = 0;
+        for run in items.chunk_by(|left, right| self.is_word(left) == self.is_word(right)) {
+            if self.is_word(&run[0])
+                && let Some(letters) = list.find(&self.phrase(run))
+            {
+                let first = self.text.letter_range(&run[0].glyphs).start;
+                let item_at = |letter: usize| {
+                    let glyph = self.text.glyph_of(first + letter);
+                    start + run.partition_point(|item| item.glyphs.end <= glyph)
+                };
+                return Some(item_at(letters.start)..item_at(letters.end - 1) + 1);
+            }
+            start += run.len();
+        }
+        None
     }
 
     pub fn phrase(&self, items: &[Item]) -> Phrase {
@@ -157,11 +187,9 @@ impl Resolver<'_> {
     }
 
     pub fn name_part(&self, atom: &Atom) -> Part {
-        let role = match atom.kind {
-            AtomKind::Name { pattern, meaning } => role_of(&self.matcher.names.patterns[pattern as usize], meaning),
-            _ => Role::Unknown(Vec::new()),
-        };
-        Part { glyphs: atom.glyphs.clone(), role }
+        let AtomKind::Name { pattern, meaning } = atom.kind else { return Part::unknown(atom.glyphs.clone()) };
+        let names = &self.matcher.names;
+        Part { glyphs: atom.glyphs.clone(), role: names.role_of(&names.patterns[pattern as usize], meaning) }
     }
 
     pub fn letters(&self, core: &[&Item]) -> String {
@@ -169,140 +197,12 @@ impl Resolver<'_> {
     }
 
     pub fn look_up(&self, letters: &str) -> Option<Role> {
-        self.matcher.names.get(letters.chars()).map(|pattern| role_of(pattern, 0))
-    }
-
-    /// Whether the end of one item and the start of the next stand together in listed names.
-    pub fn could_be_one(&self, left: &Item, right: &Item) -> bool {
-        self.matcher.speller().joins_as_names_do(&self.letters(&[left]), &self.letters(&[right]))
-    }
-
-    /// Whether names that fill a piece are ingredients each, rather than the parts of one unknown name.
-    fn are_separate(&self, names: &[&Item]) -> bool {
-        let letters = |item: &Item| self.text.letters_in(&item.glyphs);
-        let stands_alone = |item: &Item| {
-            let shortest = if letters(item).all(|letter| letter.is_ascii()) { 8 } else { 3 };
-            letters(item).count() >= shortest
-        };
-        let is_list = names.len() >= NAMES_IN_A_LIST;
-
-        let is_prefix = |item: &Item| {
-            self.text.before(item.glyphs.end).is_numeric()
-                || self.matcher.speller().starts_many_names(&self.letters(&[item]))
-        };
-        let is_material = |item: &Item| WORDS.materials.iter().any(|ending| self.letters(&[item]).ends_with(ending));
-        names.windows(2).all(|pair| match pair[1].gap {
-            _ if WORDS.product_forms.has(letters(pair[0])) => false,
-            gap if gap.has(Gap::SLASH | Gap::DASH) => names.len() >= 2 * NAMES_IN_A_LIST,
-            _ if is_list || pair[0].atoms.end != pair[1].atoms.start => true,
-            _ if self.could_be_one(pair[0], pair[1]) => false,
-            gap if gap.has(Gap::SPACE) => true,
-            _ if pair.iter().all(|item| is_material(item)) => true,
-            _ => stands_alone(pair[0]) && stands_alone(pair[1]) && !is_prefix(pair[0]),
-        })
-    }
-
-    /// `Iron Oxides (CI 77491, CI 77492)`: a family, and its members in brackets.
-    fn as_colours(&self, items: &[Item]) -> Option<Parts> {
-        let (last, before) = items.split_last()?;
-        let is_colour = |atom: &&Atom| self.entry_of(atom).is_some() && self.text.at(atom.glyphs.start) == 'c';
-        let inside = &self.atoms[last.atoms.clone()];
-        if last.bracket.is_none() || inside.iter().filter(is_colour).count() < 2 {
-            return None;
-        }
-        let mut parts: Parts = smallvec![Part { glyphs: extent(before), role: Role::Aside(Reason::Annotation) }];
-        parts.extend(inside.iter().map(|atom| self.name_part(atom)));
-        Some(parts)
-    }
-
-    /// Whether a space stands for a comma between listed names and one with a typo.
-    fn lacks_only_commas(&self, core: &[&Item]) -> bool {
-        let spaced = core.iter().skip(1).all(|item| item.gap.has(Gap::SPACE) || self.is_word(item));
-        let mut runs = core.chunk_by(|left, right| self.is_word(left) && self.is_word(right));
-        spaced && runs.all(|run| self.is_name(run[0]) || (run[0].glyphs.len() > 4 && self.misspelt(run).is_some()))
-    }
-
-    /// The piece as one ingredient, from its first word to its last, with notes around it.
-    fn as_one(&self, items: &[Item], core: &[&Item], role: Role) -> Parts {
-        let glyphs = core[0].glyphs.start..core[core.len() - 1].glyphs.end;
-        let mut parts = Parts::new();
-        for item in items.iter().filter(|item| item.glyphs.end <= glyphs.start) {
-            self.add_note(item, &mut parts);
-        }
-        let after = items.iter().filter(|item| item.glyphs.start >= glyphs.end);
-        parts.push(Part { glyphs: glyphs.clone(), role });
-        after.for_each(|item| self.add_note(item, &mut parts));
-        parts
-    }
-
-    /// The piece as several ingredients. Only in a list that has no commas are its other words judged too.
-    fn as_list(&self, items: &[Item], without_commas: bool) -> Option<Parts> {
-        let mut parts: Parts = Parts::with_capacity(items.len());
-        let is_few = items.iter().filter(|item| self.is_name(item)).count() < NAMES_IN_A_LIST;
-        // Words that touch a name by a slash or a dash are one unknown name with it.
-        let together = |left: &Item, right: &Item| {
-            let (left_word, right_word) = (self.is_word(left), self.is_word(right));
-            let joined = right.gap.has(Gap::SLASH | Gap::DASH) && !right.gap.has(Gap::SPACE);
-            let both_text = (left_word || self.is_name(left)) && (right_word || self.is_name(right));
-            (left_word && right_word) || (joined && both_text && (left_word || right_word))
-        };
-        for run in items.chunk_by(together) {
-            if run.len() == 1 && !self.is_word(&run[0]) {
-                if !self.is_name(&run[0]) {
-                    self.add_note(&run[0], &mut parts);
-                    continue;
-                }
-                if is_few && !parts.is_empty() {
-                    self.mark_seam(&run[0], &mut parts);
-                }
-                parts.push(self.name_part(&self.atoms[run[0].atoms.start]));
-            } else if without_commas {
-                self.add_leftover(run, &mut parts);
-            } else {
-                parts.push(Part { glyphs: extent(run), role: self.misspelt(&run.iter().collect::<Vec<_>>())? });
-            }
-        }
-        Some(parts)
-    }
-
-    /// In a list with commas, two names that lack one may be the end of a formula and the start of the next.
-    fn mark_seam(&self, next: &Item, parts: &mut Parts) {
-        match parts.last_mut() {
-            Some(Part { role: role @ Role::Aside(Reason::Annotation), glyphs })
-                if self.text.before(glyphs.start) == ' ' && !self.text.letters_in(glyphs).all(|l| l.is_ascii()) =>
-            {
-                *role = Role::Header(Header::Doubtful);
-            }
-            _ => parts.push(Part { glyphs: next.glyphs.clone(), role: Role::Seam }),
-        }
-    }
-
-    /// Words between the names of a list that has no commas.
-    fn add_leftover(&self, run: &[Item], parts: &mut Parts) {
-        let phrase = self.phrase(run);
-        let role = self.misspelt(&run.iter().collect::<Vec<_>>()).or_else(|| {
-            let is_header = WORDS.product_forms.found_in(&phrase) || WORDS.list_intro.has(phrase.letters().chars());
-            let is_prose = run.len() > 2 && WORDS.prose.found_in(&phrase);
-            is_header.then_some(Role::Header(Header::Doubtful)).or(is_prose.then_some(Role::Aside(Reason::Prose)))
-        });
-        if let Some(role) = role {
-            return parts.push(Part { glyphs: extent(run), role });
-        }
-        for word in run.chunk_by(|_, next| !next.gap.has(Gap::SPACE)) {
-            let role = self.misspelt(&word.iter().collect::<Vec<_>>()).unwrap_or(Role::Unknown(Vec::new()));
-            parts.push(Part { glyphs: extent(word), role });
-        }
+        let names = &self.matcher.names;
+        names.get(letters).map(|pattern| names.role_of(pattern, 0))
     }
 }
 
-pub fn role_of(pattern: &Pattern, meaning: u32) -> Role {
-    let entries = pattern.meanings.iter().map(|meaning| meaning.entry);
-    if pattern.is_ambiguous() {
-        return Role::Unknown(entries.collect());
-    }
-    let mut hit = Hit::new(pattern.meanings[meaning as usize].entry, pattern.source.kind());
-    if pattern.meanings.len() > 1 {
-        hit.alternatives = entries.filter(|&entry| entry != hit.entry).collect();
-    }
-    Role::Ingredient(hit)
+/// The stretches of a piece between gaps of this kind.
+pub fn split_at(items: &[Item], gap: Gap) -> Vec<&[Item]> {
+    items.chunk_by(|_, next| !next.gap.has(gap)).collect()
 }

@@ -1,139 +1,140 @@
 //! Finds the listed name behind a piece that is printed another way.
 
-use std::cmp::Reverse;
-use std::sync::LazyLock;
-
-use crate::fold::{fold_name, without_brackets};
+use crate::fold::{fold_name, has_hangul, is_hangul, without_brackets};
 use crate::names::Source;
-use crate::pieces::{Gap, Item};
+use crate::part::{Hit, Role};
+use crate::pieces::Item;
 use crate::reading::MatchKind;
-use crate::resolve::{Hit, NAMES_IN_A_LIST, Resolver, Role, role_of};
-use crate::rules::{Phrase, SYNONYMS, WORDS};
+use crate::resolve::Resolver;
+use crate::rules::{SPELLING, SYNONYMS, WORDS};
+use crate::sound::with_letter_names;
+use crate::words::Phrase;
+use crate::{botanical, misprints};
 
 /// No name has more words, so a longer piece is not looked up whole.
-const MOST_WORDS: usize = 24;
+pub const MOST_WORDS: usize = 24;
 
 impl Resolver<'_> {
-    /// A listed name with brackets inside it, qualifiers around it, or its translations beside it.
+    /// A listed name with brackets inside it or qualifiers around it, or in a spelling that a rule knows.
     pub fn spelled_otherwise(&self, core: &[&Item]) -> Option<Role> {
-        if core.len() > MOST_WORDS {
+        if core.is_empty() || core.len() > MOST_WORDS {
             return None;
         }
-        let letters = self.letters(core);
-        if let Some(role) = self.look_up(&letters).or_else(|| self.look_up(&self.unqualified(core))) {
+        if let [item] = core
+            && self.is_name(item)
+        {
+            return Some(self.name_part(&self.atoms[item.atoms.start]).role);
+        }
+        // Names that fill a piece were parted for a reason, such as the slash of `알란토인/판테놀`.
+        let are_names = core.iter().all(|item| self.is_name(item));
+        if are_names && core.windows(2).all(|pair| pair[0].atoms.end == pair[1].atoms.start) {
+            return None;
+        }
+        if let Some(role) = self.look_up(&self.letters(core)) {
             return Some(role);
         }
-        // Labels print the European name before the American one, which the list follows.
-        let translations = self.translations(core);
-        let listed = translations.iter().filter_map(|name| self.matcher.names.get(name.chars()));
-        let best = listed.min_by_key(|pattern| (pattern.source, Reverse(pattern.letters)));
-        best.map(|pattern| role_of(pattern, 0)).or_else(|| self.in_plain_form(core))
-    }
-
-    /// Without its brackets and a closing "etc", then as a dye, another name of its plant, or the other number.
-    fn in_plain_form(&self, core: &[&Item]) -> Option<Role> {
-        let (last, before) = core.split_last()?;
-        let core =
-            if !before.is_empty() && WORDS.and_so_on.has(self.text.letters_in(&last.glyphs)) { before } else { core };
-        // A common name that was found across a bracket hides that bracket from the items.
-        let printed: String = self.text.glyphs[core[0].glyphs.start..core[core.len() - 1].glyphs.end].iter().collect();
-        let phrase = Phrase::new(&without_brackets(&printed));
+        let phrase = self.outside_brackets(core);
         let letters = self.without_qualifiers(&phrase);
-        if let found @ Some(_) = self.look_up(&letters) {
-            return found;
-        }
-        let other_number = letters.strip_suffix('s').map_or_else(|| format!("{letters}s"), str::to_owned);
-        let other_number = || self.look_up(&other_number).filter(|_| letters.is_ascii() && phrase.words().count() > 1);
-        self.as_dye(&phrase)
-            .or_else(|| self.under_other_plant_name(&letters))
-            .or_else(other_number)
-            .and_then(as_synonym)
-    }
-
-    /// `FD&C Yellow No. 5 Aluminum Lake` is Yellow 5: KCIA lists a dye and its lakes as one.
-    fn as_dye(&self, phrase: &Phrase) -> Option<Role> {
-        let dye = WORDS.around_dyes.removed_from(phrase);
-        dye.words().next_back().filter(|last| last.ends_with(|glyph: char| glyph.is_ascii_digit()))?;
-        self.matcher
-            .names
-            .get(dye.letters().chars())
-            .filter(|pattern| pattern.source == Source::BuiltIn)
-            .map(|pattern| role_of(pattern, 0))
-    }
-
-    fn under_other_plant_name(&self, letters: &str) -> Option<Role> {
-        static PLANTS: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| {
-            SYNONYMS.plants.iter().map(|names| names.iter().map(|name| fold_name(name)).collect()).collect()
-        });
-        let (names, rest) = PLANTS
-            .iter()
-            .find_map(|names| names.iter().find_map(|name| letters.strip_prefix(name)).map(|rest| (names, rest)))?;
-        names.iter().find_map(|name| self.look_up(&format!("{name}{rest}")))
-    }
-
-    fn unqualified(&self, core: &[&Item]) -> String {
-        let words: Vec<String> = core.iter().map(|item| self.letters(&[item])).collect();
-        self.without_qualifiers(&Phrase::new(&words.join(" ")))
-    }
-
-    /// The letters of a phrase without words such as "organic", and without the brand before it.
-    pub fn without_qualifiers(&self, phrase: &Phrase) -> String {
-        let letters = WORDS.qualifiers.removed_from(phrase).letters();
-        letters.strip_prefix(&self.brand).filter(|rest| rest.len() > 6).unwrap_or(&letters).to_owned()
-    }
-
-    /// The sides of `Aqua/Water/Eau`. In `Prunus Persica/Peach Leaf Extract` the first borrows the last's end.
-    fn translations(&self, core: &[&Item]) -> Vec<String> {
-        /// These end one name that has slashes in it, such as `Dimethicone/Vinyl Dimethicone Crosspolymer`.
-        const COMPOUNDS: [&str; 5] = ["polymer", "ferment", "esters", "glyceride", "filtrate"];
-        let sides: Vec<&[&Item]> = core.chunk_by(|_, next| !next.gap.has(Gap::SLASH)).collect();
-        let letters = self.letters(core);
-        if sides.len() < 2 || !letters.is_ascii() || COMPOUNDS.iter().any(|word| letters.contains(word)) {
-            return Vec::new();
-        }
-        let (first, last) = (self.letters(sides[0]), sides[sides.len() - 1]);
-        let mut names: Vec<String> = sides.iter().map(|side| self.letters(side)).collect();
-        let last = Phrase::of(self.text, &(last[0].glyphs.start..last[last.len() - 1].glyphs.end));
-        let ending: Vec<&str> = last.words().collect();
-        names.extend((1..ending.len()).map(|from| format!("{first}{}", ending[from..].concat())));
-        names
+        self.look_up(&letters).or_else(|| self.by_rule(&phrase, &letters)?.reached_as(MatchKind::Synonym))
     }
 
     pub fn misspelt(&self, core: &[&Item]) -> Option<Role> {
-        if core.len() > MOST_WORDS {
+        if core.is_empty() || core.len() > MOST_WORDS {
             return None;
         }
-        let corrected = |entry| Role::Ingredient(Hit::new(entry, MatchKind::Corrected));
-        let mut letters = self.letters(core);
-        if let Some(Role::Ingredient(hit)) = self.matcher.names.fixed(&letters).and_then(|fixed| self.look_up(&fixed)) {
-            return Some(corrected(hit.entry));
-        }
-        if letters.is_ascii() {
-            letters = self.unqualified(core);
+        let letters = self.letters(core);
+        let by_rule = self.matcher.names.fixed(&letters).and_then(|fixed| self.look_up(&fixed));
+        let misprinted = || misprints::readings(&letters).find_map(|reading| self.look_up(&reading));
+        if let Some(role) = by_rule.or_else(misprinted) {
+            return role.reached_as(MatchKind::Corrected);
         }
         let speller = self.matcher.speller();
-        let mut spellings = std::iter::once(letters).chain(self.translations(core));
-        spellings.find_map(|spelling| speller.correct(&spelling)).map(corrected)
+        let entry = if has_hangul(&letters) {
+            speller.correct_korean(&letters)
+        } else {
+            speller.correct_latin(&WORDS.qualifiers.removed_from(&self.outside_brackets(core)))
+        };
+        entry.map(|entry| Role::Ingredient(Hit::corrected(entry)))
     }
 
-    /// `어성초추출물(약모밀추출물)`: an unlisted name that the listed one explains.
-    pub fn named_in_brackets(&self, items: &[Item]) -> Option<Role> {
-        let (last, before) = items.split_last()?;
-        last.bracket?;
-        let words: Vec<&Item> = before.iter().filter(|item| item.bracket.is_none()).collect();
-        if words.is_empty() || words.len() > NAMES_IN_A_LIST || WORDS.prose.found_in(&self.phrase(before)) {
+    pub fn respelt_or_misspelt(&self, items: &[Item]) -> Option<Role> {
+        let core = self.core(items);
+        self.spelled_otherwise(&core).or_else(|| self.misspelt(&core))
+    }
+
+    /// A name that was found across a bracket hides that bracket from the items.
+    fn outside_brackets(&self, core: &[&Item]) -> Phrase {
+        let glyphs = &self.text.glyphs[core[0].glyphs.start..core[core.len() - 1].glyphs.end];
+        let is_unclosed = glyphs.iter().rev().find(|glyph| matches!(glyph, '(' | ')')) == Some(&'(');
+        if is_unclosed || !glyphs.contains(&'(') {
+            return Phrase::of_each(self.text, core.iter().map(|item| &item.glyphs));
+        }
+        Phrase::new(&without_brackets(&String::from_iter(glyphs)))
+    }
+
+    /// The letters of a phrase without words such as "organic", and without the brand before it.
+    fn without_qualifiers(&self, phrase: &Phrase) -> String {
+        const SHORTEST_NAME: usize = 7;
+        let letters = WORDS.qualifiers.removed_from(phrase).letters();
+        letters.strip_prefix(&self.brand).filter(|rest| rest.len() >= SHORTEST_NAME).unwrap_or(&letters).to_owned()
+    }
+
+    fn by_rule(&self, phrase: &Phrase, letters: &str) -> Option<Role> {
+        let in_script = || if phrase.is_korean() { self.in_korean(letters) } else { self.in_english(phrase, letters) };
+        self.without_isomer(phrase).or_else(in_script).or_else(|| self.by_ending(letters))
+    }
+
+    /// `d-리모넨`, `L-Arginine`.
+    fn without_isomer(&self, phrase: &Phrase) -> Option<Role> {
+        let words: Vec<&str> = phrase.words().collect();
+        let place = words.iter().position(|word| SPELLING.isomer_prefixes.iter().any(|prefix| prefix == word))?;
+        if place + 1 == words.len() {
             return None;
         }
-        let inner = self.without_qualifiers(&Phrase::of(self.text, &last.glyphs));
-        // An abbreviation has many meanings, and 폴리(…) is a polymer of what is in the brackets.
-        let is_telling = inner.len() > 4 && self.letters(&words).chars().count() > 3 && !last.gap.has(Gap::DASH);
-        self.look_up(&inner).filter(|_| is_telling).and_then(as_synonym)
+        self.look_up(&[&words[..place], &words[place + 1..]].concat().concat())
     }
-}
 
-fn as_synonym(role: Role) -> Option<Role> {
-    match role {
-        Role::Ingredient(hit) => Some(Role::Ingredient(Hit { kind: MatchKind::Synonym, ..hit })),
-        _ => None,
+    /// With its Latin letters spelled out, as in `테트라소듐EDTA`, or an acid under its chemists' name.
+    fn in_korean(&self, letters: &str) -> Option<Role> {
+        let speller = self.matcher.speller();
+        let has_latin = letters.contains(|glyph: char| glyph.is_ascii_alphabetic());
+        let spelled_out = if has_latin { speller.in_other_spelling(&with_letter_names(letters)) } else { None };
+        let entry = spelled_out.or_else(|| speller.acids.look_up(letters))?;
+        Some(Role::Ingredient(Hit::new(entry, Source::BuiltIn)))
+    }
+
+    /// As a dye, under another name of its plant, or in the other number.
+    fn in_english(&self, phrase: &Phrase, letters: &str) -> Option<Role> {
+        let other_number = || {
+            let other = letters.strip_suffix('s').map_or_else(|| format!("{letters}s"), str::to_owned);
+            // A short last word is a grade or a class, as in Ceramide NS.
+            self.look_up(&other).filter(|_| phrase.words().next_back().is_some_and(|last| last.len() > 3))
+        };
+        self.as_dye(phrase)
+            .or_else(|| botanical::other_spellings(letters).find_map(|other| self.look_up(&other)))
+            .or_else(other_number)
+    }
+
+    /// `FD&C Yellow No. 5 Aluminum Lake` is Yellow 5, and `CI 42090:2` a lake of CI 42090: the lists have them as one.
+    fn as_dye(&self, phrase: &Phrase) -> Option<Role> {
+        let dye = WORDS.around_dyes.removed_from(phrase);
+        dye.words().next_back().filter(|last| last.ends_with(|glyph: char| glyph.is_ascii_digit()))?;
+        let letters = dye.letters();
+        let is_lake = letters.starts_with("ci") && dye.words().next_back().is_some_and(|last| last.len() == 1);
+        let of_lake = || self.look_up(&letters[..letters.len() - 1]).filter(|_| is_lake);
+        self.look_up(&letters).or_else(of_lake)
+    }
+
+    /// `Avene Thermal Spring Water`: whatever stands before some endings only says where it is from.
+    fn by_ending(&self, letters: &str) -> Option<Role> {
+        const LONGEST_SOURCE: usize = 16;
+        let source_of = |ending: &String| letters.strip_suffix(&fold_name(ending));
+        let is_source = |source: &str| {
+            source.chars().count() <= LONGEST_SOURCE / if source.contains(is_hangul) { 2 } else { 1 }
+                && self.look_up(source).is_none()
+        };
+        let (name, _) =
+            SYNONYMS.endings.iter().find(|(_, endings)| endings.iter().filter_map(source_of).any(is_source))?;
+        self.look_up(&fold_name(name))
     }
 }

@@ -1,0 +1,111 @@
+//! A regulatory list or an ingredient family, as a file of `data/lists` has it.
+
+use regex::{Regex, RegexBuilder};
+use seongbun_label::fold_name;
+use serde::{Deserialize, Serialize};
+
+/// The id of the list that Silver's `allergens` follows.
+pub const KOREAN_ALLERGENS: &str = "kr-allergens";
+
+/// The most memory that one pattern may take. The built-in ones take under a tenth of it.
+const MAX_PATTERN_BYTES: usize = 2 << 20;
+const MAX_PATTERNS: usize = 200;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct List {
+    /// Its file's name, without the ending.
+    #[serde(default)]
+    pub id: String,
+    pub kind: ListKind,
+    pub title: String,
+    #[serde(default)]
+    pub title_ko: String,
+    /// What people call it in either language, besides its titles.
+    #[serde(default)]
+    pub also_called: Vec<String>,
+    pub source: String,
+    pub entries: Vec<ListEntry>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ListKind {
+    /// A mention of one outside the formula raises a doubt, and replies name it.
+    Allergens,
+    Regulation,
+    Family,
+    /// A family. A mention of one outside the formula raises a doubt.
+    UvFilters,
+}
+
+/// It has an ingredient that has one of its names or CAS numbers, or that fits its rule.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ListEntry {
+    /// Its number or heading in the source.
+    pub entry: String,
+    pub names: Vec<String>,
+    pub cas: Vec<String>,
+    pub limit: String,
+    /// It applies only under a condition, or to some grades: read the source.
+    pub conditional: bool,
+    /// A regular expression that one of the ingredient's names must match, in any letter case.
+    pub matches: String,
+    /// One that none of its names may match.
+    pub unless: String,
+    /// A CosIng function that it must have.
+    pub function: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ListError {
+    #[error("{0}")]
+    Toml(#[from] toml::de::Error),
+    #[error("the list has no entry")]
+    Empty,
+    #[error("the list has over {MAX_PATTERNS} entries with a pattern")]
+    TooManyPatterns,
+    #[error("entry {0} has no name, CAS number, pattern or function")]
+    Blank(usize),
+    #[error("entry {0}: {1}")]
+    Pattern(usize, regex::Error),
+}
+
+impl List {
+    /// Its patterns are not compiled yet: [`Self::check`] does that.
+    pub fn parse(id: &str, toml: &str) -> Result<Self, ListError> {
+        Ok(Self { id: id.to_owned(), ..toml::from_str(toml)? })
+    }
+
+    pub fn check(&self) -> Result<(), ListError> {
+        if self.entries.is_empty() {
+            return Err(ListError::Empty);
+        }
+        if self.entries.iter().filter(|entry| entry.is_rule()).count() > MAX_PATTERNS {
+            return Err(ListError::TooManyPatterns);
+        }
+        for (entry, number) in self.entries.iter().zip(1..) {
+            if !entry.is_rule() && entry.cas.is_empty() && entry.names.iter().all(|name| fold_name(name).is_empty()) {
+                return Err(ListError::Blank(number));
+            }
+            for pattern in [&entry.matches, &entry.unless] {
+                compile(pattern).map_err(|error| ListError::Pattern(number, error))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl ListEntry {
+    pub(crate) fn is_rule(&self) -> bool {
+        !self.matches.is_empty() || !self.function.is_empty()
+    }
+}
+
+/// None for an empty pattern. Line breaks and the spaces around them only lay a long pattern out.
+pub(crate) fn compile(pattern: &str) -> Result<Option<Regex>, regex::Error> {
+    let pattern: String = pattern.lines().map(str::trim).collect();
+    let build = || RegexBuilder::new(&pattern).case_insensitive(true).size_limit(MAX_PATTERN_BYTES).build();
+    (!pattern.is_empty()).then(build).transpose()
+}
