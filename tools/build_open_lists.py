@@ -32,6 +32,9 @@ KOREAN_CONDITION = re.compile(r"다만|제외|초과|적합하지|경우|한함"
 # The text of this footnote is lost. It exempts hair dyes that keep to 별표 2.
 KOREAN_FOOTNOTE = re.compile(r"\s+\d\)$")
 
+# Rows of the MFDS list that stand for whatever is not listed. On a label they are headings.
+NOT_INGREDIENTS = {"기타 성분"}
+
 # Entries whose name on a label is in no column of the export.
 EU_LABEL_NAMES = {"368": ["Eugenyl Acetate"]}
 
@@ -82,7 +85,7 @@ def mfds_ingredients(path: Path) -> Iterator[list[str]]:
     rows, _ = read(path, "No", encoding="cp949")
     for row in rows:
         # The export has a question mark for each syllable that CP949 lacks.
-        if "?" in row["표준명"]:
+        if "?" in row["표준명"] or tidy(row["표준명"]) in NOT_INGREDIENTS:
             continue
         synonyms = "" if "?" in row["이명"] else row["이명"]
         english = row["영문명"].replace("?", "")

@@ -24,11 +24,16 @@ fn formula_code(text: &Text, start: usize) -> Option<(usize, AtomKind)> {
     (end >= start + SHORTEST).then_some((end, AtomKind::Code))
 }
 
-/// `2)`.
+/// `2)`, or `12.` in a label that numbers its ingredients.
 fn numbering(text: &Text, start: usize) -> Option<(usize, AtomKind)> {
     let before = text.before(start);
-    let stands_apart = !before.is_ascii_digit() && !matches!(before, '-' | '(' | '.' | '/');
-    (stands_apart && text.at(start + 1) == ')').then_some((start + 1, AtomKind::Code))
+    if before.is_ascii_digit() || matches!(before, '-' | '(' | '.' | '/') {
+        return None;
+    }
+    let end = start + 1 + usize::from(text.at(start + 1).is_ascii_digit());
+    let is_closed = text.at(start + 1) == ')';
+    let is_counted = text.glyphs.starts_with(&['1', '.', ' ']) && text.at(end) == '.' && text.at(end + 1) == ' ';
+    (is_closed || is_counted).then_some((end, AtomKind::Code))
 }
 
 /// `up to 2%`.

@@ -93,7 +93,8 @@ fn cheapest(text: &Text, names: &Names, found: &Found) -> Vec<Step> {
     let mut best = vec![UNREACHED; count + 1];
     best[0].cost = 0;
     let occurrences = |wanted: char| text.glyphs.iter().filter(|&&glyph| glyph == wanted).count();
-    let spaces_separate = LazyCell::new(|| occurrences(' ') + occurrences('\n') > 4 * occurrences(',') + 4);
+    let commas = || text.glyphs.windows(2).filter(|pair| pair[0] == ',' && !pair[1].is_ascii_digit()).count();
+    let spaces_separate = LazyCell::new(|| occurrences(' ') + occurrences('\n') > 4 * commas() + 4);
     let mut word = 0..0;
     let mut next = 0;
     'places: while next < count {
@@ -119,6 +120,9 @@ fn cheapest(text: &Text, names: &Names, found: &Found) -> Vec<Step> {
             else {
                 continue;
             };
+            if ends_in_amount(text, printed, text.glyph_of(end - 1) + 1) {
+                continue;
+            }
             offer(end, ATOM + cost, Last::Name { pattern, meaning });
             // A name that is printed just so, up to a comma, is not taken apart.
             if starts_word && cost == 0 && ends_at_comma(text, end) {
@@ -143,6 +147,13 @@ fn cheapest(text: &Text, names: &Names, found: &Found) -> Vec<Step> {
         }
     }
     best
+}
+
+/// Whether the last digits of a name start an amount, as in `Hexapeptide-7 (2%)`, which is no Hexapeptide-72.
+fn ends_in_amount(text: &Text, printed: &[char], end: usize) -> bool {
+    let digits = printed.iter().rev().take_while(|glyph| glyph.is_ascii_digit()).count();
+    let stand_apart = digits > 0 && matches!(text.before(end - digits), ' ' | '(' | '<');
+    stand_apart && matches!(amount_or_code(text, end - digits), Some((_, AtomKind::Amount(_))))
 }
 
 /// Whether a comma follows the letter before this place, other than that of `1,2`.
@@ -171,7 +182,8 @@ fn misfit(printed: &[char], spelling: &str, spaces_separate: bool) -> Option<u32
     const WIDEST_GAP: usize = 16;
     let (mut cost, mut depth) = (0, 0_u32);
     let spelled_gaps = spelling.split(is_letter);
-    for (gap, spelled) in printed.split(|&glyph| is_letter(glyph)).zip(spelled_gaps) {
+    let letters_before = [' '].into_iter().chain(printed.iter().copied().filter(|&glyph| is_letter(glyph)));
+    for ((gap, spelled), before) in printed.split(|&glyph| is_letter(glyph)).zip(spelled_gaps).zip(letters_before) {
         if gap.len() > WIDEST_GAP {
             return None;
         }
@@ -181,14 +193,16 @@ fn misfit(printed: &[char], spelling: &str, spaces_separate: bool) -> Option<u32
                 _ if spelled.contains(glyph) => 0,
                 // Some shops write each comma inside a name as a slash.
                 '/' if spelled.contains(',') => 0,
-                ':' | '[' | ']' | '■' | '%' | '*' => return None,
+                ':' | '[' | ']' | '■' | '%' | '*' | '<' | '>' | '≤' => return None,
+                '(' if before.is_ascii_digit() && spelled.is_empty() => return None,
                 ')' if depth == 0 => return None,
                 ',' | '/' | '&' | '+' => CROSSED_COMMA,
                 '\n' | '.' if spaces_separate => CROSSED_COMMA,
                 _ => STRAY_PUNCTUATION,
             };
         }
-        if gap.contains(&' ') && spelled.is_empty() && spaces_separate {
+        // Many print a space after the number of `피이지-60 하이드로제네이티드캐스터오일`.
+        if gap.contains(&' ') && spelled.is_empty() && spaces_separate && !before.is_ascii_digit() {
             cost += SEPARATING_SPACE;
         }
         if spelled.contains('/') && !gap.contains(&'/') {

@@ -8,11 +8,11 @@ use aho_corasick::{AhoCorasick, Anchored, Input, MatchKind as Search, StartKind}
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+use crate::EntryId;
 use crate::fold::{Glyphs, fold_name, is_letter};
-use crate::names::{Names, Source};
-use crate::part::{Parts, Role};
+use crate::names::{Meaning, Names, Pattern, Source};
+use crate::part::{Hit, Parts, Role};
 use crate::pieces::{Gap, Item, extent};
-use crate::reading::MatchKind;
 use crate::resolve::Resolver;
 use crate::respell::MOST_WORDS;
 use crate::rules::{PLANTS, WORDS};
@@ -20,19 +20,28 @@ use crate::words::Phrase;
 
 type Plant = u32;
 
+/// The most letters by which a misspelt botanical name differs, where the everyday name beside it agrees.
+const MOST_SLIPS: usize = 3;
+
 /// The plants of the dictionary.
 #[derive(Default)]
 pub struct Botany {
     botanical: HashMap<String, Plant>,
+    /// Several species may share a name.
     common: HashMap<String, SmallVec<[Plant; 1]>>,
-    /// By plant.
+    /// The everyday names that the rules give to one species.
+    usual: HashMap<String, Plant>,
+    genera: HashMap<EntryId, String>,
+    /// These two are by plant.
+    latin_names: Vec<Vec<String>>,
     products: Vec<Vec<Product>>,
 }
 
 struct Product {
     material: Material,
-    /// Its place in [`Names::patterns`].
-    pattern: u32,
+    entry: EntryId,
+    /// Only the supplement has it.
+    is_supplementary: bool,
 }
 
 /// What is taken from a plant, such as "leaf" and "oil".
@@ -48,8 +57,10 @@ struct Material {
 struct Printed {
     plant: String,
     plant_words: usize,
+    first_word: String,
     in_brackets: String,
     material: Material,
+    has_form_in_brackets: bool,
 }
 
 impl Printed {
@@ -66,12 +77,16 @@ impl Printed {
                     }
                 } else if printed.plant.is_empty() || !printed.material.take(word) {
                     (printed.material == Material::default()).then_some(())?;
+                    if printed.plant.is_empty() {
+                        word.clone_into(&mut printed.first_word);
+                    }
                     printed.plant.push_str(word);
                     printed.plant_words += 1;
                 }
             }
         }
         if printed.material.form.is_empty() {
+            printed.has_form_in_brackets = !in_brackets.form.is_empty();
             printed.material.form = in_brackets.form;
             if printed.material.parts.is_empty() {
                 printed.material.parts = in_brackets.parts;
@@ -102,24 +117,27 @@ impl Botany {
         let mut botany = Self::default();
         for synonyms in &PLANTS.botanical {
             let plant = botany.plant(fold_name(&synonyms[0]));
-            botany.botanical.extend(synonyms.iter().map(|name| (fold_name(name), plant)));
-        }
-        for (pattern, place) in names.patterns.iter().zip(0..) {
-            let is_listed = pattern.source <= Source::Supplement && pattern.source != Source::BuiltIn;
-            let spelling = &pattern.meanings[0].spelling;
-            if is_listed && spelling.is_ascii() {
-                botany.add(spelling, place);
+            for name in synonyms[1..].iter().map(|name| fold_name(name)) {
+                botany.latin_names[plant as usize].push(name.clone());
+                botany.botanical.insert(name, plant);
             }
         }
-        // These win over the names in the dictionary's brackets, which several species may share.
+        let is_listed = |pattern: &&Pattern| pattern.source <= Source::Supplement && pattern.source != Source::BuiltIn;
+        for pattern in names.patterns.iter().filter(is_listed).filter(|pattern| !pattern.is_ambiguous()) {
+            botany.add(pattern);
+        }
         for (botanical, common) in &PLANTS.common {
             let plant = botany.plant(fold_name(botanical));
-            botany.common.extend(common.iter().map(|name| (fold_name(name), SmallVec::from_iter([plant]))));
+            for name in common.iter().map(|name| fold_name(name)) {
+                botany.add_common_name(name.clone(), plant);
+                botany.usual.insert(name, plant);
+            }
         }
         botany
     }
 
-    fn add(&mut self, spelling: &str, pattern: u32) {
+    fn add(&mut self, pattern: &Pattern) {
+        let Meaning { entry, spelling } = &pattern.meanings[0];
         let last_word = spelling.rsplit(' ').next().unwrap_or_default();
         if !PLANTS.forms.has(last_word) && !PLANTS.parts.has(last_word) {
             return;
@@ -127,29 +145,57 @@ impl Botany {
         let Some(printed) = Printed::parse(spelling).filter(|printed| (2..=4).contains(&printed.plant_words)) else {
             return;
         };
+        self.genera.insert(*entry, printed.first_word);
         let plant = self.plant(printed.plant);
-        self.products[plant as usize].push(Product { material: printed.material, pattern });
+        let is_supplementary = pattern.source == Source::Supplement;
+        self.products[plant as usize].push(Product { material: printed.material, entry: *entry, is_supplementary });
         if !printed.in_brackets.is_empty() {
-            let plants = self.common.entry(printed.in_brackets).or_default();
-            if !plants.contains(&plant) {
-                plants.push(plant);
-            }
+            self.add_common_name(printed.in_brackets, plant);
+        }
+    }
+
+    pub fn share_a_genus(&self, one: EntryId, other: EntryId) -> bool {
+        self.genera.get(&one).is_some_and(|genus| self.genera.get(&other) == Some(genus))
+    }
+
+    fn add_common_name(&mut self, name: String, plant: Plant) {
+        let plants = self.common.entry(name).or_default();
+        if !plants.contains(&plant) {
+            plants.push(plant);
         }
     }
 
     fn plant(&mut self, botanical: String) -> Plant {
-        let next = self.products.len() as Plant;
-        let plant = *self.botanical.entry(botanical).or_insert(next);
-        if plant == next {
-            self.products.push(Vec::new());
+        if let Some(&plant) = self.botanical.get(&botanical) {
+            return plant;
         }
+        let plant = self.products.len() as Plant;
+        self.products.push(Vec::new());
+        self.latin_names.push(vec![botanical.clone()]);
+        self.botanical.insert(botanical, plant);
         plant
     }
 
     fn by_botanical_name(&self, printed: &Printed) -> Option<Plant> {
-        self.botanical.get(&printed.plant).or_else(|| self.botanical.get(&printed.in_brackets)).copied()
+        // Brackets with a whole name in them may follow any other ingredient.
+        let in_brackets = || self.botanical.get(&printed.in_brackets).filter(|_| !printed.has_form_in_brackets);
+        let listed = self.botanical.get(&printed.plant).or_else(in_brackets);
+        listed.copied().or_else(|| self.by_misspelt_name(printed))
     }
 
+    /// `Coco Nucifera (Coconut)`, and `Coffee Arabica`, which has the everyday name for the genus.
+    fn by_misspelt_name(&self, printed: &Printed) -> Option<Plant> {
+        let known_as = |name: &String| self.common.get(name).into_iter().flatten().copied();
+        let latin_names = |plant: &Plant| self.latin_names[*plant as usize].iter();
+        let is_near = |name: &String| strsim::damerau_levenshtein(name, &printed.plant) <= MOST_SLIPS;
+        let epithet = &printed.plant[printed.first_word.len()..];
+        let has_epithet = |name: &String| printed.plant_words == 2 && epithet.len() > 4 && name.ends_with(epithet);
+        known_as(&printed.in_brackets)
+            .find(|plant| latin_names(plant).any(is_near))
+            .or_else(|| known_as(&printed.first_word).find(|plant| latin_names(plant).any(has_epithet)))
+    }
+
+    /// Every plant that the name may mean.
     fn plants(&self, printed: &Printed) -> SmallVec<[Plant; 1]> {
         match self.by_botanical_name(printed) {
             Some(plant) => SmallVec::from_iter([plant]),
@@ -157,24 +203,31 @@ impl Botany {
         }
     }
 
-    /// The pattern of the one product that fits. A name may leave out the part, where only one gives that form.
-    fn product(&self, names: &Names, printed: &Printed) -> Option<u32> {
+    /// The entries that fit, the likeliest first. A name without a part fits every part that gives its form.
+    fn entries(&self, printed: &Printed) -> Vec<EntryId> {
+        let usual = || self.usual.get(&printed.plant).copied();
+        let only = || self.common.get(&printed.plant).filter(|plants| plants.len() == 1).map(|plants| plants[0]);
+        let Some(plant) = self.by_botanical_name(printed).or_else(usual).or_else(only) else { return Vec::new() };
         let wanted = &printed.material;
-        let plants = self.plants(printed);
-        let products = plants.iter().flat_map(|&plant| &self.products[plant as usize]);
-        let of_form: Vec<&Product> = products.filter(|product| product.material.form == wanted.form).collect();
-        let only = |fits: &dyn Fn(&Material) -> bool| {
-            let pattern = |product: &&Product| &names.patterns[product.pattern as usize];
-            let fitting = of_form.iter().copied().filter(|product| fits(&product.material));
-            let is_listed = |product: &&Product| pattern(product).source < Source::Supplement;
-            let has_listed = fitting.clone().any(|product| is_listed(&product));
-            let mut preferred = fitting.filter(|product| is_listed(product) || !has_listed);
-            let first = preferred.next()?;
-            let entry = pattern(&first).meanings[0].entry;
-            preferred.all(|other| pattern(&other).meanings[0].entry == entry).then_some(first.pattern)
-        };
-        let may_lack_part = wanted.parts.is_empty() && !wanted.form.is_empty();
-        only(&|material| material == wanted).or_else(|| only(&|_| may_lack_part))
+        let products = self.products[plant as usize].iter().filter(|product| product.material.form == wanted.form);
+        let mut fitting: Vec<&Product> = products.clone().filter(|product| product.material == *wanted).collect();
+        let is_exact = !fitting.is_empty();
+        if !is_exact && wanted.parts.is_empty() && !wanted.form.is_empty() {
+            fitting.extend(products);
+        } else if !is_exact && wanted.form == "oil" && wanted.parts != ["seed"] {
+            // An essential oil is often listed without its part.
+            fitting.extend(products.filter(|product| product.material.parts.is_empty()));
+        }
+        if fitting.iter().any(|product| !product.is_supplementary) {
+            fitting.retain(|product| !product.is_supplementary);
+        }
+        fitting.sort_by_key(|product| (product.material.parts.len(), product.entry));
+        fitting.dedup_by_key(|product| product.entry);
+        // Extracts are made of every part, so there none is likelier than another.
+        if !is_exact && wanted.form == "extract" && fitting.len() > 1 {
+            return Vec::new();
+        }
+        fitting.iter().map(|product| product.entry).collect()
     }
 }
 
@@ -185,7 +238,7 @@ impl Resolver<'_> {
         let start = items.iter().position(|item| self.is_text(item))?;
         let name = &items[start..=items.iter().rposition(is_of_name)?];
         // A name with its form is whole, and the brackets after it are a note.
-        if name.len() == 1 && self.is_name(&name[0]) || self.is_name(&name[0]) && self.has_plant_form(&name[..1]) {
+        if self.is_sure_name(&name[0]) && (name.len() == 1 || self.has_plant_form(&name[..1])) {
             return None;
         }
         let role = self.plant_product(name)?;
@@ -223,15 +276,26 @@ impl Resolver<'_> {
         self.plants_of(one).any(|plant| self.plants_of(other).any(|another| another == plant))
     }
 
+    pub fn names_a_part(&self, glyphs: &Glyphs) -> bool {
+        self.printed(glyphs).is_some_and(|printed| !printed.material.parts.is_empty())
+    }
+
+    pub fn differ_only_in_having_a_part(&self, one: &Glyphs, other: &Glyphs) -> bool {
+        let (Some(one), Some(other)) = (self.printed(one), self.printed(other)) else { return false };
+        one.material.form == other.material.form && one.material.parts.is_empty() != other.material.parts.is_empty()
+    }
+
     /// Whether these glyphs name a plant in Latin.
     pub fn is_botanical(&self, glyphs: &Glyphs) -> bool {
         self.printed(glyphs).is_some_and(|printed| self.matcher.botany().by_botanical_name(&printed).is_some())
     }
 
     fn role_of_plant(&self, printed: &Printed) -> Option<Role> {
-        let names = &self.matcher.names;
-        let pattern = self.matcher.botany().product(names, printed)?;
-        names.role_of(&names.patterns[pattern as usize], 0).reached_as(MatchKind::Synonym)
+        let mut alternatives = self.matcher.botany().entries(printed);
+        // Of several that may be meant, an allergen must not be the one that is passed over.
+        let place = alternatives.iter().position(|&entry| self.is_of_concern(entry)).unwrap_or(0);
+        let entry = (!alternatives.is_empty()).then(|| alternatives.remove(place))?;
+        Some(Role::Ingredient(Hit { alternatives, ..Hit::new(entry, Source::CommonName) }))
     }
 
     /// Whether brackets may hold a plant's other name and its form, and no list.

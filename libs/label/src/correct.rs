@@ -27,16 +27,24 @@ const SYLLABLE: usize = 3;
 /// The letters that a Latin name, and the word in it, need for a slip to be mended.
 const SHORTEST_LATIN: usize = 7;
 const SHORTEST_LATIN_WORD: usize = 3;
-/// The letters that a word needs for two.
 const LONG_LATIN_WORD: usize = 9;
+/// The letters that a word needs for two.
+const TWO_SLIPS: usize = 11;
+
+/// The syllables, besides its ending, of a Korean name that is long.
+const LONG_KOREAN: usize = 6;
+/// The syllables of one in which two of them may be wrong.
+const VERY_LONG_KOREAN: usize = 12;
+/// How many times rarer than the listed letters a slip is.
+const RARER: u32 = 30;
 
 pub struct Speller {
     /// By script (Latin or not), then by length.
     shelves: [Vec<Shelf>; 2],
     /// How many names have each sequence of letters, by its hash.
     sequences: HashMap<u64, u32>,
-    /// The hashes of the words of Latin names.
-    vocabulary: HashSet<u64>,
+    /// How many Latin names have each word, by its hash.
+    vocabulary: HashMap<u64, u32>,
     pub acids: Acids,
 }
 
@@ -45,14 +53,14 @@ impl Speller {
         let mut speller = Self {
             shelves: [(); 2].map(|()| (0..=LONGEST).map(|_| Default::default()).collect()),
             sequences: HashMap::default(),
-            vocabulary: HashSet::default(),
+            vocabulary: HashMap::default(),
             acids: Acids::new(names),
         };
         for pattern in names.patterns.iter().filter(|pattern| pattern.source != Source::TypoRule) {
             let meanings = if pattern.is_ambiguous() { pattern.meanings.len() } else { 1 };
             for meaning in &pattern.meanings[..meanings] {
                 if meaning.spelling.is_ascii() {
-                    speller.vocabulary.extend(meaning.spelling.split(|glyph| !is_letter(glyph)).map(hash_word));
+                    meaning.spelling.split(|glyph| !is_letter(glyph)).for_each(|word| speller.learn(word));
                 }
                 let letters = respell(&meaning.spelling.replace(|glyph| !is_letter(glyph), ""));
                 if letters.len() > LONGEST {
@@ -69,8 +77,19 @@ impl Speller {
                 });
             }
         }
-        speller.vocabulary.extend(PLANTS.common.values().flatten().flat_map(|name| name.split(' ')).map(hash_word));
+        PLANTS.common.values().flatten().flat_map(|name| name.split(' ')).for_each(|word| speller.learn(word));
         speller
+    }
+
+    fn learn(&mut self, word: &str) {
+        *self.vocabulary.entry(hash_word(word)).or_default() += 1;
+    }
+
+    /// The lists have slips of their own, so a long word that few names have may be one.
+    fn is_real(&self, word: &str) -> bool {
+        const RARE: u32 = 3;
+        let names = self.vocabulary.get(&hash_word(word)).copied().unwrap_or(0);
+        names > if word.len() >= LONG_LATIN_WORD { RARE } else { 0 }
     }
 
     /// The entry that has these folded letters in another transliteration.
@@ -86,15 +105,18 @@ impl Speller {
         let slip =
             nearest.filter(|&(distance, listed)| distance == 0 || self.is_slip(&typed, &listed.letters, distance));
         let stuttered = || self.clearly_nearest(&without_stutter(&typed)?, 0, 0);
-        slip.or_else(stuttered).map(|(_, listed)| listed.entry)
+        let echoed = || self.clearly_nearest(&without_echoes(&typed)?, 0, 0);
+        slip.or_else(stuttered).or_else(echoed).map(|(_, listed)| listed.entry)
     }
 
     /// The entry that these words clearly mean. A word that some name has is taken as it stands.
     pub fn correct_latin(&self, words: &Phrase) -> Option<EntryId> {
         let typed = respell(&words.letters());
-        let is_real = |word: &&str| self.vocabulary.contains(&hash_word(word));
+        let is_real = |word: &&str| self.is_real(word);
         let slips_allowed = |word: &str| match word.len() {
-            LONG_LATIN_WORD.. => 2,
+            TWO_SLIPS.. => 2,
+            // The name's other words show which one is meant.
+            SHORTEST_LATIN.. if words.words().any(|other| is_real(&other)) => 2,
             _ => usize::from(typed.len() >= SHORTEST_LATIN && word.len() >= SHORTEST_LATIN_WORD),
         };
         let most = words.words().filter(|word| !is_real(word)).map(slips_allowed).sum::<usize>().min(2);
@@ -107,8 +129,20 @@ impl Speller {
             words.words().filter(is_real).all(|word| name.contains(&String::from_iter(respell(word))));
         let first_word = words.words().next().unwrap_or_default();
         // Yarrow is not marrow, and ethyl is not methyl.
-        let keeps_start = typed.first() == listed.letters.first() || first_word.len() >= LONG_LATIN_WORD;
-        let is_slip = !listed.is_everyday && self.is_slip(&typed, &listed.letters, distance);
+        let (from, to) = difference(&typed, &listed.letters);
+        let is_one_slip_in_long_word =
+            distance == 1 && first_word.len() >= LONG_LATIN_WORD && to != ['m'] && from != ['m'];
+        let keeps_start = typed.first() == listed.letters.first() || is_one_slip_in_long_word;
+        // Two letters in a row are a part of a word, such as the do of dodecyl.
+        if distance == 2
+            && ((from.len(), to.len()) == (0, 2)
+                || (from.len(), to.len()) == (2, 0)
+                || sequences(&typed).all(|sequence| self.count(sequence) > 0))
+        {
+            return None;
+        }
+        let is_slip =
+            !listed.is_everyday && keeps_meaning(&typed, &listed.letters) && keeps_class(&typed, &listed.letters);
         (keeps_real_words && keeps_start && is_slip).then_some(listed.entry)
     }
 
@@ -151,8 +185,8 @@ impl Speller {
 
     fn is_slip(&self, typed: &[char], listed: &[char], distance: usize) -> bool {
         let (from, to) = difference(typed, listed);
-        let digits = |letters: &[char]| letters.iter().filter(|letter| letter.is_ascii_digit()).collect::<String>();
-        if digits(typed) != digits(listed) || changes_meaning(typed, listed) {
+        let latin = |letters: &[char]| String::from_iter(letters.iter().filter(|&&letter| !is_hangul(letter)));
+        if !keeps_meaning(typed, listed) || latin(from) != latin(to) {
             return false;
         }
         let (typed_sequences, listed_sequences): (Vec<u64>, Vec<u64>) =
@@ -162,14 +196,31 @@ impl Speller {
         };
         let (broken, restored) =
             (counts(&typed_sequences, &listed_sequences), counts(&listed_sequences, &typed_sequences));
+        // ㅡ only carries a consonant: 바쿠치오르 is 바쿠치올.
+        let voiced = |letters: &[char]| Vec::from_iter(jamo(letters).into_iter().filter(|&sound| sound != 'ᅳ'));
+        if stem_length(listed) > SYLLABLE && voiced(typed) == voiced(listed) {
+            return true;
+        }
+        // In a long name, one sound that is far rarer there than the listed one is a slip.
+        let rarest = |counts: &[u32]| counts.iter().copied().min().unwrap_or(0);
+        let is_inside = typed.first() == listed.first();
+        let is_long = stem_length(listed) >= LONG_KOREAN;
+        let is_far_rarer =
+            rarest(&broken) * RARER <= rarest(&restored) || broken.iter().filter(|&&count| count == 0).count() > 1;
+        if is_long && is_inside && distance == 1 && is_far_rarer {
+            return true;
+        }
+        // Chemical names are made of a few hundred words, so one that no name has is a slip. Plants' names are not.
+        let is_chemical = stem_length(listed) == listed.len() && listed.len() >= LONG_KOREAN;
+        let is_one_syllable = from.len().max(to.len()) == 1 || distance <= 2 || listed.len() >= VERY_LONG_KOREAN;
+        let unheard = broken.iter().filter(|&&count| count == 0).count();
+        if is_chemical
+            && is_one_syllable
+            && (unheard > 1 || (unheard == 1 && (distance == 1 || listed.len() >= VERY_LONG_KOREAN)))
+        {
+            return true;
+        }
         if !broken.contains(&0) {
-            return false;
-        }
-        if is_latin(typed) {
-            // A short last word is a grade or a class, as in Ceramide NP.
-            return typed.len() >= SHORTEST_LATIN && !ends_differ(typed, listed) && !changes_bond(typed, listed);
-        }
-        if !from.iter().chain(to).copied().all(is_hangul) {
             return false;
         }
         // What other names also have is a word of its own (멘틸 beside 메틸), unless it is far rarer.
@@ -208,10 +259,23 @@ impl Speller {
     /// Whether many longer names start with this one, as with 다이메티콘.
     pub fn starts_many_names(&self, folded: &str) -> bool {
         let start = respell(folded);
-        let longer = self.shelves[usize::from(is_latin(&start))].iter().skip(start.len() + 1);
-        let bits = signature(&start);
-        let alike = longer.flat_map(|shelf| shelf.lacking(bits, 0));
-        alike.filter(|(_, listed)| listed.letters.starts_with(&start)).nth(7).is_some()
+        self.longer_than(&start).filter(|listed| listed.letters.starts_with(&start)).nth(7).is_some()
+    }
+
+    /// Whether some name is this one with a number after it, as Ceramide 3 is.
+    pub fn is_numbered(&self, folded: &str) -> bool {
+        let start = respell(folded);
+        let is_numbered = |listed: &Listed| {
+            listed.letters.strip_prefix(start.as_slice()).is_some_and(|rest| rest[0].is_ascii_digit())
+        };
+        self.longer_than(&start).any(is_numbered)
+    }
+
+    /// The longer names that may start with these letters.
+    fn longer_than(&self, start: &[char]) -> impl Iterator<Item = &Listed> + use<'_> {
+        let shelves = self.shelves[usize::from(is_latin(start))].iter().skip(start.len() + 1);
+        let bits = signature(start);
+        shelves.flat_map(move |shelf| shelf.lacking(bits, 0)).map(|(_, listed)| listed)
     }
 
     fn count(&self, sequence: u64) -> u32 {
@@ -231,6 +295,13 @@ fn without_stutter(typed: &[char]) -> Option<Vec<char>> {
     Some([&typed[..at], &typed[at + width..]].concat())
 }
 
+/// The name with one letter for each three or more in a row, which a replacement that ran again leaves.
+fn without_echoes(typed: &[char]) -> Option<Vec<char>> {
+    let runs = typed.chunk_by(|one, other| one == other);
+    let has_echo = runs.clone().any(|run| run.len() > 2 && is_hangul(run[0]));
+    has_echo.then(|| runs.flat_map(|run| if run.len() > 2 { &run[..1] } else { run }).copied().collect())
+}
+
 fn sequence_width(letters: &[char]) -> usize {
     if is_latin(letters) { 5 } else { 3 }
 }
@@ -246,18 +317,24 @@ fn changes_meaning(typed: &[char], listed: &[char]) -> bool {
     })
 }
 
-/// Whether a letter among the last three was replaced by another, as in sulfate and sulfite.
-fn ends_differ(typed: &[char], listed: &[char]) -> bool {
-    let (from, to) = difference(typed, listed);
-    from.len() == 1 && to.len() == 1 && !typed.iter().rev().take(3).eq(listed.iter().rev().take(3))
+fn keeps_meaning(typed: &[char], listed: &[char]) -> bool {
+    let digits = |letters: &[char]| letters.iter().filter(|letter| letter.is_ascii_digit()).collect::<String>();
+    digits(typed) == digits(listed) && !changes_meaning(typed, listed)
 }
 
-/// Whether one vowel tells the two apart as it does octanoate, octenoate and octynoate.
-fn changes_bond(typed: &[char], listed: &[char]) -> bool {
-    let start = typed.iter().zip(listed).take_while(|(a, b)| a == b).count();
-    let is_vowel = |letters: &[char]| matches!(letters, ['a' | 'e' | 'y']);
+/// Whether the difference is none that tells sulfate from sulfite, or octenoate from octynoate.
+fn keeps_class(typed: &[char], listed: &[char]) -> bool {
     let (from, to) = difference(typed, listed);
-    is_vowel(from) && is_vowel(to) && matches!(typed[start + 1..], ['n', 'o' | 'e' | 'y', ..] | ['n', 'a', 'l', ..])
+    if from.len() != 1 || to.len() != 1 {
+        return true;
+    }
+    let at = typed.iter().zip(listed).take_while(|(one, other)| one == other).count();
+    let name = String::from_iter(typed);
+    let is_in_ending = |ending: &String| name.ends_with(ending) && at + ending.len() >= typed.len();
+    let is_bond = |letters: &[char]| matches!(letters, ['a' | 'e' | 'y']);
+    let changes_bond =
+        is_bond(from) && is_bond(to) && matches!(typed[at + 1..], ['n', 'o' | 'e' | 'y', ..] | ['n', 'a', 'l', ..]);
+    !changes_bond && !SPELLING.chemical_endings.iter().any(is_in_ending)
 }
 
 fn hash_word(word: &str) -> u64 {

@@ -3,7 +3,7 @@
 use crate::fold::{Glyphs, is_letter};
 use crate::names::Source;
 use crate::part::{Hit, Part, Parts, Role, Standing};
-use crate::reading::{Concentration, Reason};
+use crate::reading::{Concentration, DoubtKind, Reason};
 use crate::resolve::Resolver;
 use crate::rules::WORDS;
 use crate::words::Phrase;
@@ -24,7 +24,9 @@ pub fn take_from_notes(resolver: &Resolver<'_>, parts: Parts) -> Parts {
         };
         let mut from = part.glyphs.start;
         for name in sentences(resolver, &part.glyphs).flat_map(|sentence| declared_in(resolver, &sentence)) {
-            if name.glyphs.start >= from {
+            if name.hit().is_none() {
+                all.push(name);
+            } else if name.glyphs.start >= from {
                 all.extend(trimmed(resolver, from..name.glyphs.start).map(|before| Part::aside(before, *reason)));
                 from = name.glyphs.end;
                 all.push(name);
@@ -50,7 +52,8 @@ fn sentences<'a>(resolver: &'a Resolver<'_>, note: &Glyphs) -> impl Iterator<Ite
 }
 
 fn declared_in(resolver: &Resolver<'_>, sentence: &Glyphs) -> Vec<Part> {
-    let mut names = resolver.names_in(sentence);
+    let may_declare = WORDS.declares.found_in(&Phrase::of(resolver.text, sentence));
+    let mut names = if may_declare { resolver.names_and_slips_in(sentence) } else { resolver.names_in(sentence) };
     if names.is_empty() {
         return names;
     }
@@ -83,6 +86,10 @@ fn declared_in(resolver: &Resolver<'_>, sentence: &Glyphs) -> Vec<Part> {
         hit.standing = Standing::InNote;
         is_declared
     });
+    // `시트랄, 쿠마린 등 함유` declares others too.
+    if declares && !names.is_empty() && words.words().any(|word| WORDS.and_so_on.has(word)) {
+        names.push(Part::doubt(sentence.clone(), DoubtKind::CutOff));
+    }
     names
 }
 

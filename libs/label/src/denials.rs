@@ -96,7 +96,13 @@ impl Search<'_> {
             self.items.get(words.end).is_some_and(|next| self.resolver.text.at(next.glyphs.start).is_ascii_digit())
         };
         let leading = locate(&WORDS.denies_what_follows).filter(|words| !is_before_number(words));
-        let trailing = locate(&WORDS.denies_what_precedes);
+        // As in `5무`. These are too short to be looked for inside other words.
+        let is_short_denial = |item: &Item| {
+            let letters = self.resolver.letters(&[item]);
+            self.resolver.is_word(item) && WORDS.denies_as_a_word.has(letters.trim_start_matches(char::is_numeric))
+        };
+        let short = || items.iter().position(is_short_denial).map(|at| piece.start + at..piece.start + at + 1);
+        let trailing = locate(&WORDS.denies_what_precedes).or_else(short);
         match (leading, trailing) {
             (Some(leading), Some(trailing)) if trailing.end <= leading.start => Some(self.trailing(trailing, piece)),
             (Some(leading), _) => Some(self.forwards(leading, piece.end)),
@@ -172,7 +178,8 @@ impl Search<'_> {
         let end = words.end + after.take_while(is_rest).count();
         // In `탤크무첨가` the word has its own subject.
         let own = self.resolver.phrase(&self.items[words.clone()]);
-        let is_glued = WORDS.denies_what_precedes.find(&own).is_some_and(|letters| letters.start > 0);
+        let is_counted = own.letters().starts_with(char::is_numeric);
+        let is_glued = is_counted || WORDS.denies_what_precedes.find(&own).is_some_and(|letters| letters.start > 0);
         let has_subject = !is_glued && words.start > piece.start && !self.ends_row(&self.items[words.start - 1]);
         let nearest = words.start - usize::from(has_subject);
 
@@ -180,7 +187,11 @@ impl Search<'_> {
         let mut last_comma = nearest;
         let stands_apart = loop {
             let gap = self.items[start].gap;
-            if start <= self.free || (gap.has(Gap::CUTS) && !gap.is_plain_comma()) || gap.has(Gap::STOP | Gap::MARK) {
+            if start <= self.free
+                || is_counted
+                || (gap.has(Gap::CUTS) && !gap.is_plain_comma())
+                || gap.has(Gap::STOP | Gap::MARK)
+            {
                 let is_under_header = gap.has(Gap::COLON) || start > 0 && self.items[start - 1].bracket == Some('[');
                 break !is_under_header && self.names - self.count_names(start..end) >= SHORTEST_FORMULA;
             }

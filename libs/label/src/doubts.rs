@@ -9,7 +9,7 @@ use crate::main_formula::Choice;
 use crate::part::{Part, Role};
 use crate::reading::{Aside, Doubt, DoubtKind, Formula, Mention, Reading, Reason};
 use crate::resolve::Resolver;
-use crate::{EntryId, Span};
+use crate::{EntryId, Span, cut_off};
 
 pub fn finish(resolver: &Resolver<'_>, label: &str, mut grouped: Grouped, choice: Option<Choice>) -> Reading {
     let text = resolver.text;
@@ -25,7 +25,9 @@ pub fn finish(resolver: &Resolver<'_>, label: &str, mut grouped: Grouped, choice
             if !is_sure {
                 review.doubt(DoubtKind::WeakMainFormula, None);
             }
-            review.check_end(label, main);
+            for span in cut_off::signs(text, label, main) {
+                review.doubt(DoubtKind::CutOff, Some(span));
+            }
             review.check_declarations(main, &grouped.formulas);
         }
         None => review.doubt(DoubtKind::NoMainFormula, None),
@@ -38,7 +40,9 @@ pub fn finish(resolver: &Resolver<'_>, label: &str, mut grouped: Grouped, choice
     doubts.dedup();
 
     let asides = grouped.asides.iter().map(|(glyphs, reason)| Aside { span: text.span(glyphs), reason: *reason });
+    let in_unknown_pieces = grouped.unknown.iter().flat_map(|glyphs| resolver.names_in(glyphs));
     let mut reading = Reading {
+        in_unknown_pieces: in_unknown_pieces.filter_map(|part| Some(part.hit()?.entry)).collect(),
         asides: asides.collect(),
         formulas: grouped.formulas,
         main: choice.map(|choice| choice.index),
@@ -71,7 +75,9 @@ impl Review<'_> {
 
     fn cast_net(&mut self, aside: &Glyphs, reason: Reason) {
         let resolver = self.resolver;
-        for Part { glyphs, role } in resolver.names_in(aside) {
+        let is_beside_list = matches!(reason, Reason::Annotation | Reason::Footnote);
+        let names = if is_beside_list { resolver.names_and_slips_in(aside) } else { resolver.names_in(aside) };
+        for Part { glyphs, role } in names {
             let span = resolver.text.span(&glyphs);
             let entries: Vec<EntryId> = match role {
                 Role::Ingredient(hit) => vec![hit.entry],
@@ -94,47 +100,19 @@ impl Review<'_> {
 
     /// Whether a name stands between commas, or at the end of a row, as in a list and not in a sentence.
     fn stands_in_a_row(&self, name: &Glyphs) -> bool {
-        const LONGEST_SUBJECT: usize = 200;
+        const LONGEST_POINT: usize = 400;
         let glyphs = &self.resolver.text.glyphs;
         let is_filler = |glyph: &&char| matches!(glyph, ' ' | '*' | '\'');
         let before = glyphs[..name.start].iter().rev().find(|glyph| !is_filler(glyph));
         let after = glyphs[name.end..].iter().find(|glyph| !is_filler(glyph));
         let has_comma = before == Some(&',') || after == Some(&',');
         let is_bounded = [before, after].into_iter().flatten().all(|&glyph| !is_letter(glyph) && glyph != ')');
-        // In `-Aloe, Allantoin, and Honey: Soothe` the row is the subject of a selling point.
-        let rest_of_line = glyphs[name.end..].iter().take(LONGEST_SUBJECT).take_while(|&&glyph| glyph != '\n');
-        let start_of_line = glyphs[..name.start].iter().rev().take(LONGEST_SUBJECT).take_while(|&&glyph| glyph != '\n');
-        let is_selling_point =
-            start_of_line.last() == Some(&'-') && rest_of_line.into_iter().any(|&glyph| glyph == ':');
+        // In `-Aloe, Allantoin, and Honey: Soothe` the row is a part of a selling point.
+        let is_in_line = |at: &usize| glyphs[*at] != '\n';
+        let start = (0..name.start).rev().take(LONGEST_POINT).take_while(is_in_line).last().unwrap_or(name.start);
+        let mut line = (start..glyphs.len()).take(LONGEST_POINT).take_while(is_in_line);
+        let is_selling_point = glyphs[start] == '-' && line.any(|at| glyphs[at] == ':');
         has_comma && is_bounded && !is_selling_point
-    }
-
-    /// Looks for an ellipsis beside the main formula's names, and for a "more" button that nothing follows.
-    fn check_end(&mut self, label: &str, main: &Formula) {
-        const ELLIPSES: [&str; 4] = ["..", "…", "⋯", "‥"];
-        if !ELLIPSES.iter().any(|dots| label.contains(dots)) && self.resolver.text.leavings.is_empty() {
-            return;
-        }
-        let text = self.resolver.text;
-        let last_letter = text.letter_count().checked_sub(1).map(|last| text.glyph_of(last));
-        let end_of_text = last_letter.map_or(0, |last| text.span(&(last..last + 1)).end);
-        for item in &main.ingredients {
-            let after = &label[item.span.end..];
-            let gap = &after[..after.find(char::is_alphanumeric).unwrap_or(after.len())];
-            if ELLIPSES.iter().any(|dots| gap.contains(dots)) {
-                self.doubt(DoubtKind::CutOff, Some(item.span.end..item.span.end + gap.len()));
-            }
-        }
-        let tail = &label[label[..end_of_text].trim_end_matches([')', ']']).len()..];
-        let is_button =
-            |span: &&Span| span.start >= end_of_text && label[(*span).clone()].eq_ignore_ascii_case("[more]");
-        let ends_with_note =
-            main.ingredients.last().is_some_and(|last| label[last.span.end..end_of_text.max(last.span.end)].len() < 24);
-        if let Some(button) = text.leavings.iter().find(is_button) {
-            self.doubt(DoubtKind::CutOff, Some(button.clone()));
-        } else if ends_with_note && ELLIPSES.iter().any(|dots| tail.contains(dots)) {
-            self.doubt(DoubtKind::CutOff, Some(end_of_text..label.len()));
-        }
     }
 
     /// A bundle's one note on allergens, under its last formula, may be meant for all of them.

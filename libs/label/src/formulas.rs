@@ -17,6 +17,7 @@ pub struct Grouped {
     pub doubts: Vec<Vec<Doubt>>,
     /// In the label's order.
     pub asides: Vec<(Glyphs, Reason)>,
+    pub unknown: Vec<Glyphs>,
 }
 
 pub fn group(text: &Text, names: &Names, mut parts: Parts) -> Grouped {
@@ -26,6 +27,8 @@ pub fn group(text: &Text, names: &Names, mut parts: Parts) -> Grouped {
     let mut by_entries: HashMap<Vec<EntryId>, usize> = HashMap::new();
     for section in sections {
         let parts = &mut parts[section.parts];
+        let unknown = parts.iter().filter(|part| matches!(part.role, Role::Unknown(_)));
+        grouped.unknown.extend(unknown.map(|part| part.glyphs.clone()));
         let mut draft = Draft::new(text, parts, &mut grouped.asides);
         draft.doubts.extend(section.doubt.map(|kind| Doubt { kind, span: None }));
         if draft.formula.ingredients.is_empty() && draft.formula.unknown.is_empty() {

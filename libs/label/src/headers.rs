@@ -125,6 +125,7 @@ impl Layout<'_> {
             return true;
         }
         let is_sentence = matches!(piece.content, Content::Sentence) && !WORDS.list_intro.found_in(&phrase);
+        let is_sentence = is_sentence || (WORDS.declares.found_in(&phrase) && !self.names_a_product(piece.items));
         let is_by_lines =
             ahead.0.is_some_and(|next| next.items.len() == 1 && self.resolver.text.at(extent(next.items).end) == '\n');
         if is_sentence || (is_by_lines && self.resolver.looks_like_a_name(piece.items)) {
@@ -133,6 +134,11 @@ impl Layout<'_> {
         let starts_over = ahead.0.is_some_and(|next| self.starts_formula(&next.items[0]));
         let is_titled = !piece.gap().has(Gap::COLON) && (self.names_a_product(piece.items) || starts_over);
         is_titled || (piece.gap().has(Gap::BULLET) && !ahead.gap().has(Gap::BULLET))
+    }
+
+    fn heads_allergens(&self, ahead: Ahead<'_>) -> bool {
+        let first = ahead.0.and_then(|next| self.resolver.entry(&next.items[0]));
+        first.is_some_and(|entry| self.resolver.is_of_concern(entry))
     }
 
     fn starts_formula(&self, item: &Item) -> bool {
@@ -149,9 +155,9 @@ impl Layout<'_> {
         let resolver = self.resolver;
         let items = piece.items;
         if let Some(words) = resolver.find_words(&WORDS.may_contain, items) {
-            let is_note =
-                |item: &&Item| !resolver.is_text(item) && resolver.heading(std::slice::from_ref(item)).is_some();
-            let end = words.end + items[words.end..].iter().take_while(is_note).count();
+            // It may be repeated in another language.
+            let is_heading = |end: &usize| resolver.heading(&items[words.start..*end]).is_some();
+            let end = (words.end..=items.len().min(words.end + LONGEST_HEADING)).rfind(is_heading).unwrap_or(words.end);
             return (end == items.len() || resolver.resolve(&items[end..]).is_some()).then_some(end);
         }
         let last = items.iter().rposition(|item| resolver.is_text(item))?;
@@ -213,6 +219,10 @@ impl Layout<'_> {
         let is_hedged = WORDS.hedges.found_in(&phrase);
         let kind = match kind_of(&phrase) {
             Heading::Allergens if is_product || is_hedged => Heading::List,
+            // `All shades contain:` heads the whole list.
+            Heading::Allergens if self.seen.is_empty() && ahead.run() >= SURE_LIST && !self.heads_allergens(ahead) => {
+                Heading::List
+            }
             kind => kind,
         };
         let continues_note = self.note.take().is_some();
@@ -237,7 +247,8 @@ impl Layout<'_> {
             self.parts.pop();
         }
         let is_marked = items[0].gap.has(Gap::MARK) || (items[0].gap.has(Gap::BULLET) && ahead.gap().has(Gap::COLON));
-        let is_aside = items[0].bracket == Some('(') && !items[0].gap.has(Gap::LINE);
+        let is_in_list = items[0].gap.is_plain_comma() && !items[0].gap.has(Gap::LINE) && items[0].bracket.is_none();
+        let is_aside = items[0].bracket == Some('(') || is_in_list;
         let has_share = resolver.amount_in(&glyphs).is_some_and(|amount| !matches!(amount.unit, "ml" | "g"));
         let header = match () {
             () if is_marked || continues_note => Header::Note,

@@ -150,6 +150,13 @@ impl Layout<'_> {
             if gap.has(Gap::MARK) && piece.run < SURE_LIST && !parts.iter().any(is_new) {
                 return self.start_note(piece);
             }
+            // `Hedera Helix Extract - Ivy Leaf Extract` has a dash where others print a slash.
+            if let ([name], Some(last)) = (parts.as_slice(), self.parts.last())
+                && gap == Gap::BULLET | Gap::SPACE
+                && self.resolver.are_one(last, name)
+            {
+                return self.resolver.add_side(name.clone(), &mut self.parts);
+            }
             let one_per_line = gap.has(Gap::LINE) && ahead.gap().has(Gap::LINE) && !gap.has(Gap::PARAGRAPH);
             if !one_per_line {
                 self.parts.push(Part { glyphs: extent(piece.items), role: Role::Seam });
@@ -208,11 +215,20 @@ impl Layout<'_> {
         const MOST_TRIES: usize = 8;
         let resolver = self.resolver;
         let gap = items[0].gap;
-        let is_form = |item: &Item| resolver.is_among(&WORDS.product_forms, item);
+        let is_form =
+            |item: &Item| [&WORDS.product_forms, &WORDS.list_intro].iter().any(|list| resolver.is_among(list, item));
         let names = items.iter().take_while(|item| !resolver.is_word(item) && !is_form(item)).count();
         let follows_header = self.parts.last().is_some_and(|last| matches!(last.role, Role::Aside(Reason::Header)));
         let follows_name = gap.is_plain_comma() && !self.seen.is_empty();
-        let is_in_list = follows_name || names >= NAMES_IN_A_LIST || (follows_header && gap.has(Gap::COLON));
+        let is_last_line = || {
+            !self.seen.is_empty()
+                && !gap.has(Gap::MARK)
+                && (1..items.len().min(MOST_TRIES)).any(|at| resolver.heading(&items[at..]).is_some())
+        };
+        let is_in_list = follows_name
+            || (names > 0 && is_last_line())
+            || names >= NAMES_IN_A_LIST
+            || (follows_header && gap.has(Gap::COLON));
         if self.note.is_some() || !is_in_list {
             return items;
         }

@@ -22,6 +22,7 @@ mod atoms;
 mod botanical;
 mod brackets;
 mod correct;
+mod cut_off;
 mod declared;
 mod denials;
 mod dictionary;

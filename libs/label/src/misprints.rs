@@ -3,7 +3,19 @@
 use crate::fold::is_hangul;
 
 /// Longer pieces are not tried.
-const LONGEST: usize = 64;
+const LONGEST: usize = 160;
+
+/// A word without each digit that stands between two syllables, and without each lone jamo.
+pub fn without_stray_key(word: &str) -> impl Iterator<Item = String> {
+    let is_jamo = |glyph: char| ('\u{1100}'..='\u{11ff}').contains(&glyph);
+    let keys = word.match_indices(move |glyph: char| glyph.is_ascii_digit() || is_jamo(glyph)).take(LONGEST);
+    keys.filter_map(move |(at, key)| {
+        let before = &word[..at];
+        let after = &word[at + key.len()..];
+        let is_inside = before.ends_with(is_hangul) && after.starts_with(is_hangul);
+        (is_inside || key.starts_with(is_jamo)).then(|| [before, after].concat())
+    })
+}
 
 /// What these folded letters may have been. No reading turns one number into another.
 pub fn readings(letters: &str) -> impl Iterator<Item = String> + use<> {
@@ -15,9 +27,6 @@ pub fn readings(letters: &str) -> impl Iterator<Item = String> + use<> {
     for (at, &glyph) in typed.iter().enumerate() {
         let before = at.checked_sub(1).map(|before| typed[before]);
         let after = typed.get(at + 1).copied();
-        if glyph.is_ascii_digit() && before.is_some_and(is_hangul) && after.is_some_and(is_hangul) {
-            readings.push(typed[..at].iter().chain(&typed[at + 1..]).collect());
-        }
         let beside_digit = [before, after].into_iter().flatten().any(|glyph| glyph.is_ascii_digit());
         let alike: &[char] = match glyph {
             '0' => &['o'],

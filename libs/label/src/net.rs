@@ -1,9 +1,10 @@
 //! Finds every known name in a stretch of text, with no regard to what the text says.
 
-use crate::atoms::{CROSSED_COMMA, best_fit};
-use crate::fold::{Glyphs, is_hangul};
-use crate::part::Part;
+use crate::atoms::{AtomKind, CROSSED_COMMA, best_fit};
+use crate::fold::{Glyphs, has_hangul, is_hangul};
+use crate::part::{Hit, Part, Role};
 use crate::resolve::Resolver;
+use crate::words::Phrase;
 
 /// A shorter name counts only as a whole word.
 const SHORTEST_INSIDE_A_WORD: usize = 3;
@@ -34,6 +35,36 @@ impl Resolver<'_> {
             }
         }
         parts
+    }
+
+    /// The same, and the allergens and UV filters that single words there misspell. It takes far longer.
+    pub fn names_and_slips_in(&self, glyphs: &Glyphs) -> Vec<Part> {
+        let mut parts = self.names_in(glyphs);
+        let named = parts.len();
+        let first = self.atoms.partition_point(|atom| atom.glyphs.start < glyphs.start);
+        let atoms = self.atoms[first..].iter().take_while(|atom| atom.glyphs.end <= glyphs.end);
+        for word in atoms.filter(|atom| atom.kind == AtomKind::Word && atom.glyphs.len() >= SHORTEST_INSIDE_A_WORD) {
+            let next = parts[..named].partition_point(|name| name.glyphs.end <= word.glyphs.start);
+            if parts[..named].get(next).is_none_or(|name| name.glyphs.start >= word.glyphs.end) {
+                parts.extend(self.slip_of_concern(&word.glyphs));
+            }
+        }
+        parts.sort_by_key(|part| part.glyphs.start);
+        parts
+    }
+
+    fn slip_of_concern(&self, word: &Glyphs) -> Option<Part> {
+        let without_particle = PARTICLES.contains(&self.text.before(word.end)).then(|| word.start..word.end - 1);
+        without_particle.into_iter().chain([word.clone()]).find_map(|glyphs| {
+            let letters: String = self.text.letters_in(&glyphs).collect();
+            let speller = self.matcher.speller();
+            let entry = match has_hangul(&letters) {
+                true => speller.correct_korean(&letters),
+                false => speller.correct_latin(&Phrase::new(&letters)),
+            };
+            let hit = Hit::corrected(entry.filter(|&entry| self.is_of_concern(entry))?);
+            Some(Part { glyphs, role: Role::Ingredient(hit) })
+        })
     }
 
     /// A Latin name is whole words. Korean glues particles and other words to its names.

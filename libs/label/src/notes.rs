@@ -154,10 +154,16 @@ impl Resolver<'_> {
         let inside = pieces::cut_inside(self.text, self.atoms, bracket);
         let inner = self.core(&inside.items);
         // An abbreviation has many meanings, and 폴리(…) is a polymer of what is in the brackets.
-        if inside.pieces.len() > 1 || self.letters(&inner).len() <= 4 || self.letters(&words).chars().count() <= 3 {
+        let outer = self.letters(&words);
+        let is_formula = outer.contains(char::is_numeric)
+            || ["poly", "bis", "폴리", "비스"].iter().any(|start| outer.ends_with(start));
+        if inside.pieces.len() > 1 || self.letters(&inner).len() <= 4 || outer.chars().count() <= 3 || is_formula {
             return None;
         }
-        let role = self.spelled_otherwise(&inner).or_else(|| self.plant_product(&inside.items))?;
+        let role = self
+            .spelled_otherwise(&inner)
+            .or_else(|| self.plant_product(&inside.items))
+            .or_else(|| self.misspelt(&inner))?;
         let Role::Ingredient(hit) = &role else { return None };
         // Brackets also hold what an unknown oil contains, or what an unknown ester is made from.
         let explains = hit.source != Source::Everyday && (self.concern)(hit.entry) != Concern::Allergen;

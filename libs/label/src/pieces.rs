@@ -168,7 +168,8 @@ fn gap_between(text: &Text, atoms: &[Atom], last: &Item, next: &Item) -> Gap {
     // The comma of a misspelt 1,2-헥산다이올 is a part of the name.
     let in_locant = last_is_word && last.glyphs.len() == 1 && follows_digit && is_number;
     // So are the dots of "St. John's Wort" and "2.0", and the colon of "CI 42090:2".
-    let in_abbreviation = last_is_word && (last.glyphs.len() <= 3 || (next_is_word && !is_spaced));
+    let in_abbreviation =
+        last_is_word && (is_abbreviation(&text.glyphs[last.glyphs.clone()]) || (next_is_word && !is_spaced));
     let in_colour_index = follows_digit && is_number && glyphs == [':'];
     let before_number = is_number && !glyphs.contains(&'■') && !glyphs.contains(&'\n');
     let before_note = next.bracket == Some('(') && !is_spaced;
@@ -181,6 +182,11 @@ fn gap_between(text: &Text, atoms: &[Atom], last: &Item, next: &Item) -> Gap {
     let spaced_slash = glyphs.windows(3).any(|three| three == [' ', '/', ' ']) && is_hangul(after);
     let numbering = is(next, AtomKind::Code) && after.is_ascii_digit() && is_spaced;
     gap_of(glyphs, false).without(claimed) | Gap::BULLET.when(spaced_slash || numbering)
+}
+
+fn is_abbreviation(word: &[char]) -> bool {
+    let is_short = word.len() <= 2 && word.iter().all(char::is_ascii);
+    is_short || matches!(word, ['e', 'x', 't'] | ['v', 'a', 'r'] | ['s', 'p' | 's', 'p'])
 }
 
 fn gap_of(glyphs: &[char], at_start: bool) -> Gap {

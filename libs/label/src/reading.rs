@@ -15,6 +15,8 @@ pub struct Reading {
     pub asides: Vec<Aside>,
     /// Every known name in the asides, in the label's order.
     pub mentions: Vec<Mention>,
+    /// The known names inside unknown pieces, which may be ingredients or parts of longer names.
+    pub in_unknown_pieces: Vec<EntryId>,
     /// Why an ingredient that the main formula lacks may be in the product all the same.
     pub doubts: Vec<Doubt>,
 }

@@ -7,7 +7,7 @@ use smallvec::smallvec;
 use crate::atoms::{Atom, AtomKind};
 use crate::dictionary::Concern;
 use crate::finder::Found;
-use crate::fold::Text;
+use crate::fold::{Glyphs, Text};
 use crate::part::{Hit, Part, Parts, Role};
 use crate::pieces::{Gap, Item, extent};
 use crate::reading::{DoubtKind, Reason};
@@ -30,9 +30,12 @@ impl Resolver<'_> {
     /// The parts of a piece that is made of ingredients, or None.
     pub fn resolve(&self, items: &[Item]) -> Option<Parts> {
         if let [item] = items
-            && self.is_name(item)
+            && self.is_sure_name(item)
         {
-            return Some(smallvec![self.name_part(&self.atoms[item.atoms.start])]);
+            // KCIA lists 기타 성분, which on a label is a heading.
+            let is_heading =
+                matches!(self.text.at(item.glyphs.end), ':' | ']' | '\n') && self.is_among(&WORDS.list_intro, item);
+            return (!is_heading).then(|| smallvec![self.name_part(&self.atoms[item.atoms.start])]);
         }
         let core = self.core(items);
         match core.as_slice() {
@@ -41,6 +44,10 @@ impl Resolver<'_> {
             _ => {}
         }
         let whole = |role| self.as_one(items, &core, role);
+        let is_blend = items.iter().any(|item| item.bracket.is_some() && self.is_joiner(item));
+        if is_blend {
+            return self.as_cut_off(items).or_else(|| self.as_joined(items));
+        }
         self.spelled_otherwise(&core)
             .map(whole)
             .or_else(|| self.as_plant(items))
@@ -72,18 +79,30 @@ impl Resolver<'_> {
     fn as_cut_off(&self, items: &[Item]) -> Option<Parts> {
         let words = self.find_words(&WORDS.and_so_on, items)?;
         let (names, rest) = items.split_at(words.start);
-        if names.is_empty() || !self.says_and_so_on(rest) {
-            return None;
-        }
-        let mut parts = self.resolve(names)?;
-        parts.push(Part::aside(extent(rest), Reason::Prose));
-        parts.push(Part::doubt(extent(rest), DoubtKind::CutOff));
+        let (mut parts, glyphs) = if !names.is_empty() && self.says_and_so_on(rest) {
+            (self.resolve(names)?, extent(rest))
+        } else {
+            self.without_last_syllable(items)?
+        };
+        parts.push(Part::aside(glyphs.clone(), Reason::Prose));
+        parts.push(Part::doubt(glyphs, DoubtKind::CutOff));
         Some(parts)
     }
 
-    /// Whether these items are such as `등`, `외 20종` or `and more`.
+    /// The name in `판테놀등`, and the glyphs of its 등.
+    fn without_last_syllable(&self, items: &[Item]) -> Option<(Parts, Glyphs)> {
+        let [word] = items else { return None };
+        let last = word.glyphs.end - 1..word.glyphs.end;
+        let name = word.glyphs.start..last.start;
+        WORDS.and_so_on.has(&self.text.at(last.start).to_string()).then_some(())?;
+        let role = self.look_up(&String::from_iter(self.text.letters_in(&name)))?;
+        Some((smallvec![Part { glyphs: name, role }], last))
+    }
+
+    /// Whether these items are such as `등`, `외 20종` or `and more`, with any notes.
     pub fn says_and_so_on(&self, items: &[Item]) -> bool {
-        let phrase = self.phrase(items);
+        let outside = items.iter().filter(|item| item.bracket.is_none());
+        let phrase = Phrase::of_each(self.text, outside.map(|item| &item.glyphs));
         let is_count = |word: &&str| word.starts_with(|glyph: char| glyph.is_ascii_digit());
         let words = Phrase::from_words(phrase.words().filter(|word| !is_count(word)));
         !words.is_empty() && WORDS.and_so_on.covers(&words)
@@ -123,6 +142,12 @@ impl Resolver<'_> {
 
     pub fn is_name(&self, item: &Item) -> bool {
         item.bracket.is_none() && matches!(self.atoms[item.atoms.start].kind, AtomKind::Name { .. })
+    }
+
+    /// Whether it is a name, and not one that several plants or entries share.
+    pub fn is_sure_name(&self, item: &Item) -> bool {
+        let AtomKind::Name { pattern, .. } = self.atoms[item.atoms.start].kind else { return false };
+        item.bracket.is_none() && !self.matcher.names.patterns[pattern as usize].is_ambiguous()
     }
 
     pub fn is_word(&self, item: &Item) -> bool {

@@ -27,8 +27,13 @@ impl Resolver<'_> {
         }
         // Names that fill a piece were parted for a reason, such as the slash of `알란토인/판테놀`.
         let are_names = core.iter().all(|item| self.is_name(item));
-        if are_names && core.windows(2).all(|pair| pair[0].atoms.end == pair[1].atoms.start) {
-            return None;
+        let is_korean = |item: &Item| self.text.letters_in(&item.glyphs).any(is_hangul);
+        let are_alike =
+            |pair: &[&Item]| pair[0].atoms.end == pair[1].atoms.start && is_korean(pair[0]) == is_korean(pair[1]);
+        if are_names && core.windows(2).all(are_alike) {
+            let are_glued = core.windows(2).all(|pair| pair[0].glyphs.end == pair[1].glyphs.start);
+            let entry = are_glued.then(|| self.matcher.speller().in_other_spelling(&self.letters(core)))??;
+            return Some(Role::Ingredient(Hit::corrected(entry)));
         }
         if let Some(role) = self.look_up(&self.letters(core)) {
             return Some(role);
@@ -44,12 +49,19 @@ impl Resolver<'_> {
         }
         let letters = self.letters(core);
         let by_rule = self.matcher.names.fixed(&letters).and_then(|fixed| self.look_up(&fixed));
-        let misprinted = || misprints::readings(&letters).find_map(|reading| self.look_up(&reading));
+        let misprinted = || {
+            // A digit after a dash is no stray one.
+            let strays = misprints::without_stray_key(if core.len() == 1 { &letters } else { "" });
+            strays.chain(misprints::readings(&letters)).find_map(|reading| self.look_up(&reading))
+        };
         if let Some(role) = by_rule.or_else(misprinted) {
             return role.reached_as(MatchKind::Corrected);
         }
         let speller = self.matcher.speller();
-        let entry = if has_hangul(&letters) {
+        // Two whole names are no third one with a typo.
+        let entry = if core.iter().all(|item| self.is_name(item)) {
+            speller.in_other_spelling(&letters)
+        } else if has_hangul(&letters) {
             speller.correct_korean(&letters)
         } else {
             speller.correct_latin(&WORDS.qualifiers.removed_from(&self.outside_brackets(core)))
@@ -81,7 +93,19 @@ impl Resolver<'_> {
 
     fn by_rule(&self, phrase: &Phrase, letters: &str) -> Option<Role> {
         let in_script = || if phrase.is_korean() { self.in_korean(letters) } else { self.in_english(phrase, letters) };
-        self.without_isomer(phrase).or_else(in_script).or_else(|| self.by_ending(letters))
+        self.without_isomer(phrase)
+            .or_else(|| self.as_dye(phrase))
+            .or_else(|| self.as_chain(phrase))
+            .or_else(in_script)
+            .or_else(|| self.by_ending(letters))
+            .or_else(|| self.without_grade(letters))
+    }
+
+    /// `Carbomer 940`: a number after a name that the lists never number.
+    fn without_grade(&self, letters: &str) -> Option<Role> {
+        let name = letters.trim_end_matches(|glyph: char| glyph.is_ascii_digit());
+        let is_grade = (2..=4).contains(&(letters.len() - name.len())) && name.chars().count() > 2;
+        is_grade.then(|| self.look_up(name))?.filter(|_| !self.matcher.speller().is_numbered(name))
     }
 
     /// `d-리모넨`, `L-Arginine`.
@@ -94,12 +118,29 @@ impl Resolver<'_> {
         self.look_up(&[&words[..place], &words[place + 1..]].concat().concat())
     }
 
+    /// `C12-C15 Alkyl Benzoate` and `씨12-15알킬벤조에이트`.
+    fn as_chain(&self, phrase: &Phrase) -> Option<Role> {
+        let is_length = |rest: &&str| rest.starts_with(|glyph: char| glyph.is_ascii_digit());
+        let words: Vec<&str> = phrase.words().collect();
+        let place =
+            words.iter().position(|word| word.strip_prefix(['c', '씨']).is_some_and(|rest| is_length(&rest)))?;
+        let shortest = words[place].trim_start_matches(['c', '씨']);
+        let longest = words.get(place + 1)?.trim_start_matches(['c', '씨']);
+        let letters = [&words[..place], &["c", shortest, longest], &words[place + 2..]].concat().concat();
+        let entry =
+            self.matcher.names.entry_named(&letters).or_else(|| self.matcher.speller().in_other_spelling(&letters))?;
+        Some(Role::Ingredient(Hit::new(entry, Source::BuiltIn)))
+    }
+
     /// With its Latin letters spelled out, as in `테트라소듐EDTA`, or an acid under its chemists' name.
     fn in_korean(&self, letters: &str) -> Option<Role> {
         let speller = self.matcher.speller();
         let has_latin = letters.contains(|glyph: char| glyph.is_ascii_alphabetic());
         let spelled_out = if has_latin { speller.in_other_spelling(&with_letter_names(letters)) } else { None };
-        let entry = spelled_out.or_else(|| speller.acids.look_up(letters))?;
+        // 액 is a solution of the same thing.
+        let dissolved =
+            || self.matcher.names.entry_named(letters.strip_suffix('액').filter(|salt| salt.contains('산'))?);
+        let entry = spelled_out.or_else(|| speller.acids.look_up(letters)).or_else(dissolved)?;
         Some(Role::Ingredient(Hit::new(entry, Source::BuiltIn)))
     }
 
@@ -110,18 +151,34 @@ impl Resolver<'_> {
             // A short last word is a grade or a class, as in Ceramide NS.
             self.look_up(&other).filter(|_| phrase.words().next_back().is_some_and(|last| last.len() > 3))
         };
-        self.as_dye(phrase)
-            .or_else(|| botanical::other_spellings(letters).find_map(|other| self.look_up(&other)))
+        // `Capric/Caprylic Triglyceride`.
+        let swapped = || {
+            let mut words: Vec<&str> = phrase.words().collect();
+            let are_acids = words.len() > 2 && words[..2].iter().all(|word| word.ends_with("ic"));
+            are_acids.then(|| words.swap(0, 1))?;
+            self.look_up(&words.concat())
+        };
+        botanical::other_spellings(letters)
+            .find_map(|other| self.look_up(&other))
             .or_else(other_number)
+            .or_else(swapped)
     }
 
     /// `FD&C Yellow No. 5 Aluminum Lake` is Yellow 5, and `CI 42090:2` a lake of CI 42090: the lists have them as one.
     fn as_dye(&self, phrase: &Phrase) -> Option<Role> {
         let dye = WORDS.around_dyes.removed_from(phrase);
-        dye.words().next_back().filter(|last| last.ends_with(|glyph: char| glyph.is_ascii_digit()))?;
+        dye.words().next_back().filter(|last| last.ends_with(|glyph: char| glyph.is_ascii_digit() || glyph == '호'))?;
         let letters = dye.letters();
+        // `Blue 1 CI 42090` has two names, and no brackets between them.
+        if let Some((name, number)) = letters.split_once("ci").filter(|(_, number)| number.len() >= 5)
+            && let Some(Role::Ingredient(named)) = self.look_up(name)
+            && let Some(Role::Ingredient(numbered)) = self.look_up(number)
+            && numbered.entries().any(|entry| entry == named.entry)
+        {
+            return Some(Role::Ingredient(named));
+        }
         let is_lake = letters.starts_with("ci") && dye.words().next_back().is_some_and(|last| last.len() == 1);
-        let of_lake = || self.look_up(&letters[..letters.len() - 1]).filter(|_| is_lake);
+        let of_lake = || is_lake.then(|| self.look_up(&letters[..letters.len() - 1]))?;
         self.look_up(&letters).or_else(of_lake)
     }
 

@@ -38,8 +38,10 @@ pub struct Words {
     pub hedges: WordList,
     pub denies_what_follows: WordList,
     pub denies_what_precedes: WordList,
+    pub denies_as_a_word: WordList,
     pub turns: WordList,
     pub joiners: WordList,
+    pub french_starts: WordList,
     pub origins: WordList,
     pub prose: WordList,
     pub sentence_starts: WordList,
@@ -53,7 +55,6 @@ pub struct Words {
     pub around_dyes: WordList,
     pub code_intro: WordList,
     pub descriptions: WordList,
-    pub materials: Vec<String>,
     pub name_endings: Vec<String>,
     pub compound_endings: Vec<String>,
     pub mixtures: Vec<String>,
@@ -71,6 +72,7 @@ pub struct Spelling {
     pub variants: Vec<Vec<String>>,
     pub meaningful: Vec<String>,
     pub generic_endings: Vec<String>,
+    pub chemical_endings: Vec<String>,
     pub isomer_prefixes: Vec<String>,
     pub letter_names: Vec<String>,
     pub salts: BTreeMap<String, String>,
@@ -83,6 +85,7 @@ pub struct Synonyms {
     pub everyday: BTreeMap<String, Vec<String>>,
     pub endings: BTreeMap<String, Vec<String>>,
     pub groups: Vec<Group>,
+    pub same_substances: Vec<Vec<String>>,
 }
 
 #[derive(Deserialize)]

@@ -114,10 +114,13 @@ impl Gathering<'_, '_> {
     fn is_sentence(&self, items: &[Item]) -> bool {
         let words = items.iter().filter(|item| item.bracket.is_none());
         let count = 1 + words.clone().skip(1).filter(|item| item.gap.has(Gap::SPACE)).count();
-        if count == 1 && items[0].gap.has(Gap::COMMA) {
+        let is_heading = || self.resolver.find_words(&WORDS.may_contain, items).is_some() && count <= LONG_SENTENCE;
+        if (count == 1 && items[0].gap.has(Gap::COMMA)) || is_heading() {
             return false;
         }
-        count >= LONG_SENTENCE || words.into_iter().any(|word| self.resolver.is_word_of(&WORDS.prose, word))
+        let is_prose =
+            |word: &Item| [&WORDS.prose, &WORDS.declares].iter().any(|list| self.resolver.is_word_of(list, word));
+        count >= LONG_SENTENCE || words.into_iter().any(is_prose)
     }
 
     /// Joins these items to the piece before them, if the two are one name.

@@ -1,7 +1,7 @@
 //! Names with a slash or a joining word between them: two ingredients, or two names of one.
 
 use crate::names::Source;
-use crate::part::{Part, Parts, Role};
+use crate::part::{Hit, Part, Parts, Role};
 use crate::pieces::{Gap, Item, extent};
 use crate::reading::{MatchKind, Reason};
 use crate::resolve::{Resolver, split_at};
@@ -72,7 +72,7 @@ impl Resolver<'_> {
 
     fn spelled_side(&self, side: &[Item]) -> Option<Parts> {
         let core = self.core(side);
-        let role = self.spelled_otherwise(&core);
+        let role = self.spelled_otherwise(&core).filter(|role| matches!(role, Role::Ingredient(_)));
         role.map(|role| self.as_one(side, &core, role)).or_else(|| self.as_plant(side))
     }
 
@@ -87,13 +87,22 @@ impl Resolver<'_> {
         let (last, before) = sides.split_last()?;
         let is_spaced = last[0].gap.has(Gap::SPACE);
         let mut readings: Vec<Option<Parts>> = sides.iter().map(|side| read(side)).collect();
+        // With a French side, the piece is one name in several languages.
+        let is_translated = sides.iter().any(|side| self.is_among(&WORDS.french_starts, &side[0]));
+        let is_foreign = |side: &[Item]| {
+            is_translated && !side.iter().filter_map(|item| self.entry(item)).any(|entry| self.is_of_concern(entry))
+        };
         if is_compound(&self.letters(&self.core(last))) && !(is_spaced && readings.iter().all(Option::is_some)) {
             return None;
         }
         for (side, reading) in before.iter().zip(&mut readings) {
-            let is_botanical = self.plants_of(&extent(side)).next().is_some();
-            if reading.is_none() || is_botanical && !self.has_plant_form(side) {
+            let is_translation = self.share_a_plant(&extent(side), &extent(last));
+            if reading.is_none() || is_translation && !self.has_plant_form(side) {
                 *reading = self.with_borrowed_end(side, last).or(reading.take());
+            }
+            // `인삼/맥문동추출물` is one extract of two plants.
+            if !is_spaced && self.shares_plant_form(side, last) && !is_translation {
+                return None;
             }
         }
         let known: Vec<Part> =
@@ -102,7 +111,7 @@ impl Resolver<'_> {
         for (side, reading) in sides.iter().zip(readings) {
             match reading.filter(|reading| reading.iter().any(|part| part.hit().is_some())) {
                 Some(reading) => reading.into_iter().for_each(|part| self.add_side(part, &mut parts)),
-                None if known.iter().any(|name| self.translates(side, name)) => {
+                None if known.iter().any(|name| is_foreign(side) || self.translates(side, name)) => {
                     parts.push(Part::aside(extent(side), Reason::Annotation));
                 }
                 None => return None,
@@ -112,13 +121,35 @@ impl Resolver<'_> {
     }
 
     /// Adds a side's part, unless it is one more name for the ingredient before it.
-    fn add_side(&self, part: Part, parts: &mut Parts) {
-        let earlier = parts.iter().rposition(|earlier| self.are_one(earlier, &part));
+    pub fn add_side(&self, part: Part, parts: &mut Parts) {
+        let first = parts.len().saturating_sub(MOST_SIDES);
+        let earlier = (first..parts.len()).rfind(|&place| self.are_one(&parts[place], &part));
         let (Some(place), Some(hit)) = (earlier, part.hit()) else { return parts.push(part) };
+        let says_more = self.names_a_part(&part.glyphs) && !self.names_a_part(&parts[place].glyphs);
+        let is_other_product = says_more && !self.are_kin(&parts[place], &part);
         if let Some(kept) = parts[place].hit_mut() {
-            self.take_the_surer(kept, hit);
+            // Of two names that are as sure, the lists took the more usual one in first.
+            if is_other_product && kept.kind == MatchKind::Exact {
+                *kept = Hit { concentration: kept.concentration, standing: kept.standing, ..hit.clone() };
+            } else if hit.kind == MatchKind::Exact && hit.entry < kept.entry {
+                let first = std::mem::replace(kept, hit.clone());
+                self.take_the_surer(kept, &first);
+            } else {
+                self.take_the_surer(kept, hit);
+            }
         }
         parts.push(Part::aside(part.glyphs, Reason::Annotation));
+    }
+
+    /// Whether the side, which has no form of its own, is a name with that of the last side.
+    fn shares_plant_form(&self, side: &[Item], last: &[Item]) -> bool {
+        const FORMS: [&str; 6] = ["추출물", "오일", "수", "extract", "oil", "water"];
+        let start = self.letters(&self.core(side));
+        let donor = self.letters(&self.core(last));
+        let takes = |form: &&str| donor.ends_with(form) && self.look_up(&format!("{start}{form}")).is_some();
+        let is_botanical =
+            || self.has_plant_form(last) && !self.has_plant_form(side) && self.is_botanical(&extent(side));
+        FORMS.iter().any(takes) || is_botanical()
     }
 
     /// A side that is a name once it has the end of the last side.

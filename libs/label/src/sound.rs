@@ -17,12 +17,13 @@ pub fn with_letter_names(letters: &str) -> String {
 }
 
 /// The consonants of a word in either script, with those that Korean hears alike as one.
-/// R and L are left out, since Korean drops the one and doubles the other.
+/// Inside a word R and L are left out, since Korean drops the one and doubles the other.
 pub fn consonants(word: &str) -> String {
     let word = word.replace("ph", "p").replace("th", "s").replace("sh", "s").replace("tion", "sn").replace("ght", "t");
     let word = word.replace("ch", "j").replace("ture", "j").replace('x', "ks").replace("ge", "j").replace("ng", "");
     let word = word.replace("ce", "s").replace("ci", "s").replace("cy", "s");
-    let heard = jamo(&Vec::from_iter(word.chars())).into_iter().filter_map(|sound| match sound {
+    let heard = jamo(&Vec::from_iter(word.chars())).into_iter().enumerate().filter_map(|(at, sound)| match sound {
+        'l' | 'r' | 'ᄅ' if at == 0 => Some('l'),
         'b' | 'v' | 'ᄇ' | 'ᄈ' | 'p' | 'f' | 'ᄑ' => Some('p'),
         'c' | 'k' | 'q' | 'g' | 'ᄏ' | 'ᄀ' | 'ᄁ' => Some('k'),
         'd' | 'ᄃ' | 't' | 'ᄐ' | 'ᄄ' => Some('t'),

@@ -36,6 +36,7 @@ pub fn build(dictionary: &Dictionary, supplement: &Supplement) -> Result<Names, 
     }
     names.add_synonyms();
     names.add_groups();
+    names.add_kin();
     names.add_custom_names(dictionary)?;
     names.add_typo_rules(dictionary)?;
     names.finish()?;
@@ -51,6 +52,10 @@ impl Names {
             let id = *by_name.entry(entry.name.as_str()).or_insert(EntryId(index));
             ids.push(id);
             self.add(&entry.name, id, Source::Standard);
+            // The law still writes 에칠 and 메칠, and labels no longer do.
+            if entry.name.contains('칠') {
+                self.add(&entry.name.replace("에칠", "에틸").replace("메칠", "메틸"), id, Source::OtherName);
+            }
             self.add_english(&entry.english_name, id, Source::English);
             if !entry.inci_name.eq_ignore_ascii_case(&entry.english_name) {
                 self.add(&entry.inci_name, id, Source::Inci);
@@ -65,7 +70,7 @@ impl Names {
     /// `Persea Gratissima (Avocado) Oil` is also printed without its brackets, or as `Avocado Oil`.
     fn add_english(&mut self, name: &str, id: EntryId, source: Source) {
         self.add(name, id, source);
-        if name.is_ascii() && name.contains('(') {
+        if has_common_name(name) {
             self.add(&without_brackets(name), id, source.max(Source::Inci));
             self.add(&common_name(name).replace(')', ""), id, Source::CommonName);
         }
@@ -121,6 +126,14 @@ impl Names {
                 self.add(name, id, Source::BuiltIn);
             }
             self.groups.insert(id, members);
+        }
+    }
+
+    fn add_kin(&mut self) {
+        for names in &SYNONYMS.same_substances {
+            let entries = self.entries_named(names);
+            let pairs = entries.iter().flat_map(|&one| entries.iter().map(move |&other| (one, other)));
+            self.kin.extend(pairs.filter(|(one, other)| one < other));
         }
     }
 
@@ -207,7 +220,9 @@ impl Names {
             self.patterns.push(Pattern { letters: count, source, is_plain: false, meanings: SmallVec::new() });
         }
         let pattern = &mut self.patterns[index as usize];
-        if source.max(pattern.source) <= Source::Supplement {
+        // A former name of two entries was split because they differ.
+        let was_split = source == Source::Former && pattern.source == Source::Former;
+        if source.max(pattern.source) <= Source::Supplement && !was_split {
             let others = pattern.meanings.iter().map(|meaning| meaning.entry).filter(|&other| other != entry);
             self.kin.extend(others.map(|other| (other.min(entry), other.max(entry))));
         }
@@ -232,6 +247,14 @@ fn check_not_blank(kind: &'static str, raw: &str, target: &str) -> Result<(), Di
         return Err(DictionaryError::Blank { kind, raw: raw.into(), target: target.into() });
     }
     Ok(())
+}
+
+/// Whether its brackets hold another name, as in `Zea Mays (Corn) Starch`, and no part of a formula.
+fn has_common_name(english: &str) -> bool {
+    let Some((before, rest)) = english.split_once(" (") else { return false };
+    let inside = rest.split(')').next().unwrap_or_default();
+    let is_words = |text: &str| !text.contains(|glyph: char| glyph.is_ascii_digit() || glyph == '(');
+    english.is_ascii() && !before.contains('(') && is_words(inside) && !inside.contains('/')
 }
 
 /// `Avocado) Oil` of `Persea Gratissima (Avocado) Oil`; empty for a name of another shape.

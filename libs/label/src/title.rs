@@ -17,8 +17,9 @@ const LONGEST_ABBREVIATION: usize = 3;
 /// No product's name has more.
 const MOST_WORDS: usize = 32;
 
-static SIZE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"([0-9]+(?:\.[0-9]+)?) ?(?:(?:ml|g|ea|oz)(?-u:\b)|매)").expect("a valid pattern"));
+static SIZE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"([0-9]+(?:\.[0-9]+)?) ?(?:(?:ml|g|ea|oz)(?-u:\b)|매|개?입|개)").expect("a valid pattern")
+});
 
 /// What a title or a header calls a product.
 pub struct Name {

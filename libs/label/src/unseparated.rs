@@ -1,6 +1,7 @@
 //! Names with only a space between them, or nothing.
 
-use crate::fold::is_hangul;
+use crate::EntryId;
+use crate::fold::{fold_name, is_hangul};
 use crate::part::{Header, Hit, Part, Parts, Role};
 use crate::pieces::{Gap, Item, extent};
 use crate::reading::Reason;
@@ -11,6 +12,8 @@ use crate::rules::WORDS;
 pub const NAMES_IN_A_LIST: usize = 4;
 /// A Korean name this long is no part of another, unless that is a polymer or a ferment.
 const LONG_NAME: usize = 7;
+/// A shorter one may be a part of any word.
+const SURE_NAME: usize = 3;
 /// No two names that lack a comma are longer.
 const LONGEST_GLUED: usize = 80;
 
@@ -29,7 +32,8 @@ impl Resolver<'_> {
     pub fn as_list_without_commas(&self, items: &[Item], core: &[&Item]) -> Option<Parts> {
         let names = core.iter().filter(|item| self.is_name(item)).count();
         let slashes = core.iter().skip(1).filter(|item| item.gap.has(Gap::SLASH)).count();
-        if names >= NAMES_IN_A_LIST && names * 2 > core.len() && slashes * NAMES_IN_A_LIST < names {
+        let has_spaces = core.iter().skip(1).any(|item| item.gap.has(Gap::SPACE)) || names >= 2 * NAMES_IN_A_LIST;
+        if names >= NAMES_IN_A_LIST && names * 2 > core.len() && has_spaces && slashes * NAMES_IN_A_LIST < names {
             return self.as_list(items, |run, parts| {
                 self.add_leftover(run, parts);
                 Some(())
@@ -43,7 +47,12 @@ impl Resolver<'_> {
                 Some(())
             })
         };
-        let parts = if names > 0 && slashes == 0 && is_spaced { with_typos() } else { None };
+        let are_apart = || {
+            core.windows(2)
+                .all(|pair| self.is_word(pair[0]) == self.is_word(pair[1]) || !self.could_be_one(pair[0], pair[1]))
+        };
+        let has_both = (1..core.len()).contains(&names);
+        let parts = if has_both && slashes == 0 && is_spaced && are_apart() { with_typos() } else { None };
         parts.or_else(|| self.as_glued(items, core))
     }
 
@@ -58,33 +67,58 @@ impl Resolver<'_> {
         names.windows(2).all(|pair| match pair[1].gap {
             _ if self.is_among(&WORDS.product_forms, pair[0]) => false,
             gap if gap.has(Gap::SLASH | Gap::DASH) => names.len() >= 2 * NAMES_IN_A_LIST,
-            _ if is_list || pair[0].atoms.end != pair[1].atoms.start => true,
+            _ if pair[0].atoms.end != pair[1].atoms.start => true,
+            gap if is_list && (gap.has(Gap::SPACE) || !self.text.before(pair[0].glyphs.end).is_numeric()) => true,
             gap if gap.has(Gap::OPEN) => true,
             gap => self.are_two(&self.letters(&[pair[0]]), &self.letters(&[pair[1]]), gap.has(Gap::SPACE)),
         })
     }
 
     fn are_two(&self, left: &str, right: &str, is_spaced: bool) -> bool {
-        let length = |name: &str| name.chars().count();
-        let is_material = |name: &str| WORDS.materials.iter().any(|ending| name.ends_with(ending));
-        let is_long = |name: &str| length(name) >= if name.is_ascii() { 2 * LONG_NAME } else { LONG_NAME };
-        let is_of_concern =
-            |name: &str| self.matcher.names.entry_named(name).is_some_and(|entry| self.is_of_concern(entry));
-        if is_spaced && (is_of_concern(left) || is_of_concern(right)) {
+        let names = &self.matcher.names;
+        let entries = [left, right].map(|name| names.entry_named(name));
+        let has_concern = entries.iter().flatten().any(|&entry| self.is_of_concern(entry));
+        // `WaterAquaEau`, whose slashes were lost.
+        let are_kin = matches!(entries, [Some(one), Some(other)] if names.are_kin(one, other));
+        if are_kin || (is_spaced && has_concern) {
             return true;
         }
-        if is_long(left) && is_long(right) && !is_compound(right) {
-            return true;
-        }
+        let is_at_least =
+            |name: &str, letters: usize| name.chars().count() >= if name.is_ascii() { 2 * letters } else { letters };
         let speller = self.matcher.speller();
-        if speller.joins_as_names_do(left, right) {
+        let ends_name = WORDS.name_endings.iter().any(|ending| left.ends_with(ending)) || left.ends_with("오일");
+        let is_open = || speller.joins_as_names_do(left, right);
+        let is_chain = [left, right].iter().all(|name| name.contains("펩타이드") || name.contains("peptide"));
+        let is_prefix = ["peg", "ppg", "피이지", "피피지"].contains(&left.trim_end_matches(char::is_numeric));
+        if is_prefix || (is_chain && !is_spaced) {
             return false;
         }
-        let stands_alone = |name: &str| length(name) >= if name.is_ascii() { 8 } else { 3 };
-        let is_prefix = || left.ends_with(char::is_numeric) || speller.starts_many_names(left);
-        is_spaced
-            || (is_material(left) && is_material(right))
-            || (stands_alone(left) && stands_alone(right) && !is_prefix())
+        if is_at_least(left, SURE_NAME + 2)
+            && is_at_least(right, SURE_NAME + 1)
+            && !speller.starts_many_names(left)
+            && !is_compound(right)
+        {
+            return true;
+        }
+        if is_compound(right) || left.ends_with(char::is_numeric) {
+            // PEG-10 starts hundreds of names, and Polysorbate 60 none.
+            let is_whole = ends_name || is_at_least(left, SURE_NAME + 2);
+            return (!speller.starts_many_names(left) || (is_whole && !is_open()))
+                && (!is_open() || !is_compound(right));
+        }
+        if is_spaced {
+            // Few Korean names have a space.
+            let is_sure = |name: &str| is_at_least(name, SURE_NAME + 1) && !name.is_ascii();
+            return !is_open() || (ends_name && is_at_least(right, SURE_NAME)) || (is_sure(left) && is_sure(right));
+        }
+        let are_long = is_at_least(left, LONG_NAME) && is_at_least(right, LONG_NAME);
+        let is_mixture = entries[1].is_some_and(|entry| names.mixtures.contains(&entry));
+        let stand_alone = is_at_least(left, SURE_NAME) && (is_at_least(right, SURE_NAME) || is_mixture);
+        are_long
+            || (stand_alone
+                && (ends_name
+                    || (!is_open()
+                        && (has_concern || !speller.starts_many_names(left) || is_at_least(right, LONG_NAME)))))
     }
 
     /// One Korean word that is two names, of which one is spelled otherwise.
@@ -100,21 +134,29 @@ impl Resolver<'_> {
         let reaches_end = |at: &usize| self.found.starting_at(first + at).any(|(end, _)| end == first + letters.len());
         let joints = from_start.chain((1..letters.len()).filter(reaches_end));
         let named = |letters: &str| {
-            let corrected = || self.matcher.speller().correct_korean(letters).map(Hit::corrected).map(Role::Ingredient);
+            // The start of a longer name, such as 하이드로제네이티드, is no name with a typo.
+            let is_whole = |entry: &EntryId| !fold_name(self.matcher.name(*entry)).starts_with(letters);
+            let corrected = || {
+                let entry = self.matcher.speller().correct_korean(letters).filter(is_whole)?;
+                Some(Role::Ingredient(Hit::corrected(entry)))
+            };
             self.look_up(letters).or_else(corrected)
         };
-        joints.filter(|&at| at >= 3 && at + 3 <= letters.len()).take(4).find_map(|at| {
-            let left = String::from_iter(&letters[..at]);
-            let right = String::from_iter(&letters[at..]);
-            let roles = (named(&left)?, named(&right)?);
-            self.are_two(&left, &right, false).then_some(())?;
-            let mut parts = self.as_one(items, core, roles.1);
-            let place = parts.iter().position(|part| part.glyphs == glyphs)?;
-            parts[place].glyphs.start = self.text.glyph_of(first + at);
-            let glyphs = glyphs.start..self.text.glyph_of(first + at - 1) + 1;
-            parts.insert(place, Part { glyphs, role: roles.0 });
-            Some(parts)
-        })
+        let has_no_slash = |&at: &usize| self.text.before(self.text.glyph_of(first + at)) != '/';
+        joints.filter(|&at| at >= SURE_NAME && at + SURE_NAME <= letters.len()).filter(has_no_slash).take(4).find_map(
+            |at| {
+                let left = String::from_iter(&letters[..at]);
+                let right = String::from_iter(&letters[at..]);
+                let roles = (named(&left)?, named(&right)?);
+                self.are_two(&left, &right, false).then_some(())?;
+                let mut parts = self.as_one(items, core, roles.1);
+                let place = parts.iter().position(|part| part.glyphs == glyphs)?;
+                parts[place].glyphs.start = self.text.glyph_of(first + at);
+                let glyphs = glyphs.start..self.text.glyph_of(first + at - 1) + 1;
+                parts.insert(place, Part { glyphs, role: roles.0 });
+                Some(parts)
+            },
+        )
     }
 
     /// The piece as several ingredients. `add_words` judges what stands between its names.
@@ -133,10 +175,13 @@ impl Resolver<'_> {
         for run in items.chunk_by(together) {
             match run {
                 [name] if self.is_name(name) => {
-                    if is_few && parts.iter().any(|part| part.hit().is_some()) {
-                        self.mark_seam(name, &mut parts);
+                    let mut part = self.name_part(&self.atoms[name.atoms.start]);
+                    match parts.iter().rev().take(NAMES_IN_A_LIST).find(|part| part.hit().is_some()) {
+                        Some(last) if self.are_kin(last, &part) => part.role = Role::Aside(Reason::Annotation),
+                        Some(_) if is_few => self.mark_seam(name, &mut parts),
+                        _ => {}
                     }
-                    self.add_name(self.name_part(&self.atoms[name.atoms.start]), &mut parts);
+                    self.add_name(part, &mut parts);
                 }
                 [note] if !self.is_word(note) => self.add_note(note, &mut parts),
                 words => add_words(words, &mut parts)?,

@@ -5,8 +5,8 @@ use proptest::prelude::*;
 use seongbun_label::*;
 use unicode_normalization::UnicodeNormalization;
 
-fn starter() -> Dictionary {
-    let mut list = csv::Reader::from_reader(&include_bytes!("../../../data/reference/starter_ingredients.csv")[..]);
+fn small_list() -> Dictionary {
+    let mut list = csv::Reader::from_reader(&include_bytes!("ingredients.csv")[..]);
     let entry = |row: csv::StringRecord| Entry {
         name: row[0].into(),
         english_name: row[1].into(),
@@ -16,7 +16,7 @@ fn starter() -> Dictionary {
     Dictionary { entries: list.records().map(|row| entry(row.unwrap())).collect(), ..Dictionary::default() }
 }
 
-static MATCHER: LazyLock<Matcher> = LazyLock::new(|| Matcher::new(&starter()).unwrap());
+static MATCHER: LazyLock<Matcher> = LazyLock::new(|| Matcher::new(&small_list()).unwrap());
 
 fn read(matcher: &Matcher, text: &str) -> Reading {
     matcher.read(Label { text, ..Label::default() }).unwrap()
@@ -42,11 +42,25 @@ fn each_kind_of_label() {
         for (place, formula) in reading.formulas.iter().enumerate() {
             let known = formula.ingredients.iter().map(|found| {
                 let kind = Some(found.kind).filter(|kind| *kind != MatchKind::Exact).map(|kind| format!(" <{kind:?}>"));
-                let amount = found.concentration.map(|amount| format!(" {}{}", amount.value, amount.unit));
-                [Some(MATCHER.name(found.entry).into()), kind, amount, found.may_contain.then(|| " +/-".into())]
-                    .into_iter()
-                    .flatten()
-                    .collect()
+                let amount = found.concentration.map(|amount| {
+                    format!(
+                        " {}{}{}",
+                        amount.bound.map_or(String::new(), |bound| format!("{bound:?} ")),
+                        amount.value,
+                        amount.unit
+                    )
+                });
+                let may_contain = found.may_contain.then(|| " +/-".into());
+                [
+                    Some(MATCHER.name(found.entry).into()),
+                    kind,
+                    amount,
+                    may_contain,
+                    found.declared.then(|| " (declared)".into()),
+                ]
+                .into_iter()
+                .flatten()
+                .collect()
             });
             let pieces: Vec<String> =
                 known.chain(formula.unknown.iter().map(|piece| format!("?{}", &text[piece.span.clone()]))).collect();
@@ -61,6 +75,9 @@ fn each_kind_of_label() {
         let asides: Vec<_> =
             reading.asides.iter().map(|aside| format!("{:?} {:?}", aside.reason, &text[aside.span.clone()])).collect();
         writeln!(page, "    {:?}; {}", reading.structure(), asides.join(", ")).unwrap();
+        for doubt in &reading.doubts {
+            writeln!(page, "    doubt: {:?} {:?}", doubt.kind, &text[doubt.span.clone().unwrap_or_default()]).unwrap();
+        }
     }
     insta::assert_snapshot!(page);
 }
@@ -72,7 +89,7 @@ fn an_override_beats_a_standard_name_and_an_addition_or_a_typo_rule_does_not() {
     let matcher = Matcher::new(&Dictionary {
         custom: vec![custom("판테놀", true), custom("알란토인", false)],
         typo_rules,
-        ..starter()
+        ..small_list()
     })
     .unwrap();
     assert_eq!(names(&matcher, "판테놀, 알란토인, 글리세린, 글리"), ["베타인", "알란토인", "글리세린", "정제수"]);
@@ -102,7 +119,25 @@ fn a_former_name_of_two_entries_is_neither_and_a_shared_english_name_is_the_plai
 #[test]
 fn the_limit_is_256_kib_and_labels_up_to_it_are_read() {
     assert!(MATCHER.read(Label { text: &"a".repeat(MAX_LABEL_BYTES + 1), ..Label::default() }).is_err());
-    for unit in ["정제수글리세린", "가", "(", "a and ", "정제수 ", "[가] 정제수, ", "1,", "*"] {
+    for unit in [
+        "정제수글리세린",
+        "가",
+        "(",
+        "a and ",
+        "정제수 ",
+        "[가] 정제수, ",
+        "1,",
+        "*",
+        "무첨가 ",
+        "no a, ",
+        "(리모넨 (",
+        "a: ",
+        "Water/",
+        "리모넨 함유. ",
+        "<br>",
+        "모름 정제수, ",
+        "-a\n",
+    ] {
         let text = unit.repeat(MAX_LABEL_BYTES / unit.len());
         accounts_for_every_letter(&text, &read(&MATCHER, &text));
     }
@@ -129,7 +164,7 @@ fn accounts_for_every_letter(text: &str, reading: &Reading) {
 
 /// Names, words and marks of real labels, in any order.
 fn jumble() -> impl Strategy<Value = String> {
-    let words = "정제수|글리세린|판테놀|1,2-헥산다이올|리날률|시어버터|Aqua|Glycerin|Zinc Oxide|Fragrance|CI 77891|크림|본품|전성분|무첨가|등|\
+    let words = "정제수|글리세린|판테놀|1,2-헥산다이올|리날률|시어버터|Aqua|Glycerin|Zinc Oxide|Fragrance|CI 77891|크림|본품|전성분|무첨가|등|함유|알레르기|리모넨|향료|free|without|contains|Active|<br>|&amp;|...|<|Iron Oxides|Jojoba|Oil|및|\
                  Ingredients|may contain|and|organic|the|모름|5%|1,000ppm|ILN39639|1)|, |, |, | | |\n|\n\n|(|)|[|]|:|*|※|/|-|.| & |+/-";
     prop::collection::vec(prop::sample::select(words.split('|').collect::<Vec<_>>()), 0..40)
         .prop_map(|words| words.concat())
@@ -145,6 +180,7 @@ proptest! {
 
     #[test]
     fn decomposed_full_width_and_crlf_text_reads_the_same(text in jumble()) {
+        let text = text.replace("<br>", "").replace("&amp;", "");
         let wide = |letter: char| if letter.is_ascii_graphic() { char::from_u32(letter as u32 + 0xfee0).unwrap() } else { letter };
         let gist = |text: &str| {
             let reading = read(&MATCHER, text);

@@ -16,7 +16,7 @@ pub enum Presence {
     MainFormula,
     /// In a gift, a refill or a step of a kit. In any formula, when none is the main one.
     OtherFormula,
-    /// Only in a note or other text that does not deny it.
+    /// Only in an unknown piece, or in a note that does not deny it.
     Mentioned,
 }
 
@@ -30,7 +30,8 @@ impl CompiledReference {
         let in_main = reading.main_formula().into_iter().flat_map(|formula| entries(formula, Presence::MainFormula));
         let in_others = others.flat_map(|(_, formula)| entries(formula, Presence::OtherFormula));
         let mentions = reading.mentions.iter().filter(|mention| mention.reason != Reason::FreeFrom);
-        let mentioned = mentions.map(|mention| LabelAllergen { entry: mention.entry, presence: Presence::Mentioned });
+        let named = mentions.map(|mention| mention.entry).chain(reading.in_unknown_pieces.iter().copied());
+        let mentioned = named.map(|entry| LabelAllergen { entry, presence: Presence::Mentioned });
 
         let mut seen = HashSet::default();
         let all = in_main.chain(in_others).chain(mentioned);

@@ -11,6 +11,8 @@ use crate::ingredient::{CosingName, Ingredient};
 use crate::list::List;
 
 pub(crate) const MFDS_FILE: &str = include_str!("../../../data/reference/mfds_ingredients.csv");
+/// Korean names that labels print and the MFDS list lacks, in its columns.
+pub(crate) const ADDITIONS_FILE: &str = include_str!("../../../data/reference/additions.csv");
 pub(crate) const COSING_FILE: &str = include_str!("../../../data/reference/cosing_names.csv");
 pub(crate) const ANNEXES_FILE: &str = include_str!("../../../data/reference/eu_annexes.csv");
 /// Each list's id, and its file.
@@ -46,10 +48,12 @@ pub fn cosing() -> &'static Cosing {
     &COSING
 }
 
-/// The MFDS ingredient list, as it is published.
+/// The MFDS ingredient list as it is published, and our additions to it.
 pub(crate) fn mfds() -> &'static [Ingredient] {
-    static MFDS: LazyLock<Vec<Ingredient>> =
-        LazyLock::new(|| rows(MFDS_FILE, |row| Ingredient::from_mfds(&row[0], &row[1], &row[3], split(&row[2], ' '))));
+    static MFDS: LazyLock<Vec<Ingredient>> = LazyLock::new(|| {
+        let ingredient = |row: &StringRecord| Ingredient::from_mfds(&row[0], &row[1], &row[3], split(&row[2], ' '));
+        [MFDS_FILE, ADDITIONS_FILE].into_iter().flat_map(|file| rows(file, ingredient)).collect()
+    });
     &MFDS
 }
 

@@ -36,7 +36,8 @@ pub struct CosingName {
 impl Ingredient {
     /// From the cells 표준명, 영문명 and 이명 of the MFDS list, in which a bare comma joins names.
     pub fn from_mfds(name: &str, english: &str, synonyms: &str, cas_numbers: Vec<String>) -> Self {
-        let mut other_names: Vec<String> = split_at_commas(english).into_iter().map(str::to_owned).collect();
+        let mut other_names: Vec<String> =
+            split_at_commas(english).into_iter().flat_map(split_at_repeat).map(str::to_owned).collect();
         let usual = USUAL_NAMES.iter().find(|(korean, ..)| *korean == name);
         let english_name = match usual {
             Some((_, english, _)) => (*english).to_owned(),
@@ -59,6 +60,15 @@ impl Ingredient {
         let names = [&self.inci_name, &self.english_name].into_iter().chain(&self.other_names);
         names.flat_map(|cell| cell.split(['|', '^'])).filter(|name| !name.is_empty())
     }
+}
+
+/// A few cells have lost the comma before a second name that starts as the first does.
+fn split_at_repeat(name: &str) -> impl Iterator<Item = &str> {
+    let genus = name.split(' ').next().filter(|genus| genus.len() > 3 && genus.len() < name.len());
+    let is_glued = |at: &usize| name[..*at].ends_with(|glyph: char| glyph.is_ascii_lowercase());
+    let repeat = genus.and_then(|genus| name.match_indices(genus).map(|(at, _)| at).find(is_glued));
+    let (first, second) = name.split_at(repeat.unwrap_or(name.len()));
+    [first, second].into_iter().filter(|name| !name.is_empty())
 }
 
 impl CosingName {

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::built_in::{ANNEXES_FILE, COSING_FILE, LIST_FILES, MFDS_FILE};
+use crate::built_in::{ADDITIONS_FILE, ANNEXES_FILE, COSING_FILE, LIST_FILES, MFDS_FILE};
 
 /// Raise it with each change of code that changes a reading or a fact. `tests/version.rs` fails until then.
 const REVISION: u32 = 2;
@@ -11,7 +11,8 @@ const HASH_DIGITS: usize = 12;
 /// The revision of the code, and a hash of the rules and the built-in lists.
 pub fn matcher_version() -> &'static str {
     static VERSION: LazyLock<String> = LazyLock::new(|| {
-        let tables = [("mfds", MFDS_FILE), ("cosing", COSING_FILE), ("annexes", ANNEXES_FILE)];
+        let tables =
+            [("mfds", MFDS_FILE), ("additions", ADDITIONS_FILE), ("cosing", COSING_FILE), ("annexes", ANNEXES_FILE)];
         let rules = seongbun_label::RULE_FILES.map(|file| ("rules", file));
         let mut hasher = blake3::Hasher::new();
         for field in tables.iter().chain(&rules).chain(LIST_FILES).flat_map(|(name, file)| [name, file]) {
