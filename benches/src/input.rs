@@ -1,4 +1,4 @@
-//! What the benchmarks run on: July's listings and the KCIA list, or else the samples and the starter list.
+//! What the benchmarks run on: July's listings and the KCIA list, or else the samples and the built-in list.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -46,11 +46,7 @@ impl Input {
     /// A lake that has the reference data and nothing else.
     pub fn home(&self, bucket: Option<&Path>) -> Result<Home> {
         let home = Home::new(bucket)?;
-        home.run(&[
-            "reference",
-            "import",
-            &self.path("reference/ingredients.csv", "reference/starter_ingredients.csv"),
-        ])?;
+        home.run(&["reference", "import", &self.path("reference/ingredients.csv", "reference/mfds_ingredients.csv")])?;
         home.run(&["reference", "sync", &self.path("dictionaries", "dictionaries")])?;
         Ok(home)
     }

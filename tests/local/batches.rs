@@ -59,6 +59,17 @@ async fn gold_says_what_changed_and_what_is_used_and_a_repeat_writes_nothing() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_reworded_label_that_only_a_new_dictionary_reads_otherwise_is_no_reformulation() {
+    let world = World::default();
+    world.publish("2026-01-01", &[listing(1, "정제수, 모르는말"), listing(2, "정제수, 모르는말")]).await;
+    world.write("words/custom_ingredient_dict.json", r#"[{"raw": "모르는말", "standard": "판테놀", "action": "add"}]"#);
+    world.cli(&["reference", "sync", "words"]).ok();
+    world.publish("2026-01-04", &[listing(1, "전성분: 정제수,모르는말"), listing(2, "정제수, 모르는말, 향료")]).await;
+    let log = "SELECT list(ingredients_cause ORDER BY goods_no) AS causes FROM gold_product_change_log WHERE batch_date = '2026-01-04'";
+    assert_eq!(world.sql(log), json!([{ "causes": ["reference", "label"] }]));
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_new_dictionary_replaces_the_date_against_the_same_base_and_is_named_as_the_cause() {
     let world = World::default();
     let records = [listing(1, "정제수, 모르는말"), listing(2, "정제수")];

@@ -11,4 +11,5 @@ mod processes;
 mod reference;
 mod rows;
 mod sources;
+mod upgrades;
 mod upkeep;

@@ -7,6 +7,7 @@ use futures::TryStreamExt;
 use seongbun_lake::tables::{TYPO_MAP, Typo};
 use seongbun_lake::{Change, Remove};
 use seongbun_proto::normalizer::v1::*;
+use seongbun_reference::{KOREAN_ALLERGENS, built_in};
 use seongbun_tests::processes::{Process, free_address};
 use seongbun_tests::world::ended;
 use seongbun_tests::{Value, World, json};
@@ -34,14 +35,14 @@ async fn an_answer_explains_itself_with_offsets_in_code_points() {
         (former.r#match(), former.position, former.start, former.end, former.text.as_str()),
         (Match::FormerName, 2, 7, 15, "1,2-헥산디올")
     );
-    assert_eq!(former.concentration, Some(Concentration { value: 30_000.0, unit: "ppm".into() }));
+    assert_eq!(former.concentration, Some(Concentration { value: 30_000.0, unit: "ppm".into(), ..Default::default() }));
     let facts = corrected.facts.as_ref().unwrap();
     assert_eq!(
         (corrected.r#match(), facts.inci_name.as_str(), facts.allergen(), facts.eu_annex()),
-        (Match::Corrected, "CITRONELLOL", Listed::Yes, Listed::NotLoaded)
+        (Match::Corrected, "CITRONELLOL", Listed::Yes, Listed::Yes)
     );
     assert_eq!(reply.unknown[0].text, "판테노루루");
-    assert!(reply.reference.unwrap().starter_only);
+    assert!(reply.reference.unwrap().built_in_list && !reply.complete);
 
     for query in ["7732-18-5", "aqua", "정제수"] {
         assert_eq!(
@@ -55,8 +56,8 @@ async fn an_answer_explains_itself_with_offsets_in_code_points() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn all_25_allergens_are_flagged_with_nothing_imported() {
-    let lines = include_str!("../../data/reference/allergens.txt").lines().filter(|line| !line.starts_with('#'));
-    let text = lines.map(|line| line.split('=').next().unwrap()).collect::<Vec<_>>().join(", ") + ", 정제수";
+    let list = built_in::lists().into_iter().find(|list| list.id == KOREAN_ALLERGENS).unwrap();
+    let text = list.entries.iter().map(|entry| entry.names[0].as_str()).collect::<Vec<_>>().join(", ") + ", 정제수";
     let world = World::default();
     let host = world.host();
     let request = NormalizeBatchRequest { labels: vec![label(&text)], summaries_only: true, ..Default::default() };
@@ -64,6 +65,50 @@ async fn all_25_allergens_are_flagged_with_nothing_imported() {
     let summary = &reply.summaries[0];
     assert_eq!(reply.names[summary.ingredients[25] as usize], "정제수");
     assert_eq!((summary.allergens.len(), summary.ingredients.len()), (25, 26));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_reply_and_its_summary_give_the_same_doubts_and_allergens() {
+    let world = World::default();
+    let host = world.host();
+    let text = "😀 정제수, 멘톨(<0.1%), 향료(시트랄 포함)\n※ 쿠마린에 민감하면 주의하세요\n탤크 무첨가";
+    let mut normalizer = host.normalizer().unwrap();
+    let reply = normalizer.normalize(label(text)).await.unwrap().into_inner();
+    assert_eq!(names(&reply), ["정제수", "멘톨", "향료", "시트랄"]);
+    assert_eq!(reply.ingredients.iter().map(|item| item.declared).collect::<Vec<_>>(), [false, false, false, true]);
+    assert_eq!(reply.ingredients[1].concentration.as_ref().unwrap().bound(), Bound::Below);
+    let mentions: Vec<_> = reply.mentions.iter().map(|item| (item.name.as_str(), item.start, item.reason())).collect();
+    assert_eq!(mentions, [("쿠마린", 31, Reason::Footnote), ("탤크", 47, Reason::FreeFrom)]);
+    let doubt = Doubt { cause: Cause::MentionedOutside.into(), text: "쿠마린".into(), start: 31, end: 34 };
+    assert_eq!((reply.complete, &reply.doubts), (false, &vec![doubt]));
+    let allergens: Vec<_> =
+        reply.allergens.iter().map(|item| (item.name.as_str(), item.presence(), item.lists.join(" "))).collect();
+    let expected = [
+        ("멘톨", Presence::MainFormula, "eu-allergens".to_owned()),
+        ("시트랄", Presence::MainFormula, "eu-allergens kr-allergens".to_owned()),
+        ("쿠마린", Presence::Mentioned, "eu-allergens kr-allergens".to_owned()),
+    ];
+    assert_eq!(allergens, expected);
+
+    let labels = vec![label(text), label("정제수, 글리세린"), label(&"가".repeat(90_000))];
+    let request = NormalizeBatchRequest { labels, summaries_only: true, ..Default::default() };
+    let batch = normalizer.normalize_batch(request).await.unwrap().into_inner();
+    let summary = &batch.summaries[0];
+    assert_eq!((&summary.doubts, &summary.label_allergens), (&reply.doubts, &reply.allergens));
+    assert_eq!(summary.allergens.iter().map(|&place| &batch.names[place as usize]).collect::<Vec<_>>(), ["시트랄"]);
+    assert_eq!(batch.summaries.iter().map(|summary| summary.complete).collect::<Vec<_>>(), [false, true, false]);
+}
+
+#[test]
+fn the_table_and_the_sheet_show_allergens_and_doubts() {
+    let world = World::default();
+    let table = world.cli(&["normalize", "정제수, 리모넨, 글리세린 등"]).ok();
+    assert!(table.contains("리모넨 (main formula: eu-allergens, kr-allergens)"), "{table}");
+    assert!(table.contains("NOT COMPLETE") && table.contains("cut off: 등"), "{table}");
+    let sheet = world.write("in.csv", "전성분\n\"정제수, 멘톨, 모르는말\"\n");
+    let printed = world.cli(&["normalize", "--file", &sheet]).ok();
+    assert!(printed.contains(",complete,doubts,label_allergens"), "{printed}");
+    assert!(printed.contains(",false,unknown piece: 모르는말,멘톨 (main formula: eu-allergens)"), "{printed}");
 }
 
 #[tokio::test(flavor = "multi_thread")]

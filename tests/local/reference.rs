@@ -36,15 +36,71 @@ fn published_lists_are_joined_by_name_and_each_kind_leaves_the_others_alone() {
         ["AQUA", "SILICA", "5%"]
     );
     assert_eq!(silica["kcia_code"], "2");
-    assert_eq!([&water["eu_annex"], &silica["eu_annex"]], ["LISTED_NOT_LOADED", "LISTED_YES"]);
-    // The starter list is not loaded on top of a user's.
+    assert_eq!([&water["eu_annex"], &silica["eu_annex"]], ["LISTED_NO", "LISTED_YES"]);
+    // The built-in Korean list is not loaded on top of a user's.
     assert_eq!(
-        (&reply["unknown"][0]["text"], &reply["reference"]["starter_only"]),
+        (&reply["unknown"][0]["text"], &reply["reference"]["built_in_list"]),
         (&json!("글리세린"), &json!(false))
     );
     world
         .cli(&["reference", "import", &world.write("other.csv", "a,b\n1,2\n")])
         .fails(1, "other.csv: no row is the header");
+}
+
+#[test]
+fn the_mfds_list_and_the_built_in_files_can_be_imported() {
+    let world = World::default();
+    let mfds = "No ,표준명 ,영문명 ,CASNO ,이명 \n1,정제수,\"Water,Aqua\",7732-18-5,\n2,새글라이콜,\"1,2-Hexanediol\",,옛이름^헌이름\n3,깨진?,,,\n";
+    let mfds = world.write("mfds.csv", encoding_rs::EUC_KR.encode(mfds).0);
+    let report = world.cli(&["--json", "reference", "import", &mfds, "--encoding", "cp949"]).json();
+    assert_eq!(
+        (&report["ingredients"], &report["files"][0]["skipped"]),
+        (&json!(2), &json!(["line 4: 깨진? has lost a syllable"]))
+    );
+    let found = &world.cli(&["--json", "lookup", "헌이름"]).json()["entries"][0];
+    assert_eq!([&found["name"], &found["facts"]["inci_name"]], ["새글라이콜", "1,2-HEXANEDIOL"]);
+
+    let data = concat!(env!("CARGO_MANIFEST_DIR"), "/../data");
+    let files = ["reference/eu_annexes.csv", "reference/cosing_names.csv", "lists/kr-restricted.toml"];
+    let [annexes, cosing, list] = files.map(|file| format!("{data}/{file}"));
+    let facts = || world.cli(&["--json", "lookup", "Phenoxyethanol"]).json()["entries"][0]["facts"].clone();
+    let before = facts();
+    let newer = world.write("newer.csv", "INCI name,Function\nNOVUM EXTRACT,SOOTHING\n");
+    world.cli(&["reference", "import", &annexes, &cosing, &newer, &list]).ok();
+    assert_eq!((facts(), &before["eu_annex"]), (before.clone(), &json!("LISTED_YES")));
+    assert_eq!(
+        world.cli(&["--json", "lookup", "Novum Extract"]).json()["entries"][0]["facts"]["functions"],
+        json!(["SOOTHING"])
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_users_lists_have_their_own_sources_and_leave_silvers_allergens_koreas() {
+    let world = World::default();
+    let sheet =
+        world.write("ours.csv", "List;Name;Kind;Source\nAvoid;Betaine;Allergens;Our clinic\nsoothing;판테놀;;\n");
+    let rules = world.write(
+        "glycols.toml",
+        "kind = 'family'\ntitle = 'Glycols'\nsource = 'us'\nentries = [{ matches = 'glycol$' }]",
+    );
+    let allergens = world.write("more.csv", "name_ko,inci_name\n알란토인,ALLANTOIN\n");
+    world.cli(&["reference", "import", &sheet, &rules, &allergens]).ok();
+
+    let text = "정제수, 베타인, 부틸렌글라이콜, 알란토인, 리날룰";
+    let reply = world.cli(&["--json", "normalize", text]).json();
+    let facts = |place: usize| &reply["ingredients"][place]["facts"];
+    assert_eq!([&facts(1)["lists"][0]["list"], &facts(1)["lists"][0]["source"]], ["avoid", "Our clinic"]);
+    assert_eq!(facts(2)["lists"][0]["list"], "glycols");
+    assert!(facts(3)["allergen_source"].as_str().unwrap().contains("imported"));
+    assert_eq!(reply["allergens"].as_array().unwrap().len(), 3);
+    let lists = world.cli(&["reference", "lists"]).ok();
+    assert!(["soothing", "glycols", "parabens"].iter().all(|id| lists.contains(id)), "{lists}");
+    world.publish("2026-01-01", &[listing(1, text)]).await;
+    assert_eq!(world.sql("SELECT allergens FROM oliveyoung_silver_current"), json!([{ "allergens": ["리날룰"] }]));
+
+    let broken =
+        world.write("bad.toml", "kind = 'family'\ntitle = 'Bad'\nsource = 'us'\nentries = [{ matches = '(' }]");
+    world.cli(&["reference", "import", &broken]).fails(1, "bad.toml: the list bad: entry 1");
 }
 
 #[test]

@@ -127,12 +127,47 @@ fn scores(world: &World, key: &str, least: [f64; 4]) {
     );
 }
 
+/// The share of these listings that are read completely.
+fn complete_share(world: &World, listings: impl Iterator<Item = Value>) -> f64 {
+    let input = listings.map(|listing| listing.to_string()).join("\n");
+    let replies = ended(world.command("seongbun").args(["normalize", "--jsonl"]), &input).ok();
+    let is_complete = |line: &&str| serde_json::from_str::<Value>(line).unwrap()["complete"] == true;
+    replies.lines().filter(is_complete).count() as f64 / replies.lines().count() as f64
+}
+
+#[test]
+fn most_real_labels_are_complete() {
+    let full = loaded("reference/ingredients.csv", true);
+    let plain = complete_share(&full, lines("keys/korean.jsonl").into_iter().filter(|row| row["basis"] == "exact"));
+    let other_shops = complete_share(&full, lines("products/other-shops.jsonl").into_iter());
+    println!("complete: {plain:.4} of the key's plain labels, {other_shops:.4} of other shops'");
+    assert!(plain >= 0.99 && other_shops >= 0.8);
+}
+
+#[test]
+fn a_new_lake_recognises_nearly_every_piece_of_july() {
+    let world = World::default();
+    let mut make = tool("make-bronze");
+    make.arg(corpus("products/oliveyoung-2026-07.jsonl")).arg(world.path("bucket"));
+    ended(make.args(["--run-id", "20260727"]), "").ok();
+    world.cli(&["run", "--batch-date", "2026-07-30"]).ok();
+    let sum = |query| world.sql(query)[0]["pieces"].as_f64().unwrap();
+    let known = sum("SELECT CAST(sum(len(product_ingredients)) AS DOUBLE) AS pieces FROM oliveyoung_silver_current");
+    let unknown = sum("SELECT CAST(sum(len(unknown_pieces)) AS DOUBLE) AS pieces FROM oliveyoung_silver_error");
+    println!("recognised: {:.4}", known / (known + unknown));
+    assert!(known / (known + unknown) >= 0.995);
+}
+
 #[test]
 fn the_matcher_reaches_its_scores() {
     let full = loaded("reference/ingredients.csv", true);
-    scores(&full, "korean", [0.985, 0.9995, 0.998, 29.0]);
+    scores(&full, "korean", [0.99, 0.9995, 0.999, 29.0]);
     scores(&full, "korean-no-commas", [0.99, 0.0, 0.0, 0.0]);
-    scores(&full, "english", [0.85, 0.995, 0.99, 0.0]);
+    scores(&full, "english", [0.93, 0.999, 0.997, 5.0]);
+    scores(&full, "reported", [1.0, 1.0, 1.0, 0.0]);
+    let new = World::default();
+    scores(&new, "korean", [0.96, 0.999, 0.997, 29.0]);
+    scores(&new, "english", [0.93, 0.998, 0.99, 5.0]);
     scores(&loaded("reference/ingredients.csv", false), "korean", [0.975, 0.999, 0.997, 29.0]);
     scores(&loaded("reference/as-published", false), "korean", [0.96, 0.999, 0.0, 0.0]);
 }

@@ -26,7 +26,7 @@ const fn inci_table(name: &'static str, columns: Declared) -> TableDef {
 }
 
 /// The tables that hold data, which is all but the lease and Spark's.
-pub static ALL: [&TableDef; 21] = [
+pub static ALL: [&TableDef; 22] = [
     &CURRENT,
     &HISTORY,
     &ERROR,
@@ -48,6 +48,7 @@ pub static ALL: [&TableDef; 21] = [
     &COSING,
     &ANNEXES,
     &ALLERGENS,
+    &LISTS,
 ];
 
 // Silver
@@ -449,5 +450,29 @@ row! {
     pub struct Allergen {
         name_ko: String,
         inci_name: String,
+    }
+}
+
+pub static LISTS: TableDef = inci_table("ingredient_lists", &ListRow::columns);
+
+row! {
+    /// An entry of an imported list or family, with what its list says of itself.
+    pub struct ListRow {
+        list: String,
+        kind: String,
+        title: String,
+        title_ko: String,
+        also_called: Vec<String>,
+        source: String,
+        /// Its place in the list.
+        position: i32,
+        entry: String,
+        names: Vec<String>,
+        cas_numbers: Vec<String>,
+        maximum: String,
+        conditional: bool,
+        name_pattern: String,
+        unless_pattern: String,
+        cosing_function: String,
     }
 }

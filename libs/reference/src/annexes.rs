@@ -66,6 +66,20 @@ impl AnnexEntry {
         }
     }
 
+    /// CosIng's export of Annex IV has most rows' product types, limit and conditions one column to the right.
+    pub fn with_columns_in_place(mut self) -> Self {
+        let is_figure = self.limit.starts_with(|glyph: char| glyph.is_ascii_digit());
+        if self.annex == "IV" && self.product_types.trim().is_empty() && !is_figure {
+            self.product_types = std::mem::take(&mut self.limit);
+            let first_line = self.conditions.lines().next().unwrap_or_default();
+            if first_line.starts_with(|glyph: char| glyph.is_ascii_digit()) && first_line.contains('%') {
+                self.limit = first_line.to_owned();
+                self.conditions = self.conditions[self.limit.len()..].trim_start().to_owned();
+            }
+        }
+        self
+    }
+
     /// The substance's own name, without the salts and the other names that follow it.
     pub(crate) fn substance_name(&self) -> &str {
         let ends = [" (", "; ", " and its ", ", its "].into_iter().filter_map(|mark| self.substance.find(mark));

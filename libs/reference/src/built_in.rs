@@ -25,6 +25,11 @@ pub struct Cosing {
 }
 
 impl Cosing {
+    pub(crate) fn new(names: Vec<CosingName>) -> Self {
+        let by_name = names.iter().enumerate().map(|(place, row)| (fold_name(&row.inci_name), place)).collect();
+        Self { names, by_name }
+    }
+
     /// The row with this INCI name, which may also have a plant's common name in brackets.
     pub fn find(&self, name: &str) -> Option<&CosingName> {
         let without_common_name =
@@ -42,8 +47,7 @@ pub fn cosing() -> &'static Cosing {
             restriction: row[3].to_owned(),
             functions: row[4].to_owned(),
         });
-        let by_name = names.iter().enumerate().map(|(place, row)| (fold_name(&row.inci_name), place)).collect();
-        Cosing { names, by_name }
+        Cosing::new(names)
     });
     &COSING
 }

@@ -10,6 +10,7 @@ use seongbun_label::{
 };
 
 use crate::annexes::{AnnexEntry, AnnexIndex, AnnexMatch, AnnexStatus};
+use crate::built_in::Cosing;
 use crate::identity::Identity;
 use crate::ingredient::{CosingName, Ingredient};
 use crate::list::{List, ListError, ListKind};
@@ -21,6 +22,8 @@ use crate::{built_in, supplement};
 pub struct Sources {
     /// It replaces the MFDS list.
     pub ingredients: Option<Vec<Ingredient>>,
+    /// Names of a newer CosIng. Those that the built-in one has too count as it has them.
+    pub cosing: Vec<CosingName>,
     /// An annex with entries here replaces the built-in one.
     pub annexes: Vec<AnnexEntry>,
     /// A list with the id of a built-in one replaces it.
@@ -50,6 +53,7 @@ pub struct Facts {
 pub struct CompiledReference {
     matcher: Matcher,
     ingredients: Vec<Ingredient>,
+    newer_cosing: Cosing,
     /// Places in `ingredients`.
     by_cas_number: HashMap<String, Vec<usize>>,
     annexes: AnnexIndex,
@@ -66,7 +70,7 @@ struct Watched {
 
 impl CompiledReference {
     pub fn new(sources: Sources) -> Result<Self, ReferenceError> {
-        let Sources { ingredients, annexes, lists, custom, typo_rules } = sources;
+        let Sources { ingredients, cosing, annexes, lists, custom, typo_rules } = sources;
         for list in &lists {
             list.check().map_err(|error| ReferenceError::List(list.id.clone(), error))?;
         }
@@ -75,7 +79,8 @@ impl CompiledReference {
             let annexes = with_built_in_annexes(annexes);
             (ingredients.map_or_else(built_in::ingredients, with_mfds_names), annexes)
         });
-        let supplement = supplement::build(&ingredients, &annexes);
+        let newer_cosing = Cosing::new(cosing);
+        let supplement = supplement::build(&ingredients, &newer_cosing, &annexes);
         let dictionary = Dictionary { entries: ingredients.iter().map(entry).collect(), custom, typo_rules };
         let (matcher, (by_cas_number, annexes, lists)) = thread::scope(|scope| {
             let indexes = scope.spawn(|| {
@@ -86,7 +91,7 @@ impl CompiledReference {
         });
         let matcher = matcher?;
         let watched = (0..matcher.entries()).map(|_| OnceLock::new()).collect();
-        Ok(Self { matcher, ingredients, by_cas_number, annexes, lists, watched })
+        Ok(Self { matcher, ingredients, newer_cosing, by_cas_number, annexes, lists, watched })
     }
 
     pub fn read(&self, label: Label<'_>) -> Result<Reading, TooLong> {
@@ -133,6 +138,10 @@ impl CompiledReference {
         self.matcher.warm_up();
     }
 
+    pub fn is_warm(&self) -> bool {
+        self.matcher.is_warm() && self.lists.is_warm()
+    }
+
     fn concern(&self, entry: EntryId) -> Concern {
         match self.watched(entry) {
             Watched { allergen_lists, .. } if !allergen_lists.is_empty() => Concern::Allergen,
@@ -159,7 +168,7 @@ impl CompiledReference {
         let name = self.name(entry).to_owned();
         let members = self.matcher.members(entry).iter().filter_map(|member| self.ingredients.get(member.index()));
         let other_names = members.flat_map(Ingredient::latin_names).map(str::to_owned).collect();
-        match built_in::cosing().find(&name) {
+        match built_in::cosing().find(&name).or_else(|| self.newer_cosing.find(&name)) {
             Some(row) => Ingredient {
                 english_name: row.american_name.clone(),
                 inci_name: row.inci_name.clone(),

@@ -21,7 +21,7 @@ pub struct Ingredient {
 }
 
 /// An ingredient of the EU's inventory.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct CosingName {
     pub inci_name: String,
     pub american_name: String,

@@ -62,6 +62,8 @@ pub struct ListEntry {
 pub enum ListError {
     #[error("{0}")]
     Toml(#[from] toml::de::Error),
+    #[error("the kind {0:?} is none of allergens, regulation, family and uv_filters")]
+    Kind(String),
     #[error("the list has no entry")]
     Empty,
     #[error("the list has over {MAX_PATTERNS} entries with a pattern")]
@@ -94,6 +96,25 @@ impl List {
             }
         }
         Ok(())
+    }
+}
+
+impl ListKind {
+    const ALL: [Self; 4] = [Self::Allergens, Self::Regulation, Self::Family, Self::UvFilters];
+
+    /// As files write it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Allergens => "allergens",
+            Self::Regulation => "regulation",
+            Self::Family => "family",
+            Self::UvFilters => "uv_filters",
+        }
+    }
+
+    pub fn parse(text: &str) -> Result<Self, ListError> {
+        let is_named = |kind: &Self| fold_name(kind.as_str()) == fold_name(text);
+        Self::ALL.into_iter().find(is_named).ok_or_else(|| ListError::Kind(text.to_owned()))
     }
 }
 

@@ -82,6 +82,10 @@ impl ListIndex {
         }
     }
 
+    pub fn is_warm(&self) -> bool {
+        self.rules.iter().all(|rule| rule.patterns.get().is_some())
+    }
+
     fn fits(&self, rule: &Rule, identity: &Identity<'_>) -> bool {
         let function = &self.entry(rule).function;
         if !function.is_empty() && !identity.functions.iter().any(|own| own.eq_ignore_ascii_case(function)) {

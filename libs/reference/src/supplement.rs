@@ -3,18 +3,18 @@
 use seongbun_label::{Entry, OtherName, Supplement};
 
 use crate::annexes::AnnexEntry;
-use crate::built_in::cosing;
+use crate::built_in::{Cosing, cosing};
 use crate::ingredient::Ingredient;
 
 /// A longer name of a substance is a description, which no label prints.
 const MOST_WORDS: usize = 3;
 
 /// Its entries are CosIng's, in order, and then the annexes'.
-pub fn build(ingredients: &[Ingredient], annexes: &[AnnexEntry]) -> Supplement {
+pub fn build(ingredients: &[Ingredient], newer_cosing: &Cosing, annexes: &[AnnexEntry]) -> Supplement {
     let other_names = ingredients.iter().enumerate().flat_map(|(entry, ingredient)| {
         ingredient.other_names.iter().map(move |name| OtherName { entry, name: name.clone() })
     });
-    let in_cosing = cosing().names.iter().map(|row| Entry {
+    let in_cosing = cosing().names.iter().chain(&newer_cosing.names).map(|row| Entry {
         name: row.inci_name.clone(),
         english_name: if row.american_name.contains(';') { String::new() } else { row.american_name.clone() },
         ..Entry::default()

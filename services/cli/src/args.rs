@@ -32,7 +32,8 @@ Each global option is also SEONGBUN_<NAME> in the environment, and <name> in seo
 Exit codes: 0 done or nothing to do, 1 failed, 2 usage, 99 blocked by the gate.";
 
 const WHERE_TO_GET: &str = "\
-Where to get the files:
+The lists of MFDS and CosIng are built in. Where to get newer ones, and KCIA's:
+  MFDS's ingredients      data.go.kr, dataset 15111774, with --encoding cp949
   KCIA's standard names   kcia.or.kr/cid, 별첨1. 표준화명칭목록. It is a PDF: tools/kcia_pdf_to_csv.py makes it CSV
   CosIng and its annexes  ec.europa.eu/growth/tools-databases/cosing, Reference data, Annexes, Export
 docs/reference-data.md lists the layouts.";
@@ -133,10 +134,12 @@ pub enum Mode {
 
 #[derive(Subcommand)]
 pub enum Reference {
-    /// Load KCIA, CosIng and allergen files. Each replaces its own kind, and no other
+    /// Show the lists of allergens, the regulations and the families that replies name
+    Lists,
+    /// Load ingredient lists, annexes, and lists of allergens or families. Each replaces its own kind, and no other
     #[command(after_help = WHERE_TO_GET)]
     Import {
-        /// CSV or .xlsx files, or folders of them
+        /// CSV or .xlsx files, folders of them, or lists in TOML
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
         /// The encoding of CSV files, such as cp949 [default: UTF-8]

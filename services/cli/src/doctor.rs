@@ -107,14 +107,12 @@ async fn catalog(lake: &Lake) -> Result<String> {
 
 async fn reference(app: &App) -> Result<String> {
     let response = app.host.normalizer()?.look_up(LookUpRequest { query: "정제수".into() }).await?.into_inner();
-    Ok(match response.reference.unwrap_or_default() {
-        reference if reference.starter_only => {
-            "only the starter list is loaded: see `seongbun reference import --help`".into()
-        }
-        reference => {
-            format!("version {}, with {} of the 5 EU annexes", reference.version, reference.annexes_loaded.len())
-        }
-    })
+    let reference = response.reference.unwrap_or_default();
+    let list = if reference.built_in_list { "the built-in" } else { "an imported" };
+    Ok(format!(
+        "version {}, with {list} ingredient list and the matcher {}",
+        reference.version, reference.matcher_version
+    ))
 }
 
 async fn coordinator(app: &App) -> Result<String> {

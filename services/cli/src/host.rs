@@ -23,7 +23,7 @@ impl Host {
         seongbun_normalizer::register(&lake, &mut server);
         seongbun_ingest_gate::register(&lake, &mut server);
         seongbun_silver_writer::register(&lake, &mut server, here.clone());
-        seongbun_gold_builder::register(&lake, &mut server);
+        seongbun_gold_builder::register_with(&lake, &mut server, Some(here.clone()));
         seongbun_graph_sync::register(&lake, &mut server);
         let health = seongbun_collector::register(&lake, &mut server, here.clone(), here.clone());
         server.add_side_http(health, env.settings.collector.http);

@@ -2,23 +2,28 @@
 
 use itertools::Itertools;
 use seongbun_proto::normalizer::v1::{
-    Entry, Ingredient, Listed, LookUpRequest, Match, NormalizeResponse, Reason, Reference, Unknown,
+    Allergen, Doubt, Entry, Facts, GetListsRequest, Ingredient, Kind, List, ListEntry, Listed, LookUpRequest, Match,
+    NormalizeResponse, Reason, Unknown,
 };
 use seongbun_runtime::Result;
 
 use crate::App;
-use crate::output::{self, Page, Tone};
+use crate::output::{Page, Tone};
 
-pub fn warn_of_starter(reference: Option<&Reference>) {
-    if reference.is_some_and(|reference| reference.starter_only) {
-        output::warn(
-            "only the starter list is loaded, so many real ingredients are unknown: see `seongbun reference import --help`",
-        );
-    }
+/// Whether any list of allergens has it.
+fn is_allergen(facts: &Facts) -> bool {
+    facts.lists.iter().any(|entry| entry.kind() == Kind::Allergens)
 }
 
-pub fn is_allergen(ingredient: &Ingredient) -> bool {
-    ingredient.facts.as_ref().is_some_and(|facts| facts.allergen() == Listed::Yes)
+/// Such as `리모넨 (main formula: eu-allergens, kr-allergens)`.
+pub fn allergen(allergen: &Allergen) -> String {
+    format!("{} ({}: {})", allergen.name, allergen.presence().word(), allergen.lists.join(", "))
+}
+
+/// Such as `unknown piece: 모르는말`.
+pub fn doubt(doubt: &Doubt) -> String {
+    let text = doubt.text.split_whitespace().join(" ");
+    [doubt.cause().word(), text].into_iter().filter(|part| !part.is_empty()).join(": ")
 }
 
 /// Why the ingredients may not be all that a reader expects.
@@ -47,6 +52,11 @@ pub fn describe(page: &mut Page, reading: &NormalizeResponse) {
         "Set aside",
         asides.map(|aside| format!("{}: {}", aside.reason().word(), aside.text.split_whitespace().join(" "))),
     );
+    page.list("Allergens", reading.allergens.iter().map(allergen));
+    page.list("NOT COMPLETE: what is not listed may be in the product all the same", reading.doubts.iter().map(doubt));
+    if reading.complete {
+        page.heading(if reading.allergens.is_empty() { "Complete, with no listed allergen" } else { "Complete" });
+    }
 }
 
 /// One table, with the unknown pieces where they stand.
@@ -88,23 +98,33 @@ fn known_row(found: &Ingredient) -> (Tone, [String; 5]) {
         .map(|entry| format!("{}/{}", entry.annex, entry.reference_number))
         .unique()
         .join(" ");
+    let is_family = |entry: &&ListEntry| matches!(entry.kind(), Kind::Family | Kind::UvFilters);
+    let family =
+        |entry: &ListEntry| if entry.entry == "possible" { format!("{}?", entry.list) } else { entry.list.clone() };
+    let families = facts.lists.iter().filter(is_family).map(family).join(", ");
     let notes = [
-        is_allergen(found).then(|| "! ALLERGEN".to_owned()),
+        is_allergen(&facts).then(|| "! ALLERGEN".to_owned()),
         match found.r#match() {
             Match::Corrected => Some(format!("~ CORRECTED from {}", found.text)),
             Match::Exact | Match::Unspecified => None,
             kind => Some(format!("{}: {}", kind.word(), found.text)),
         },
         found.may_contain.then(|| "may contain".into()),
+        found.declared.then(|| "declared".into()),
+        (!found.alternatives.is_empty()).then(|| format!("or {}", found.alternatives.iter().take(3).join(", "))),
+        (!families.is_empty()).then_some(families),
         (!annexes.is_empty()).then(|| format!("EU Annex {annexes}")),
     ];
     let tone = match found.r#match() {
-        _ if is_allergen(found) => Tone::Alarm,
+        _ if is_allergen(&facts) => Tone::Alarm,
         Match::Corrected => Tone::Notice,
         _ => Tone::Plain,
     };
-    let amount =
-        found.concentration.as_ref().map(|amount| format!("{} {}", amount.value, amount.unit)).unwrap_or_default();
+    let amount = found
+        .concentration
+        .as_ref()
+        .map(|amount| format!("{} {}", amount.value, amount.unit_with_bound()))
+        .unwrap_or_default();
     (
         tone,
         [
@@ -119,13 +139,23 @@ fn known_row(found: &Ingredient) -> (Tone, [String; 5]) {
 
 pub async fn look_up(app: &App, query: String) -> Result<()> {
     let response = app.host.normalizer()?.look_up(LookUpRequest { query }).await?.into_inner();
-    warn_of_starter(response.reference.as_ref());
     app.out.show(&response, |page, response| {
         if response.entries.is_empty() {
             page.line("No ingredient goes by that.");
         }
         response.entries.iter().for_each(|found| entry(page, found));
         page.list("The nearest names", &response.suggestions);
+    })
+}
+
+pub async fn lists(app: &App) -> Result<()> {
+    let response = app.host.normalizer()?.get_lists(GetListsRequest {}).await?.into_inner();
+    let row = |list: &List| {
+        let names = [&list.title, &list.title_ko].into_iter().chain(&list.also_called);
+        [list.id.clone(), list.kind().word(), names.filter(|name| !name.is_empty()).join(", "), list.source.clone()]
+    };
+    app.out.show(&response, |page, response| {
+        page.table(&["list", "kind", "names", "source"], response.lists.iter().map(row))
     })
 }
 
@@ -140,7 +170,7 @@ fn entry(page: &mut Page, entry: &Entry) {
     });
     let unlisted = match facts.eu_annex() {
         Listed::No => "not listed",
-        Listed::NotLoaded => "unknown: they are not all loaded",
+        Listed::CannotTell => "cannot tell: nothing that is known of it would show",
         _ => "",
     };
     let plain = [
@@ -155,7 +185,12 @@ fn entry(page: &mut Page, entry: &Entry) {
         ),
         ("EU Annexes II-VI", unlisted.into()),
     ];
-    let rows = plain.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(annexes);
+    let lists = facts.lists.iter().map(|listed| {
+        let condition = if listed.conditional { "under a condition: read the source" } else { "" };
+        let details = [&listed.entry, &listed.limit, condition, &listed.source];
+        (listed.list.clone(), details.iter().filter(|text| !text.is_empty()).join("\n"))
+    });
+    let rows = plain.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(annexes).chain(lists);
     page.heading(&entry.name);
     page.table(&[], rows.filter(|(_, value)| !value.is_empty()).map(<[String; 2]>::from));
 }

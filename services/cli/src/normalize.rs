@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
 use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
-use seongbun_proto::normalizer::v1::{Ingredient, Match, NormalizeRequest, NormalizeResponse};
+use seongbun_proto::normalizer::v1::{Ingredient, Listed, Match, NormalizeRequest, NormalizeResponse};
 use seongbun_runtime::{Channel, Context, Kind, Result};
 use seongbun_sheet::Columns;
 use serde_json::Value;
@@ -19,8 +19,18 @@ use crate::{App, files, label, output};
 /// Four times a label's limit, so that the service is the one to refuse a long label.
 const MAX_LINE_BYTES: usize = 1 << 20;
 
-const RESULT_COLUMNS: [&str; 7] =
-    ["standard_names", "inci_names", "allergens", "corrections", "unknown_pieces", "note", "reference_version"];
+const RESULT_COLUMNS: [&str; 10] = [
+    "standard_names",
+    "inci_names",
+    "allergens",
+    "corrections",
+    "unknown_pieces",
+    "note",
+    "reference_version",
+    "complete",
+    "doubts",
+    "label_allergens",
+];
 
 pub async fn run(app: &App, options: Normalize) -> Result<()> {
     if let Some(path) = &options.file {
@@ -36,7 +46,6 @@ pub async fn run(app: &App, options: Normalize) -> Result<()> {
         ..Default::default()
     };
     let response = app.host.normalizer()?.normalize(request).await?.into_inner();
-    label::warn_of_starter(response.reference.as_ref());
     app.out.show(&response, label::describe)
 }
 
@@ -59,7 +68,7 @@ async fn lines(mut normalizer: NormalizerServiceClient<Channel>) -> Result<()> {
         std::io::Result::Ok(())
     });
     let mut answers = normalizer.normalize_stream(ReceiverStream::new(requests)).await?.into_inner().ready_chunks(64);
-    let (mut reference, mut failed) = (None, 0);
+    let mut failed = 0;
     while let Some(chunk) = answers.next().await {
         let mut text = Vec::new();
         for answer in chunk {
@@ -70,11 +79,9 @@ async fn lines(mut normalizer: NormalizerServiceClient<Channel>) -> Result<()> {
             failed += u64::from(!answer.error.is_empty());
             serde_json::to_writer(&mut text, &answer)?;
             text.push(b'\n');
-            reference = answer.reference.or(reference);
         }
         output::print(text)?;
     }
-    label::warn_of_starter(reference.as_ref());
     if failed > 0 {
         output::warn(format_args!("{failed} lines could not be read: see their \"error\""));
     }
@@ -104,7 +111,7 @@ fn request_of(line: &[u8]) -> Result<NormalizeRequest> {
 async fn sheet(app: &App, path: &Path, target: Option<PathBuf>, options: Sheet) -> Result<()> {
     let file = files::read(path, options.encoding.as_deref())?;
     let columns = Columns::of_products(options.map.into_iter().collect(), &["ingredients"])?;
-    let (mut rows, mut reference) = (Vec::new(), None);
+    let mut rows = Vec::new();
     for table in columns.read(&file.name, &file.content, &file.encoding).context(&file.name)? {
         if let Some((line, cause)) = table.rows.iter().find_map(|row| Some((row.line, table.misfit(row)?))) {
             return Err(Kind::Invalid.error(format!("{}: line {line}: {cause}", file.name)));
@@ -125,10 +132,8 @@ async fn sheet(app: &App, path: &Path, target: Option<PathBuf>, options: Sheet) 
                 .await?
                 .ok_or_else(|| Kind::Internal.error("the normalizer did not answer every label"))?;
             rows.push(row.cells.into_iter().pad_using(width, |_| String::new()).chain(results(&answer)).collect());
-            reference = answer.reference.or(reference);
         }
     }
-    label::warn_of_starter(reference.as_ref());
     let Some(target) = target else {
         return output::print(seongbun_sheet::to_csv(&rows)?);
     };
@@ -138,15 +143,18 @@ async fn sheet(app: &App, path: &Path, target: Option<PathBuf>, options: Sheet) 
 }
 
 /// The cells under [`RESULT_COLUMNS`].
-fn results(answer: &NormalizeResponse) -> [String; 7] {
+fn results(answer: &NormalizeResponse) -> [String; 10] {
     let each = |text: &dyn Fn(&Ingredient) -> Option<String>| answer.ingredients.iter().filter_map(text).join(" | ");
     [
         each(&|found| Some(found.name.clone())),
         each(&|found| Some(found.facts.as_ref()?.inci_name.clone()).filter(|name| !name.is_empty())),
-        each(&|found| label::is_allergen(found).then(|| found.name.clone())),
+        each(&|found| (found.facts.as_ref()?.allergen() == Listed::Yes).then(|| found.name.clone())),
         each(&|found| (found.r#match() == Match::Corrected).then(|| format!("{} -> {}", found.text, found.name))),
         answer.unknown.iter().map(|piece| &piece.text).join(" | "),
         label::note(answer).unwrap_or_default(),
         answer.reference.as_ref().map(|reference| reference.version.clone()).unwrap_or_default(),
+        answer.complete.to_string(),
+        answer.doubts.iter().map(label::doubt).join(" | "),
+        answer.allergens.iter().map(label::allergen).join(" | "),
     ]
 }

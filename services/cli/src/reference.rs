@@ -14,6 +14,7 @@ const SHOWN: usize = 20;
 pub async fn run(app: &App, command: Reference) -> Result<()> {
     let mut reference = app.host.reference()?;
     match command {
+        Reference::Lists => crate::label::lists(app).await,
         Reference::Import { files: paths, encoding } => {
             let paths: Vec<_> = paths.iter().map(|path| files::sheets(path)).flatten_ok().try_collect()?;
             let request = ImportRequest { files: files::read_all(&paths, encoding.as_deref())? };

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use seongbun_lake::tables::{
-    ALLERGENS, ANNEXES, CURRENT, CUSTOM, EXCLUSIONS, GARBAGE, HISTORY, INCI_MAPPING, INGREDIENTS, TYPO_MAP,
+    ALLERGENS, ANNEXES, COSING, CURRENT, CUSTOM, EXCLUSIONS, GARBAGE, HISTORY, INCI_MAPPING, INGREDIENTS, LISTS,
+    TYPO_MAP,
 };
 use seongbun_lake::{Change, Duck, Files, Filter, Lake, Remove, Scan, Store, TableDef};
 use seongbun_proto::coordinator::v1::{Outcome, RunBatchRequest, Summary};
@@ -71,7 +72,19 @@ fn scratch_settings(live: &Settings, home: &Path) -> Settings {
 }
 
 async fn copy_input(live: &Lake, scratch: &Lake, date: BatchDate) -> Result<()> {
-    let defs = [&INGREDIENTS, &INCI_MAPPING, &ANNEXES, &ALLERGENS, &TYPO_MAP, &GARBAGE, &CUSTOM, &EXCLUSIONS, &CURRENT];
+    let defs = [
+        &INGREDIENTS,
+        &INCI_MAPPING,
+        &ANNEXES,
+        &ALLERGENS,
+        &LISTS,
+        &COSING,
+        &TYPO_MAP,
+        &GARBAGE,
+        &CUSTOM,
+        &EXCLUSIONS,
+        &CURRENT,
+    ];
     for table in live.load_each(&defs).await?.into_iter().flatten().filter(|table| table.head().is_some()) {
         copy(table.scan(), table.def, scratch).await?;
     }

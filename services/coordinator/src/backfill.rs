@@ -42,7 +42,7 @@ impl Coordinator {
             // Only under the lease does what the plan finds stay true.
             let (plan, input) = self.plan(&request, &date, Some(&turn.lease.terms)).await?;
             refuse(&plan)?;
-            let input = PublishRequest { reference_version: self.pin(&attempt, false, false).await?, ..input };
+            let input = PublishRequest { reference_version: self.pin(false, false).await?, ..input };
             let mut metrics = reply(self.peers.silver().backfill(input)).await?.metrics;
             metrics.insert("categories_missing".into(), count(plan.missing_subcategories.len()).into());
             let record = metrics_of(&date, STAGE, &plan.batch_job, &HISTORY, &metrics);

@@ -10,7 +10,7 @@ use seongbun_proto::graph_sync::v1::{Method, SyncRequest};
 use seongbun_proto::ingest_gate::v1::{AdmitRequest, AdmitResponse, Decision};
 use seongbun_proto::normalizer::v1::{self as normalizer, PinRequest};
 use seongbun_proto::silver_writer::v1::{Batch, CountHistoryRequest, PublishRequest, State};
-use seongbun_runtime::{Context, Kind, Result, digest, retried, some_of, thousands};
+use seongbun_runtime::{Context, Fingerprint, Kind, Result, retried, some_of, thousands};
 
 use crate::Coordinator;
 use crate::attempt::{Attempt, Ending};
@@ -82,12 +82,9 @@ impl Coordinator {
     }
 
     /// The reference version that a batch reads its labels with.
-    pub(crate) async fn pin(&self, attempt: &Attempt, probe: bool, seed: bool) -> Result<String> {
+    pub(crate) async fn pin(&self, probe: bool, seed: bool) -> Result<String> {
         let pinned = retried(|| async move { reply(self.peers.reference().pin(PinRequest { probe, seed })).await });
         let reference = pinned.await.context("the reference data")?.reference.unwrap_or_default();
-        if reference.starter_only {
-            attempt.warn("only the starter list is loaded, so many real ingredients are unknown: see `seongbun reference import --help`".into());
-        }
         Ok(reference.version)
     }
 }
@@ -238,11 +235,13 @@ impl Run<'_> {
 
     async fn gate(&mut self) -> Result<Ending> {
         // The matcher is built while the gate reads.
-        let (admitted, reference) =
-            futures::join!(self.admit(), self.coordinator.pin(self.attempt, self.epoch == 0, true));
+        let (admitted, reference) = futures::join!(self.admit(), self.coordinator.pin(self.epoch == 0, true));
         let ((decision, decision_id), reference_version) = (admitted?, reference?);
-        let fingerprint =
-            digest([decision.input_hash.as_str(), &reference_version, &self.state.rules_version].join(" "));
+        let fingerprint = Fingerprint::new("batch", 1)
+            .with("input", &decision.input_hash)
+            .with("reference", &reference_version)
+            .with("rules", &self.state.rules_version)
+            .finish();
         let same = self.published().ok().filter(|batch| batch.fingerprint == fingerprint);
         let (is_new, batch_job) = (same.is_none(), same.map_or(&self.state.next_job, |batch| &batch.batch_job).clone());
 

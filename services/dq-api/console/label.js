@@ -2,7 +2,8 @@
 
 import { api, card, filters, h, link, soft, table, tag, words } from "./parts.js";
 
-const isAllergen = (found) => found.facts.allergen === "LISTED_YES";
+const BOUNDS = { BOUND_BELOW: "< ", BOUND_AT_MOST: "≤ ", BOUND_AT_LEAST: "≥ ", BOUND_ABOVE: "> " };
+const isAllergen = (found) => found.facts.lists.some(({ kind }) => kind === "KIND_ALLERGENS");
 const tone = (found) => (isAllergen(found) ? "bad" : found.match === "MATCH_CORRECTED" ? "info" : "good");
 
 function markedUp(text, reply) {
@@ -32,11 +33,18 @@ function formula(title, { ingredients, unknown }) {
     ["Ingredient", ({ name }) => link("products", { ingredient: name }, name)],
     ["INCI name", (found) => found.facts.inci_name],
     ["Printed as", (found) => found.match !== "MATCH_EXACT" && [found.text, " ", tag(words(found.match), "info")]],
-    ["Amount", ({ concentration }) => concentration && `${concentration.value} ${concentration.unit}`, "number"],
-    ["Flags", (found) => [isAllergen(found) && tag("allergen", "bad"), found.may_contain && tag("may contain"), found.facts.annex_entries.map(annex)]],
+    ["Amount", ({ concentration }) => concentration && `${BOUNDS[concentration.bound] ?? ""}${concentration.value} ${concentration.unit}`, "number"],
+    ["Flags", (found) => [isAllergen(found) && tag("allergen", "bad"), found.may_contain && tag("may contain"), found.declared && tag("declared"), found.facts.annex_entries.map(annex)]],
   ], "No ingredient was recognised.");
   const piece = ({ text, suggestions }) => h("p", {}, tag("unknown", "warn"), text, suggestions.length > 0 && soft(`Nearest: ${suggestions.join(", ")}`));
   return card(title, list, unknown.map(piece));
+}
+
+function verdict({ complete, doubts, allergens }) {
+  const doubt = ({ cause, text }) => h("p", {}, tag(words(cause), "warn"), text);
+  const allergen = ({ name, presence, lists }) => h("p", {}, tag(words(presence), "bad"), name, soft(lists.join(", ")));
+  const title = complete ? "Read completely" : "Not complete: what is not listed may be in the product all the same";
+  return card(title, doubts.map(doubt), allergens.map(allergen), complete && !allergens.length && soft("No listed allergen."));
 }
 
 export async function label(values) {
@@ -48,7 +56,8 @@ export async function label(values) {
   return [
     "Read a label",
     form,
-    card(null, key, markedUp(values.text, reply), reply.reference.starter_only && soft("Only the starter list is loaded, so many real ingredients are unknown.")),
+    card(null, key, markedUp(values.text, reply)),
+    verdict(reply),
     unclear ? card(null, "No formula is clearly the main one.") : formula(reply.headers.join(" ") || "Ingredients", reply),
     reply.other_formulas.map((other) => formula(`Other formula ${other.headers.join(" ")}`, other)),
   ];

@@ -6,7 +6,9 @@ use seongbun_lake::record::{Derived, Published, batch_tag};
 use seongbun_lake::tables::{CHANGE_LOG, CURRENT, FREQUENCY, INCI_BY_NAME, INCI_MAPPING, MART};
 use seongbun_lake::{Change, DataFile, Duck, Files, Filter, Lake, Remove, Table};
 use seongbun_proto::gold_builder::v1::BuildResponse;
-use seongbun_runtime::{Context, Epoch, Result, Settings, Stamp, blocking};
+use seongbun_runtime::{Channel, Context, Epoch, Result, Settings, Stamp, blocking};
+
+use crate::reread::Rereader;
 
 struct Inputs {
     silver: Files,
@@ -14,9 +16,16 @@ struct Inputs {
     /// Another tool's statistics may have their keys in another order, and nulls.
     base_is_ours: bool,
     mapping: Option<Files>,
+    /// None when the base was read with the batch's reference data, or no normalizer is set.
+    rereader: Option<Rereader>,
 }
 
-pub async fn build(lake: &Lake, epoch: Option<Epoch>, keep_mapping: bool) -> Result<BuildResponse> {
+pub async fn build(
+    lake: &Lake,
+    normalizer: Option<Channel>,
+    epoch: Option<Epoch>,
+    keep_mapping: bool,
+) -> Result<BuildResponse> {
     let [current, mapping, mart] = lake.load_all([&CURRENT, &INCI_MAPPING, &MART]).await?;
     let Some((current, published)) = current.and_then(|table| table.note::<Published>().map(|note| (table, note)))
     else {
@@ -37,10 +46,14 @@ pub async fn build(lake: &Lake, epoch: Option<Epoch>, keep_mapping: bool) -> Res
     let stamp = Stamp::after(last.as_ref().and_then(|last| Stamp::of_job(&last.job)), lake.env().clock.now());
     let (date, job) = (published.date, format!("iceberg_silver_to_gold_{stamp}"));
     let mut note = Derived { date, job, silver: published.snapshot, mapping: mapping_state, metrics: BTreeMap::new() };
+    let base_note = published.base.and_then(|base| current.note_of::<Published>(base));
+    let has_new_reference = base_note.as_ref().is_none_or(|base| base.reference != published.reference);
+    let rereader = |normalizer| Rereader { normalizer, reference_version: published.reference.clone() };
     let inputs = Inputs {
         silver: current.scan().open().await?,
         base: current.scan_at(published.base).open().await.context("the batch's base")?,
-        base_is_ours: published.base.and_then(|base| current.note_of::<Published>(base)).is_some(),
+        base_is_ours: base_note.is_some(),
+        rereader: normalizer.filter(|_| has_new_reference).map(rereader),
         mapping: Files::of(mapping).await?,
     };
     let targets = futures::try_join!(lake.require(&CHANGE_LOG), lake.require(&FREQUENCY), lake.require(&MART))?;
@@ -80,6 +93,9 @@ fn derive(settings: &Settings, inputs: &Inputs, note: &Derived, targets: &(Table
     duck.set("silver_snapshot", note.silver)?;
     duck.execute(include_str!("sql/plain_stats.sql"))?;
     duck.execute(include_str!("sql/prepare.sql"))?;
+    if let Some(rereader) = &inputs.rereader {
+        rereader.correct_causes(&duck)?;
+    }
     duck.execute(&format!("CREATE TABLE inci AS {INCI_BY_NAME}"))?;
 
     let files = [

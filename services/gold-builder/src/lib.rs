@@ -1,14 +1,20 @@
 //! Derives the change log, the frequency table and the mart from Silver, and feeds' rollups and the trends.
 
 mod build;
+mod reread;
 mod rollup;
 mod rpc;
 mod trends;
 
 use seongbun_lake::Lake;
 use seongbun_proto::gold_builder::v1::gold_builder_service_server::GoldBuilderServiceServer;
-use seongbun_runtime::Server;
+use seongbun_runtime::{Channel, Server};
 
+/// With no normalizer, every change of both a label's text and its ingredients is put down to the label.
 pub fn register(lake: &Lake, server: &mut Server) {
-    server.add(GoldBuilderServiceServer::new(rpc::Service(lake.clone())));
+    register_with(lake, server, None);
+}
+
+pub fn register_with(lake: &Lake, server: &mut Server, normalizer: Option<Channel>) {
+    server.add(GoldBuilderServiceServer::new(rpc::Service { lake: lake.clone(), normalizer }));
 }

@@ -9,7 +9,7 @@ use seongbun_feed::{Feed, Period, Rollup, Type, is_whole};
 use seongbun_lake::tables::Text;
 use seongbun_lake::{Change, Described, Duck, Files, Filter, Lake, Remove, TableDef, identifier, quoted, row};
 use seongbun_proto::gold_builder::v1::{RollUpRequest, RollUpResponse};
-use seongbun_runtime::{BatchDate, Context, Epoch, Kind, Result, Settings, blocking, count, digest};
+use seongbun_runtime::{BatchDate, Context, Epoch, Fingerprint, Kind, Result, Settings, blocking, count};
 use seongbun_sheet::{csv_lines, to_csv};
 
 row! {
@@ -74,7 +74,9 @@ impl Day {
         if verified.is_empty() {
             return Err(Kind::NotFound.error(format!("no file of {} is loaded for {}", feed.name, self.date)));
         }
-        let hash = digest(format!("{verified:?} {} {}", feed.time_zone, self.rollup.sql));
+        let query =
+            Fingerprint::new("rollup", 1).with("time_zone", feed.time_zone.name()).with("sql", &self.rollup.sql);
+        let hash = verified.iter().fold(query, |input, (batch_id, content)| input.with(batch_id, content)).finish();
         Ok(Input { verified, missing, hash, rows: raw.map(|raw| raw.scan().only(Filter::on(self.date))) })
     }
 

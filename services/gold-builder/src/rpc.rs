@@ -6,21 +6,25 @@ use seongbun_lake::{Change, Filter, Lake, TableDef};
 use seongbun_proto::common::v1::*;
 use seongbun_proto::gold_builder::v1::gold_builder_service_server::GoldBuilderService;
 use seongbun_proto::gold_builder::v1::*;
-use seongbun_runtime::{BatchDate, Epoch, Rpc};
+use seongbun_runtime::{BatchDate, Channel, Epoch, Rpc};
 use tonic::Request;
 
 use crate::{build, rollup, trends};
 
 static TABLES: [&TableDef; 3] = [&CHANGE_LOG, &FREQUENCY, &MART];
 
-pub struct Service(pub Lake);
+pub struct Service {
+    pub lake: Lake,
+    pub normalizer: Option<Channel>,
+}
 
 #[tonic::async_trait]
 impl GoldBuilderService for Service {
     async fn build(&self, request: Request<BuildRequest>) -> Rpc<BuildResponse> {
-        let (lake, BuildRequest { epoch, keep_mapping }) = (self.0.clone(), request.into_inner());
+        let (lake, BuildRequest { epoch, keep_mapping }) = (self.lake.clone(), request.into_inner());
+        let normalizer = self.normalizer.clone();
         let work = async move {
-            let built = build::build(&lake, Epoch::new(epoch), keep_mapping).await?;
+            let built = build::build(&lake, normalizer, Epoch::new(epoch), keep_mapping).await?;
             // The trends name Silver's products. The collector's next call mends them if this fails.
             if epoch != 0
                 && let Err(error) = trends::build(&lake).await
@@ -29,21 +33,21 @@ impl GoldBuilderService for Service {
             }
             Ok(built)
         };
-        self.0.env().detached(work).await
+        self.lake.env().detached(work).await
     }
 
     async fn roll_up(&self, request: Request<RollUpRequest>) -> Rpc<RollUpResponse> {
-        let lake = self.0.clone();
-        self.0.env().detached(async move { rollup::roll_up(&lake, request.into_inner()).await }).await
+        let lake = self.lake.clone();
+        self.lake.env().detached(async move { rollup::roll_up(&lake, request.into_inner()).await }).await
     }
 
     async fn build_trends(&self, _: Request<BuildTrendsRequest>) -> Rpc<BuildTrendsResponse> {
-        let lake = self.0.clone();
-        self.0.env().detached(async move { Ok(BuildTrendsResponse { had_work: trends::build(&lake).await? }) }).await
+        let lake = self.lake.clone();
+        self.lake.env().detached(async move { Ok(BuildTrendsResponse { had_work: trends::build(&lake).await? }) }).await
     }
 
     async fn claim(&self, request: Request<ClaimRequest>) -> Rpc<ClaimResponse> {
-        self.0.claim(&TABLES, Epoch::required(request.into_inner().epoch)?).await?;
+        self.lake.claim(&TABLES, Epoch::required(request.into_inner().epoch)?).await?;
         Ok(ClaimResponse {}.into())
     }
 
@@ -51,21 +55,21 @@ impl GoldBuilderService for Service {
         let RollbackRequest { epoch, to } = request.into_inner();
         let (to, mut response, mut changes) = (BatchDate::parse("to", &to)?, RollbackResponse::default(), Vec::new());
         for def in [&CHANGE_LOG, &FREQUENCY] {
-            changes.extend(self.0.removal(def, Filter::after(to), &mut response).await?);
+            changes.extend(self.lake.removal(def, Filter::after(to), &mut response).await?);
         }
-        self.0.removal(&MART, Filter::after(to), &mut response).await?;
+        self.lake.removal(&MART, Filter::after(to), &mut response).await?;
         if let Some(epoch) = Epoch::new(epoch) {
-            changes.push(Change::back_to(&self.0.require(&MART).await?, to)?);
-            self.0.commit(Some(epoch), changes).await?;
+            changes.push(Change::back_to(&self.lake.require(&MART).await?, to)?);
+            self.lake.commit(Some(epoch), changes).await?;
         }
         Ok(response.into())
     }
 
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
-        let (request, feeds) = (request.into_inner(), Feed::usable(&self.0).await?);
+        let (request, feeds) = (request.into_inner(), Feed::usable(&self.lake).await?);
         let apart: Vec<_> = feeds.iter().filter_map(|feed| feed.rollup_table(&[])).chain([&TRENDS]).collect();
-        let mut response = self.0.maintain(&TABLES, &[], request.clone()).await?;
-        response.tables.extend(self.0.maintain_apart(&apart, &request).await?);
+        let mut response = self.lake.maintain(&TABLES, &[], request.clone()).await?;
+        response.tables.extend(self.lake.maintain_apart(&apart, &request).await?);
         Ok(response.into())
     }
 }

@@ -8,7 +8,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use seongbun_lake::tables::EXCLUSIONS;
 use seongbun_lake::{Lake, Store};
 use seongbun_proto::ingest_gate::v1::{AdmitRequest, AdmitResponse, Category, Decision, Verdict};
-use seongbun_runtime::{BatchDate, Error, Kind, Result, RunId, digest};
+use seongbun_runtime::{BatchDate, Error, Fingerprint, Kind, Result, RunId, digest};
 
 use crate::bronze::{Bronze, CRAWLS};
 use crate::decide::{BLOCKED, Findings, Gate, check_run};
@@ -116,12 +116,13 @@ impl Reader<'_> {
         let ((folder, run), files) = (source, self.bronze.files(&source.0, &source.1));
         if let Some(logged) = self.log.get(folder, run) {
             let listed = self.bronze.manifest(run).and_then(|manifest| manifest.categories.get(folder)?.records());
-            let staged = self.lake.staged(&staging::name(folder, run, &logged.content_hash))?;
+            let logged_hash = guard::hash_of_run(logged);
+            let staged = self.lake.staged(&staging::name(folder, run, &logged_hash))?;
             if listed.is_none_or(|listed| i64::from(listed) == logged.expected_record_count)
                 && self.lake.store().size(&staged).await?.is_some()
             {
                 let input = Input::read(self.lake, folder, run, files, None).await?;
-                if input.hash() == logged.content_hash {
+                if input.hash() == logged_hash {
                     return Ok(input);
                 }
             }
@@ -145,7 +146,9 @@ impl Reader<'_> {
                 _ => input.records.values().sum(),
             };
         }
-        decision.input_hash = digest(chosen(decision).map(|category| category.staged.as_str()).collect::<String>());
+        let input = Fingerprint::new("input", 1);
+        decision.input_hash =
+            chosen(decision).fold(input, |input, category| input.with("staged", &category.staged)).finish();
     }
 
     /// Runs that were passed over are guarded too: a change must not pass as a quiet substitution.

@@ -10,6 +10,7 @@ use seongbun_runtime::{BatchDate, Epoch, Result};
 
 use crate::bronze::key_of;
 use crate::manifest::Listed;
+use crate::staging::hash_of_parts;
 
 pub const SUCCESS: &str = "SUCCESS";
 
@@ -39,8 +40,13 @@ impl Log {
     }
 
     pub fn has(&self, category: &Category) -> bool {
-        self.get(&category.folder, &category.run_id).is_some_and(|row| row.content_hash == category.content_hash)
+        self.get(&category.folder, &category.run_id).is_some_and(|row| hash_of_run(row) == category.content_hash)
     }
+}
+
+/// A logged run's hash. It is taken from the run's files, since format version 1 logged another hash of them.
+pub fn hash_of_run(logged: &Ingested) -> String {
+    logged.parts.as_ref().map_or_else(|| logged.content_hash.clone(), hash_of_parts)
 }
 
 /// How files differ from those that were published. Parts that a resumed crawl added and listed are no change.

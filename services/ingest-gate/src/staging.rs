@@ -11,7 +11,7 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use seongbun_lake::tables::StagedListing;
 use seongbun_lake::{Lake, Row};
 use seongbun_proto::ingest_gate::v1::Decision;
-use seongbun_runtime::{Context, Result, blocking, count, digest};
+use seongbun_runtime::{Context, Fingerprint, Result, blocking, count, digest};
 use tokio::runtime::Handle;
 
 use crate::bronze::{Files, key_of};
@@ -20,6 +20,8 @@ use crate::part::{self, MAX_PART_BYTES};
 pub const LISTINGS: &str = "listings";
 pub const DECISIONS: &str = "decisions";
 
+/// Raise it with each change to how `part` types a record.
+const TYPING_REVISION: u32 = 1;
 const ROW_GROUP_ROWS: usize = 2048;
 /// Parts are small, so their listings are gathered until they came from this much JSON.
 const GATHERED_BYTES: usize = 1 << 20;
@@ -71,14 +73,22 @@ impl Input {
     }
 
     pub fn hash(&self) -> String {
-        digest(format!("{:?}", self.hashes))
+        hash_of_parts(&self.hashes)
     }
+}
+
+/// The hash of a folder's run, from those of its files.
+pub fn hash_of_parts(hashes: &BTreeMap<String, String>) -> String {
+    hashes.iter().fold(Fingerprint::new("run", 1), |run, (name, hash)| run.with(name, hash)).finish()
 }
 
 /// Names a staged file by its input and by the code that types it.
 pub fn name(folder: &str, run: &str, content_hash: &str) -> String {
-    let code = [env!("CARGO_PKG_VERSION"), include_str!("part.rs")];
-    format!("{LISTINGS}/{}.parquet", digest([folder, run, content_hash, &code.concat()].join("\n")))
+    let hash = Fingerprint::new("staged listings", TYPING_REVISION)
+        .with("folder", folder)
+        .with("run", run)
+        .with("content", content_hash);
+    format!("{LISTINGS}/{}.parquet", hash.finish())
 }
 
 /// A staged file. It is read once or twice, so it is made to be quick, not small.

@@ -1,33 +1,118 @@
 //! All reference data, in a canonical order, so that its hash is its version.
 
-use seongbun_lake::tables::{self, Allergen, AnnexEntry, Ingredient};
+use itertools::Itertools;
+use seongbun_lake::tables::{self, Allergen, AnnexEntry, Cosing, Ingredient, ListRow};
 use seongbun_lake::{Lake, Row, Table, TableDef};
-use seongbun_runtime::{ReferenceVersion, Result};
+use seongbun_reference::{self as reference, CosingName, built_in, cas_numbers, matcher_version};
+use seongbun_runtime::{Fingerprint, ReferenceVersion, Result, blocking};
 use serde::{Deserialize, Serialize};
 
 use crate::dictionaries::Dictionaries;
-use crate::import;
+use crate::lists;
 
-static TABLES: [&TableDef; 6] =
-    [&tables::INGREDIENTS, &tables::ANNEXES, &tables::ALLERGENS, &tables::TYPO_MAP, &tables::GARBAGE, &tables::CUSTOM];
+static TABLES: [&TableDef; 8] = [
+    &tables::INGREDIENTS,
+    &tables::COSING,
+    &tables::ANNEXES,
+    &tables::ALLERGENS,
+    &tables::LISTS,
+    &tables::TYPO_MAP,
+    &tables::GARBAGE,
+    &tables::CUSTOM,
+];
 
+/// What users have imported. The built-in lists stand in for the rest.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Content {
-    pub starter: bool,
+    /// No ingredient list was imported, and `ingredients` is empty.
+    #[serde(alias = "starter")]
+    pub built_in_list: bool,
     pub ingredients: Vec<Ingredient>,
+    /// The imported CosIng names that the built-in CosIng lacks.
+    #[serde(default)]
+    pub cosing: Vec<Cosing>,
     pub annexes: Vec<AnnexEntry>,
     pub allergens: Vec<Allergen>,
+    #[serde(default)]
+    pub lists: Vec<ListRow>,
     pub dictionaries: Dictionaries,
 }
 
 /// The note on an ingredient list that we wrote.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Origin {
+    /// The 178 ingredients that format version 1 stored in a new lake.
     Starter,
+    /// The built-in list of this matcher version.
+    BuiltIn(String),
     /// It came with its INCI names.
     Joined,
-    /// KCIA's list, which we joined to CosIng.
+    /// KCIA's or MFDS's list, which we joined to CosIng.
     Kcia,
+}
+
+impl Origin {
+    /// Whether the table has a list that no user chose.
+    pub fn is_built_in(table: &Table) -> bool {
+        table.head().is_none() || matches!(table.note(), Some(Self::Starter | Self::BuiltIn(_)))
+    }
+}
+
+impl Content {
+    pub fn version(&self) -> Result<ReferenceVersion> {
+        let hash = Fingerprint::new("reference", 2)
+            .with("matcher", matcher_version())
+            .with("tables", serde_json::to_vec(self)?);
+        ReferenceVersion::parse(&hash.finish()[..ReferenceVersion::DIGITS])
+    }
+
+    pub fn sources(&self) -> Result<reference::Sources> {
+        let cosing = |row: &Cosing| CosingName {
+            inci_name: row.inci_name.clone(),
+            functions: row.functions.clone(),
+            ..CosingName::default()
+        };
+        let mut lists = lists::from_rows(&self.lists)?;
+        lists.extend(lists::from_allergens(&self.allergens));
+        Ok(reference::Sources {
+            ingredients: (!self.built_in_list).then(|| self.ingredients.iter().map(ingredient).collect()),
+            cosing: self.cosing.iter().map(cosing).collect(),
+            annexes: self.annexes.iter().cloned().map(annex_entry).collect(),
+            lists,
+            custom: self.dictionaries.custom_names(),
+            typo_rules: self.dictionaries.typo_rules(),
+        })
+    }
+}
+
+fn ingredient(row: &Ingredient) -> reference::Ingredient {
+    let text = |cell: &Option<String>| cell.clone().unwrap_or_default();
+    let functions = row.function_names.iter().flat_map(|cell| cell.split([';', ',', '|'])).map(str::trim);
+    reference::Ingredient {
+        code: text(&row.ingredient_code),
+        name: text(&row.std_name_ko),
+        english_name: text(&row.std_name_en),
+        inci_name: text(&row.canonical_inci_name),
+        other_names: Vec::new(),
+        former_names: names(&row.old_name_ko).chain(names(&row.old_name_en)).map_into().collect(),
+        cas_numbers: row.kcia_cas_no.as_deref().map(cas_numbers).unwrap_or_default(),
+        functions: functions.filter(|name| !name.is_empty()).map_into().collect(),
+    }
+}
+
+fn annex_entry(row: AnnexEntry) -> reference::AnnexEntry {
+    reference::AnnexEntry {
+        annex: row.annex,
+        number: row.reference_number,
+        substance: row.substance,
+        names: row.names,
+        cas_numbers: row.cas_numbers,
+        product_types: row.product_types,
+        limit: row.maximum,
+        conditions: row.conditions,
+        source: row.source,
+    }
+    .with_columns_in_place()
 }
 
 /// The reference tables, as of one moment.
@@ -60,23 +145,29 @@ impl Sources {
     }
 
     pub async fn read(&self) -> Result<Content> {
-        let (mut ingredients, mut annexes, allergens, dictionaries) = futures::try_join!(
-            self.rows::<Ingredient>(&tables::INGREDIENTS),
-            self.rows::<AnnexEntry>(&tables::ANNEXES),
+        // A list that was emptied is broken, or is being overwritten. Only one never written is absent.
+        let built_in_list = self.table(&tables::INGREDIENTS).is_none_or(Origin::is_built_in);
+        let own_list = async { if built_in_list { Ok(Vec::new()) } else { self.rows(&tables::INGREDIENTS).await } };
+        let (ingredients, cosing, annexes, allergens, lists, dictionaries) = futures::try_join!(
+            own_list,
+            self.rows(&tables::COSING),
+            self.rows(&tables::ANNEXES),
             self.rows(&tables::ALLERGENS),
+            self.rows(&tables::LISTS),
             self.dictionaries(),
         )?;
-        // A list that was emptied is broken, or is being overwritten. Only one never written is absent.
-        let list = self.table(&tables::INGREDIENTS).filter(|table| table.head().is_some());
-        if list.is_none() {
-            ingredients = import::starter_list()?;
-        }
-        ingredients.retain(|ingredient| ingredient.std_name_ko.as_ref().is_some_and(|name| !name.trim().is_empty()));
-        sort_by_code(&mut ingredients);
-        annexes.sort_by(|a, b| a.annex.cmp(&b.annex));
-        let starter = list.is_none_or(|list| list.note() == Some(Origin::Starter));
-        Ok(Content { starter, ingredients, annexes, allergens, dictionaries })
+        let content = Content { built_in_list, ingredients, cosing, annexes, allergens, lists, dictionaries };
+        blocking(move || Ok(canonical(content))).await
     }
+}
+
+fn canonical(mut content: Content) -> Content {
+    content.ingredients.retain(|row| row.std_name_ko.as_ref().is_some_and(|name| !name.trim().is_empty()));
+    sort_by_code(&mut content.ingredients);
+    content.cosing.retain(|row| built_in::cosing().find(&row.inci_name).is_none());
+    content.annexes.sort_by(|one, other| one.annex.cmp(&other.annex));
+    lists::sort(&mut content.lists);
+    content
 }
 
 pub fn sort_by_code(ingredients: &mut [Ingredient]) {
@@ -85,10 +176,6 @@ pub fn sort_by_code(ingredients: &mut [Ingredient]) {
         let by_code = code(a).unwrap_or(u64::MAX).cmp(&code(b).unwrap_or(u64::MAX));
         by_code.then_with(|| (&a.std_name_ko, &a.canonical_inci_name).cmp(&(&b.std_name_ko, &b.canonical_inci_name)))
     });
-}
-
-pub fn version_of(json: &[u8]) -> Result<ReferenceVersion> {
-    ReferenceVersion::parse(&blake3::hash(json).to_hex()[..ReferenceVersion::DIGITS])
 }
 
 /// The names in a cell that may hold several.

@@ -1,5 +1,6 @@
 //! The five dictionaries, as JSON files and as table rows.
 
+use seongbun_label::TypoRule;
 use seongbun_lake::Micros;
 use seongbun_lake::tables::{CustomName, GarbageKeyword, Typo};
 use seongbun_product::{NameRule, Rules, composed};
@@ -176,24 +177,22 @@ impl Dictionaries {
         Rules::new(&self.name_rules(), seongbun_product::Garbage { exact, contains }).or_kind(Kind::Refused, NAME_RULES)
     }
 
-    /// The matcher's dictionary, for these entries.
-    pub fn for_matcher(&self, entries: Vec<seongbun_label::Entry>) -> seongbun_label::Dictionary {
-        let custom = self.custom.iter().map(|entry| seongbun_label::CustomName {
-            raw: entry.raw.clone(),
-            standard: entry
-                .standard
-                .clone()
-                .filter(|name| !name.trim().is_empty())
-                .unwrap_or_else(|| entry.raw.clone()),
-            overrides: entry.action == "override",
-        });
-        let rules = [(&self.word_typos, true), (&self.typos, false)].into_iter().flat_map(|(rules, whole_word)| {
-            rules.iter().map(move |rule| seongbun_label::TypoRule {
-                raw: rule.raw.clone(),
-                fix: rule.fix.clone(),
-                whole_word,
-            })
-        });
-        seongbun_label::Dictionary { entries, custom: custom.collect(), typo_rules: rules.collect() }
+    pub fn custom_names(&self) -> Vec<seongbun_label::CustomName> {
+        let custom = |entry: &Custom| {
+            let standard = entry.standard.as_ref().filter(|name| !name.trim().is_empty());
+            seongbun_label::CustomName {
+                raw: entry.raw.clone(),
+                standard: standard.unwrap_or(&entry.raw).clone(),
+                overrides: entry.action == "override",
+            }
+        };
+        self.custom.iter().map(custom).collect()
+    }
+
+    pub fn typo_rules(&self) -> Vec<TypoRule> {
+        let rule =
+            |rule: &Replacement, whole_word| TypoRule { raw: rule.raw.clone(), fix: rule.fix.clone(), whole_word };
+        let whole_words = self.word_typos.iter().map(|typo| rule(typo, true));
+        whole_words.chain(self.typos.iter().map(|typo| rule(typo, false))).collect()
     }
 }

@@ -4,16 +4,17 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use itertools::Itertools;
-use seongbun_label::{self as label, EntryId, Label, MatchKind, Matcher, Reading, Span, TooLong};
+use seongbun_label::{self as label, EntryId, Label, Reading, Span, TooLong};
 use seongbun_proto::Shared;
 use seongbun_proto::normalizer::v1::{
-    Aside, Concentration, Entry, Facts, Formula, Ingredient, LookUpResponse, Match, NormalizeRequest,
-    NormalizeResponse, Reason, Reference, Structure, Summary, Unknown,
+    Allergen, Aside, Doubt, Entry, Facts, Formula, GetListsResponse, Ingredient, LookUpResponse, Mention,
+    NormalizeRequest, NormalizeResponse, Reference, Summary, Unknown,
 };
+use seongbun_reference::{CompiledReference, KOREAN_ALLERGENS, LabelAllergen};
 use seongbun_runtime::{Context, Kind, Result, blocking, count};
 
-use crate::content::{Content, names};
-use crate::facts::{Allergens, Index};
+use crate::content::Content;
+use crate::to_proto::{self, concentration, match_kind, reason, structure};
 
 const SUGGESTIONS: usize = 5;
 /// Suggestions cost far more than matching, so only this many pieces of a label get them.
@@ -23,51 +24,32 @@ const QUICK_SUGGESTIONS: usize = 1;
 
 pub struct Engine {
     pub reference: Reference,
-    content: Arc<Content>,
-    matcher: Matcher,
-    allergens: Allergens,
+    compiled: CompiledReference,
     /// By entry. Each is worked out when a label first has it.
-    is_allergen: Vec<OnceLock<bool>>,
     facts: Vec<OnceLock<Shared<Facts>>>,
-    index: OnceLock<Index>,
 }
 
 impl Engine {
-    pub fn new(content: Arc<Content>, reference: Reference) -> Result<Self> {
+    pub fn new(content: &Content, reference: Reference) -> Result<Self> {
         content.dictionaries.listing_rules()?;
-        let entries = content.ingredients.iter().map(|row| label::Entry {
-            name: row.std_name_ko.clone().unwrap_or_default(),
-            english_name: row.std_name_en.clone().unwrap_or_default(),
-            inci_name: row.canonical_inci_name.clone().unwrap_or_default(),
-            former_names: names(&row.old_name_ko).chain(names(&row.old_name_en)).map_into().collect(),
-        });
-        let matcher = Matcher::new(&content.dictionaries.for_matcher(entries.collect()));
-        let matcher = matcher.or_kind(Kind::Refused, "the reference tables")?;
-        Ok(Self {
-            allergens: Allergens::new(&content),
-            is_allergen: vec![OnceLock::new(); matcher.entries()],
-            facts: vec![OnceLock::new(); matcher.entries()],
-            index: OnceLock::new(),
-            reference,
-            content,
-            matcher,
-        })
+        let compiled = CompiledReference::new(content.sources()?).or_kind(Kind::Refused, "the reference tables")?;
+        Ok(Self { facts: vec![OnceLock::new(); compiled.matcher().entries()], reference, compiled })
     }
 
     /// Builds what is otherwise built on first use, so that no request waits for it.
     pub fn warm_up(&self) {
-        self.warm_up_speller();
-        self.index();
+        self.compiled.warm_up();
     }
 
-    pub fn warm_up_speller(&self) {
-        self.matcher.warm_up();
+    /// The same for a batch, which asks for no facts.
+    pub fn warm_up_matcher(&self) {
+        self.compiled.matcher().warm_up();
     }
 
     /// What takes too little time to hold up other requests, as nearly all does, stays on the caller's thread.
     pub async fn normalize(self: Arc<Self>, request: NormalizeRequest) -> Result<NormalizeResponse> {
         let read = |engine: &Self, request: &_| engine.read(request).map_err(|error| Kind::TooLarge.error(error));
-        let is_warm = self.matcher.is_warm() && self.index.get().is_some();
+        let is_warm = self.compiled.is_warm();
         if !is_warm || request.text.len() + request.title.len() + request.brand.len() > QUICK_BYTES {
             return blocking(move || Ok(self.reply(&request, read(&self, &request)?))).await;
         }
@@ -81,6 +63,8 @@ impl Engine {
     fn reply(&self, request: &NormalizeRequest, mut reading: Reading) -> NormalizeResponse {
         let text = Text::new(&request.text);
         let structure = structure(&reading).into();
+        let complete = reading.is_complete();
+        let allergens = self.allergens(&reading);
         let main = reading.main.map(|main| reading.formulas.remove(main)).unwrap_or_default();
         let mut budget = PIECES_WITH_SUGGESTIONS;
         let Formula { headers, ingredients, unknown } = self.formula(&main, &text, &mut budget);
@@ -88,7 +72,15 @@ impl Engine {
             let (text, start, end) = text.cut(&aside.span);
             Aside { text, start, end, reason: reason(aside.reason).into() }
         };
+        let mention = |mention: &label::Mention| {
+            let (text, start, end) = text.cut(&mention.span);
+            Mention { name: self.name(mention.entry), text, start, end, reason: reason(mention.reason).into() }
+        };
         NormalizeResponse {
+            complete,
+            allergens,
+            doubts: text.doubts(&reading),
+            mentions: reading.mentions.iter().map(mention).collect(),
             other_formulas: reading.formulas.iter().map(|formula| self.formula(formula, &text, &mut budget)).collect(),
             asides: reading.asides.iter().map(aside).collect(),
             structure,
@@ -125,7 +117,15 @@ impl Engine {
             Err(error) => return Summary { error: error.to_string(), ..Summary::default() },
         };
         let printed = |span: &Span| request.text[span.clone()].to_owned();
-        let mut summary = Summary { structure: structure(&reading).into(), ..Summary::default() };
+        let mut summary = Summary {
+            structure: structure(&reading).into(),
+            complete: reading.is_complete(),
+            label_allergens: self.allergens(&reading),
+            ..Summary::default()
+        };
+        if !summary.complete {
+            summary.doubts = Text::new(&request.text).doubts(&reading);
+        }
         if reading.formulas.len() > 1 {
             let opening = |formula: &label::Formula| {
                 formula.ingredients.iter().take(3).map(|item| self.name(item.entry)).join(", ")
@@ -137,7 +137,7 @@ impl Engine {
             summary.ingredients = main.ingredients.iter().map(|item| place_of(item.entry)).collect();
             for (item, place) in main.ingredients.iter().zip(0..) {
                 summary.concentrations.extend(item.concentration.map(|amount| (place, concentration(amount))));
-                summary.allergens.extend(self.is_allergen(item.entry).then(|| place_of(item.entry)));
+                summary.allergens.extend(self.is_korean_allergen(item.entry).then(|| place_of(item.entry)));
             }
             summary.unknown = main.unknown.iter().map(|piece| printed(&piece.span)).collect();
         }
@@ -145,20 +145,23 @@ impl Engine {
     }
 
     pub fn look_up(&self, query: &str) -> LookUpResponse {
-        let by_cas = self.index().entries_by_cas.get(query.trim()).into_iter().flatten();
-        let found = by_cas.filter_map(|place| self.matcher.entry(*place)).chain(self.matcher.look_up(query)).unique();
+        let found = self.compiled.look_up(query).into_iter();
         let entries: Vec<_> =
             found.map(|entry| Entry { name: self.name(entry), facts: Some(self.facts(entry)) }).collect();
         let suggestions = if entries.is_empty() { self.nearest(query) } else { Vec::new() };
         LookUpResponse { entries, suggestions, reference: Some(self.reference.clone()) }
     }
 
+    pub fn lists(&self) -> GetListsResponse {
+        GetListsResponse { lists: self.compiled.lists().iter().map(|list| to_proto::list(list)).collect() }
+    }
+
     pub fn nearest(&self, text: &str) -> Vec<String> {
-        self.names(&self.matcher.suggest(text, SUGGESTIONS))
+        self.names(&self.compiled.matcher().suggest(text, SUGGESTIONS))
     }
 
     fn read(&self, request: &NormalizeRequest) -> Result<Reading, TooLong> {
-        self.matcher.read(Label { text: &request.text, title: &request.title, brand: &request.brand })
+        self.compiled.read(Label { text: &request.text, title: &request.title, brand: &request.brand })
     }
 
     fn reply_to(&self, request: &NormalizeRequest) -> NormalizeResponse {
@@ -178,6 +181,7 @@ impl Engine {
                 r#match: match_kind(item.kind).into(),
                 concentration: item.concentration.map(concentration),
                 may_contain: item.may_contain,
+                declared: item.declared,
                 alternatives: self.names(&item.alternatives),
                 position,
                 start,
@@ -197,26 +201,28 @@ impl Engine {
     }
 
     fn name(&self, entry: EntryId) -> String {
-        self.matcher.name(entry).to_owned()
+        self.compiled.name(entry).to_owned()
     }
 
     fn names(&self, entries: &[EntryId]) -> Vec<String> {
         entries.iter().map(|entry| self.name(*entry)).collect()
     }
 
-    fn is_allergen(&self, entry: EntryId) -> bool {
-        let listed = || self.allergens.lists(self.matcher.name(entry), self.content.ingredients.get(entry.index()));
-        *self.is_allergen[entry.index()].get_or_init(listed)
+    fn allergens(&self, reading: &Reading) -> Vec<Allergen> {
+        let allergen = |LabelAllergen { entry, presence }| Allergen {
+            name: self.name(entry),
+            presence: to_proto::presence(presence).into(),
+            lists: self.compiled.allergen_lists(entry).iter().map(|listed| listed.list.id.clone()).collect(),
+        };
+        self.compiled.allergens(reading).into_iter().map(allergen).collect()
+    }
+
+    fn is_korean_allergen(&self, entry: EntryId) -> bool {
+        self.compiled.allergen_lists(entry).iter().any(|listed| listed.list.id == KOREAN_ALLERGENS)
     }
 
     fn facts(&self, entry: EntryId) -> Shared<Facts> {
-        let (name, row) = (self.matcher.name(entry), self.content.ingredients.get(entry.index()));
-        let facts = || Shared::new(self.index().facts(&self.content, name, row, self.is_allergen(entry)));
-        self.facts[entry.index()].get_or_init(facts).clone()
-    }
-
-    fn index(&self) -> &Index {
-        self.index.get_or_init(|| Index::new(&self.content))
+        self.facts[entry.index()].get_or_init(|| Shared::new(to_proto::facts(self.compiled.facts(entry)))).clone()
     }
 }
 
@@ -241,40 +247,12 @@ impl<'a> Text<'a> {
     fn cut(&self, span: &Span) -> (String, u32, u32) {
         (self.text[span.clone()].to_owned(), self.offsets[span.start], self.offsets[span.end])
     }
-}
 
-fn concentration(amount: label::Concentration) -> Concentration {
-    Concentration { value: amount.value, unit: amount.unit.into() }
-}
-
-fn structure(reading: &Reading) -> Structure {
-    match reading.structure() {
-        label::Structure::Empty => Structure::Empty,
-        label::Structure::Single => Structure::Single,
-        label::Structure::Bundle => Structure::Bundle,
-        label::Structure::HiddenBundle => Structure::HiddenBundle,
-    }
-}
-
-fn match_kind(kind: MatchKind) -> Match {
-    match kind {
-        MatchKind::Exact => Match::Exact,
-        MatchKind::FormerName => Match::FormerName,
-        MatchKind::Custom => Match::Custom,
-        MatchKind::Synonym => Match::Synonym,
-        MatchKind::Corrected => Match::Corrected,
-    }
-}
-
-fn reason(reason: label::Reason) -> Reason {
-    match reason {
-        label::Reason::Header => Reason::Header,
-        label::Reason::Concentration => Reason::Concentration,
-        label::Reason::Annotation => Reason::Annotation,
-        label::Reason::Code => Reason::Code,
-        label::Reason::Footnote => Reason::Footnote,
-        label::Reason::FreeFrom => Reason::FreeFrom,
-        label::Reason::Prose => Reason::Prose,
-        label::Reason::Repeat => Reason::Repeat,
+    fn doubts(&self, reading: &Reading) -> Vec<Doubt> {
+        let doubt = |doubt: &label::Doubt| {
+            let (text, start, end) = self.cut(&doubt.span.clone().unwrap_or_default());
+            Doubt { cause: to_proto::cause(doubt.kind).into(), text, start, end }
+        };
+        reading.doubts.iter().map(doubt).collect()
     }
 }

@@ -3,12 +3,13 @@
 mod content;
 mod dictionaries;
 mod engine;
-mod facts;
 mod import;
 mod keepers;
 mod library;
+mod lists;
 mod rpc;
 mod sync;
+mod to_proto;
 
 use std::sync::Arc;
 

@@ -5,14 +5,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 use arc_swap::ArcSwapOption;
 use seongbun_lake::Lake;
 use seongbun_proto::normalizer::v1::Reference;
+use seongbun_reference::{ANNEXES, matcher_version};
 use seongbun_runtime::{Context, Kind, ReferenceVersion, Result, blocking};
 use tokio::sync::{Notify, OnceCell};
 use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
 
-use crate::content::{Content, Sources, version_of};
+use crate::content::{Content, Sources};
 use crate::engine::Engine;
-use crate::facts::loaded_annexes;
 
 /// The folder of pinned versions in staging.
 pub const STAGING: &str = "reference";
@@ -43,8 +43,13 @@ pub struct Version {
 
 impl Version {
     pub fn new(content: Content) -> Result<Arc<Self>> {
-        let version = version_of(&serde_json::to_vec(&content)?)?.to_string();
-        let reference = Reference { version, starter_only: content.starter, annexes_loaded: loaded_annexes(&content) };
+        let reference = Reference {
+            version: content.version()?.to_string(),
+            starter_only: false,
+            annexes_loaded: ANNEXES.map(str::to_owned).into(),
+            matcher_version: matcher_version().to_owned(),
+            built_in_list: content.built_in_list,
+        };
         Ok(Arc::new(Self { reference, content: Arc::new(content), engine: OnceCell::new() }))
     }
 
@@ -52,7 +57,7 @@ impl Version {
         let (content, reference) = (&self.content, &self.reference);
         let compile = || {
             let (content, reference) = (content.clone(), reference.clone());
-            blocking(move || Engine::new(content, reference).map(Arc::new))
+            blocking(move || Engine::new(&content, reference).map(Arc::new))
         };
         self.engine.get_or_init(compile).await.clone()
     }
@@ -89,7 +94,7 @@ impl Library {
         };
         let ((), engine) = futures::try_join!(stage, version.engine())?;
         // Every batch has a typo. The speller is built while the batch gets ready.
-        tokio::task::spawn_blocking(move || engine.warm_up_speller());
+        tokio::task::spawn_blocking(move || engine.warm_up_matcher());
         Ok(version)
     }
 
@@ -113,7 +118,15 @@ impl Library {
                 let json = self.lake.store().find(&self.staged(name)?).await?;
                 let json =
                     json.ok_or_else(|| Kind::NotFound.error(format!("no batch has pinned the version {name}")))?;
-                blocking(move || Version::new(serde_json::from_slice(&json)?)).await.context(name)?
+                let staged = blocking(move || Version::new(serde_json::from_slice(&json)?)).await.context(name)?;
+                if staged.reference.version != name {
+                    return Err(Kind::Refused.error(format!(
+                        "the version {name} was pinned by another release, and this one has the matcher {}: \
+                         run one release on every replica, and pin again",
+                        matcher_version()
+                    )));
+                }
+                staged
             }
         };
         *self.pinned.lock().unwrap_or_else(PoisonError::into_inner) = Some(version.clone());

@@ -73,6 +73,10 @@ impl NormalizerService for Service {
         let engine = self.0.engine("").await?;
         Ok(blocking(move || Ok(engine.look_up(&query))).await?.into())
     }
+
+    async fn get_lists(&self, _: Request<GetListsRequest>) -> Rpc<GetListsResponse> {
+        Ok(self.0.engine("").await?.lists().into())
+    }
 }
 
 type Answers = Vec<Result<NormalizeResponse, Status>>;
@@ -157,6 +161,7 @@ impl ReferenceService for Service {
             &tables::COSING,
             &tables::ANNEXES,
             &tables::ALLERGENS,
+            &tables::LISTS,
         ];
         Ok(self.0.lake.maintain(&ours, &[STAGING], request.into_inner()).await?.into())
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use aho_corasick::AhoCorasick;
-use seongbun_label::{Entry, Matcher};
+use seongbun_label::{Dictionary, Entry, Matcher};
 use seongbun_lake::tables::{self, Text};
 use seongbun_lake::{Change, Lake, Remove, Row, TableDef, row};
 use seongbun_product::Rules;
@@ -129,7 +129,8 @@ impl Report {
         self.faults
             .extend(actions.map(|(_, number)| format!("{CUSTOM}, entry {number}: action is neither add nor override")));
         let any_list = vec![Entry { name: "정제수".into(), ..Entry::default() }];
-        self.faults.extend(Matcher::new(&all.for_matcher(any_list)).err().map(|error| error.to_string()));
+        let dictionary = Dictionary { entries: any_list, custom: all.custom_names(), typo_rules: all.typo_rules() };
+        self.faults.extend(Matcher::new(&dictionary).err().map(|error| error.to_string()));
     }
 
     /// A repeat that agrees with the first entry is only untidy. One that disagrees has no right answer.

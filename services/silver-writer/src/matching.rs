@@ -180,7 +180,7 @@ impl Judge {
         let amounts = label.concentrations.into_iter().map(|(place, amount)| Concentration {
             ingredient: ingredients.get(place as usize).map(ToString::to_string),
             value: Some(amount.value),
-            unit: Some(amount.unit),
+            unit: Some(amount.unit_with_bound()),
         });
         verdict.ingredient_concentrations = Some(amounts.collect());
         (verdict.product_ingredients, verdict.allergens) = (Some(ingredients), Some(named(&label.allergens)));

@@ -4,21 +4,15 @@ use seongbun_lake::record::{Published, batch_tag, tag_date};
 use seongbun_lake::tables::{CATEGORY_MASTER, CURRENT, Category, ERROR, HISTORY};
 use seongbun_lake::{Change, Lake, Remove, Table};
 use seongbun_proto::silver_writer::v1::{Batch, State};
-use seongbun_runtime::{Epoch, Kind, Result, Stamp, digest};
+use seongbun_runtime::{Epoch, Fingerprint, Kind, Result, Stamp};
 
 /// The property of current that names the target of an unfinished rollback.
 pub const ROLLING_BACK: &str = "seongbun.rolling-back-to";
 /// The property of current that has the stamp of its CSV files. It only grows.
 pub const EXPORT_STAMP: &str = "seongbun.export-stamp";
 
-/// The data files that shape Silver, besides the code.
-const RULES: [&str; 5] = [
-    include_str!("../../../data/rules/categories.toml"),
-    include_str!("../../../data/rules/listing_words.toml"),
-    include_str!("../../../data/rules/label_words.toml"),
-    include_str!("../../../data/rules/spelling.toml"),
-    include_str!("../../../data/rules/synonyms.toml"),
-];
+/// Raise it with each change of code, here or in `libs/product`, that changes Silver's rows.
+const RULES_REVISION: u32 = 2;
 
 pub struct Silver {
     pub current: Table,
@@ -67,8 +61,11 @@ impl Silver {
 pub async fn state(lake: &Lake) -> Result<State> {
     let (silver, env) = (Silver::load(lake).await?, lake.env());
     let stamp = Stamp::after(silver.as_ref().and_then(Silver::export_stamp), env.clock.now());
-    let rules_version =
-        digest(format!("{} {} {}", env!("CARGO_PKG_VERSION"), env.settings.recover_bundles, RULES.concat()));
+    let rules_version = Fingerprint::new("silver rules", RULES_REVISION)
+        .with("recover_bundles", env.settings.recover_bundles.to_string())
+        .with("categories", include_str!("../../../data/rules/categories.toml"))
+        .with("listing_words", include_str!("../../../data/rules/listing_words.toml"))
+        .finish();
     let state = State { rules_version, next_job: format!("bronze_to_silver_{stamp}"), ..State::default() };
     let Some(silver) = silver else {
         return Ok(state);

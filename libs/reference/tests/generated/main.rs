@@ -5,6 +5,7 @@
 mod listing;
 mod pantry;
 mod printer;
+mod version;
 
 use rand::SeedableRng;
 use rand::rngs::StdRng;

@@ -7,10 +7,11 @@ use seongbun_label::fold_name;
 use seongbun_lake::tables::{Allergen, AnnexEntry, Cosing, Ingredient};
 use seongbun_proto::common::v1::File;
 use seongbun_proto::normalizer::v1::ImportedFile;
+use seongbun_reference::{self as reference, ANNEXES, List, cas_numbers, split_at_commas};
 use seongbun_runtime::{Kind, Result, count};
 use seongbun_sheet::{Row, Table};
 
-use crate::facts::{ANNEXES, cas_numbers};
+use super::lists::{self, ListLayout};
 
 const CODE: &[&str] = &["ingredient_code", "성분코드"];
 const NAME: &[&str] = &["std_name_ko", "standard_name_kr", "표준 성분명", "표준화명칭", "성분명"];
@@ -21,6 +22,9 @@ const CAS: &[&str] = &["kcia_cas_no", "CAS Number", "CAS No"];
 const INCI: &[&str] = &["inci_name", "canonical_inci_name"];
 const FUNCTIONS: &[&str] = &["cosing_functions", "function_names", "function", "functions"];
 const ALLERGEN: &[&str] = &["name_ko"];
+const MFDS_NAME: &[&str] = &["표준명"];
+const COMPACT_ANNEX: [&str; 9] =
+    ["annex", "number", "substance", "names", "cas", "product_types", "limit", "conditional", "updated"];
 const REFERENCE_NUMBER: &[&str] = &["Reference Number"];
 const SUBSTANCE: &[&str] = &["Chemical name / INN", "Chemical name", "Chemical name / INN / XAN"];
 const GLOSSARY: &[&str] =
@@ -30,9 +34,13 @@ const GLOSSARY: &[&str] =
 enum Layout {
     Joined,
     Kcia,
+    Mfds,
     Cosing,
     Annex,
+    /// As `tools/build_open_lists.py` writes them.
+    CompactAnnexes,
     Allergens,
+    List(ListLayout),
 }
 
 impl Layout {
@@ -41,11 +49,16 @@ impl Layout {
         let layouts = [
             (has(NAME) && has(INCI), Self::Joined),
             (has(NAME) && (has(CODE) || has(ENGLISH)), Self::Kcia),
+            (has(MFDS_NAME) && has(ENGLISH), Self::Mfds),
+            (COMPACT_ANNEX.iter().all(|name| header.find(&[name]).is_some()), Self::CompactAnnexes),
             (has(ALLERGEN) && has(INCI), Self::Allergens),
             (has(INCI) && has(FUNCTIONS), Self::Cosing),
             (has(REFERENCE_NUMBER) && has(SUBSTANCE), Self::Annex),
         ];
-        layouts.into_iter().find_map(|(fits, layout)| fits.then_some(layout))
+        layouts
+            .into_iter()
+            .find_map(|(fits, layout)| fits.then_some(layout))
+            .or_else(|| ListLayout::of(header).map(Self::List))
     }
 }
 
@@ -57,11 +70,17 @@ pub struct Loaded {
     pub cosing: Vec<Cosing>,
     pub annexes: Vec<AnnexEntry>,
     pub allergens: Vec<Allergen>,
+    pub lists: Vec<List>,
     pub reports: Vec<ImportedFile>,
 }
 
 impl Loaded {
     pub fn read(&mut self, file: &File) -> Result<()> {
+        if file.name.to_lowercase().ends_with(".toml") {
+            let list = lists::from_toml(file)?;
+            self.report(file, lists::described(std::slice::from_ref(&list)), list.entries.len(), Vec::new())?;
+            return self.add_list(list);
+        }
         let tables = seongbun_sheet::read(&file.name, &file.content, &file.encoding, |row| Layout::of(row).is_some());
         let tables = tables.map_err(|error| match error {
             seongbun_sheet::Error::NoHeader(_) => {
@@ -82,6 +101,18 @@ impl Loaded {
                 Layout::Kcia => {
                     ("KCIA standard names".into(), take(&table, &mut self.kcia, ingredients(&table.header)))
                 }
+                Layout::Mfds => ("MFDS ingredients".into(), take(&table, &mut self.kcia, mfds(&table.header))),
+                Layout::CompactAnnexes => {
+                    ("EU annexes".into(), take(&table, &mut self.annexes, compact_annexes(&table.header)))
+                }
+                Layout::List(layout) => {
+                    let mut rows = Vec::new();
+                    let taken = take(&table, &mut rows, layout.reader(&table.header, &file.name));
+                    let lists = lists::gather(rows);
+                    let kind = lists::described(&lists);
+                    lists.into_iter().try_for_each(|list| self.add_list(list))?;
+                    (kind, taken)
+                }
                 Layout::Cosing => ("CosIng names".into(), take(&table, &mut self.cosing, cosing(&table.header))),
                 Layout::Allergens => {
                     ("fragrance allergens".into(), take(&table, &mut self.allergens, allergens(&table.header)))
@@ -91,12 +122,26 @@ impl Loaded {
                     (format!("EU Annex {annex}"), take(&table, &mut self.annexes, annex_entries(&table, annex)))
                 }
             };
-            if rows == 0 {
-                let first = skipped.first().map(|cause| format!(" ({cause})")).unwrap_or_default();
-                return Err(Kind::Invalid.error(format!("it has no usable row{first}, so nothing was imported")));
-            }
-            self.reports.push(ImportedFile { name: file.name.clone(), kind, rows: count(rows), skipped });
+            self.report(file, kind, rows, skipped)?;
         }
+        Ok(())
+    }
+
+    fn report(&mut self, file: &File, kind: String, rows: usize, skipped: Vec<String>) -> Result<()> {
+        if rows == 0 {
+            let first = skipped.first().map(|cause| format!(" ({cause})")).unwrap_or_default();
+            return Err(Kind::Invalid.error(format!("it has no usable row{first}, so nothing was imported")));
+        }
+        self.reports.push(ImportedFile { name: file.name.clone(), kind, rows: count(rows), skipped });
+        Ok(())
+    }
+
+    fn add_list(&mut self, list: List) -> Result<()> {
+        list.check().map_err(|error| Kind::Invalid.error(format!("the list {}: {error}", list.id)))?;
+        if self.lists.iter().any(|earlier| earlier.id == list.id) {
+            return Err(Kind::Invalid.error(format!("an earlier file or sheet has the list {} too", list.id)));
+        }
+        self.lists.push(list);
         Ok(())
     }
 }
@@ -112,7 +157,7 @@ fn take<T>(table: &Table, into: &mut Vec<T>, mut read: impl FnMut(&Row) -> Resul
     (used, skipped)
 }
 
-fn named(row: &Row, column: Option<usize>) -> Result<String, String> {
+pub fn named(row: &Row, column: Option<usize>) -> Result<String, String> {
     let name = row.get(column);
     if fold_name(name).chars().any(char::is_alphanumeric) {
         return Ok(name.to_owned());
@@ -156,6 +201,58 @@ fn ingredients(header: &Row) -> impl FnMut(&Row) -> Result<Ingredient, String> {
             cosmetic_restriction: restriction,
             other_restrictions: other,
             status,
+        })
+    }
+}
+
+fn mfds(header: &Row) -> impl FnMut(&Row) -> Result<Ingredient, String> {
+    let columns = [ENGLISH, &["이명"], CAS].map(|names| header.find(names));
+    let name = header.find(MFDS_NAME);
+    move |row| {
+        let name = named(row, name)?;
+        if name.contains('?') {
+            return Err(format!("{name} has lost a syllable"));
+        }
+        let [english, synonyms, cas] = columns.map(|column| row.get(column));
+        Ok(ingredient_row(reference::Ingredient::from_mfds(&name, english, synonyms, cas_numbers(cas))))
+    }
+}
+
+pub fn ingredient_row(ingredient: reference::Ingredient) -> Ingredient {
+    let cell = |text: String| Some(text).filter(|text| !text.is_empty());
+    Ingredient {
+        ingredient_code: cell(ingredient.code),
+        std_name_ko: cell(ingredient.name),
+        std_name_en: cell(ingredient.english_name),
+        old_name_ko: cell(ingredient.former_names.join("|")),
+        old_name_en: cell(ingredient.other_names.join("|")),
+        kcia_cas_no: cell(ingredient.cas_numbers.join(" ")),
+        canonical_inci_name: cell(ingredient.inci_name),
+        function_names: cell(ingredient.functions.join(";")),
+        cosmetic_restriction: None,
+        other_restrictions: None,
+        status: None,
+    }
+}
+
+fn compact_annexes(header: &Row) -> impl FnMut(&Row) -> Result<AnnexEntry, String> {
+    let columns = COMPACT_ANNEX.map(|name| header.find(&[name]));
+    move |row| {
+        let entry = reference::AnnexEntry::from_compact(columns.map(|column| row.get(column)));
+        let annex = entry.annex.to_uppercase();
+        if !ANNEXES.contains(&annex.as_str()) || entry.number.is_empty() {
+            return Err("it has no annex from II to VI, or no number".into());
+        }
+        Ok(AnnexEntry {
+            annex,
+            reference_number: entry.number,
+            substance: entry.substance,
+            names: entry.names,
+            cas_numbers: entry.cas_numbers,
+            product_types: entry.product_types,
+            maximum: entry.limit,
+            conditions: entry.conditions,
+            source: entry.source,
         })
     }
 }
@@ -212,7 +309,7 @@ fn annex_entries(table: &Table, annex: &'static str) -> impl FnMut(&Row) -> Resu
             return Err("it has no reference number or no substance".into());
         }
         let glossary = glossary.split([';', '\n']).flat_map(|names| names.split(" / "));
-        let names = glossary.chain(split_names(identified)).map(str::trim).filter(|name| name.len() > 1);
+        let names = glossary.chain(split_at_commas(identified)).map(str::trim).filter(|name| name.len() > 1);
         Ok(AnnexEntry {
             annex: annex.into(),
             reference_number: number.into(),
@@ -224,32 +321,5 @@ fn annex_entries(table: &Table, annex: &'static str) -> impl FnMut(&Row) -> Resu
             conditions: [other, warnings].into_iter().filter(|text| !text.is_empty()).join("\n"),
             source: source.clone(),
         })
-    }
-}
-
-/// Splits at commas, but not at those of locants such as `1,2-`.
-fn split_names(text: &str) -> Vec<&str> {
-    let is_locant = |word: Option<&str>| {
-        let word = word.unwrap_or_default().trim_end_matches('\'');
-        word == "N" || ((1..=2).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_digit()))
-    };
-    let marks = [' ', '-', ',', '(', '['];
-    let between_locants = |at: &usize| {
-        let (left, right) = (text[..*at].rsplit(marks).next(), text[at + 1..].split(marks).next());
-        // A number before an N ends a name, as in POLYPEPTIDE-47.
-        let is_nitrogen = |word: Option<&str>| word.is_some_and(|word| word.starts_with('N'));
-        is_locant(left) && is_locant(right) && (is_nitrogen(left) || !is_nitrogen(right))
-    };
-    let cuts = text.match_indices(',').map(|(at, _)| at).filter(|at| !between_locants(at));
-    let starts = [0].into_iter().chain(cuts.map(|at| at + 1)).chain([text.len() + 1]);
-    starts.tuple_windows().map(|(start, next)| &text[start..next - 1]).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_comma_between_locants_is_part_of_a_name() {
-        let names = ["TOLUENE-2,5-DIAMINE", "POLYPEPTIDE-47", "N,N-DIETHYL HCl", "4,4'-BIS"];
-        assert_eq!(super::split_names(&names.join(",")), names);
     }
 }

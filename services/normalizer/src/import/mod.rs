@@ -1,23 +1,19 @@
-//! Loads ingredient lists, annexes and allergens into `inci_db`. Each kind replaces only itself.
+//! Loads ingredient lists, annexes, allergens and families into `inci_db`. Each kind replaces only itself.
 
 mod files;
 mod join;
+mod lists;
 
-use seongbun_lake::tables::{self, AnnexEntry, Cosing, InciMapping, Ingredient};
-use seongbun_lake::{Change, Lake, Remove, Row, TableDef};
+use seongbun_lake::tables::{self, AnnexEntry, Cosing, InciMapping, Ingredient, ListRow};
+use seongbun_lake::{Change, Lake, Remove, Row, Table, TableDef};
 use seongbun_proto::common::v1::File;
 use seongbun_proto::normalizer::v1::ImportResponse;
+use seongbun_reference::{built_in, matcher_version};
 use seongbun_runtime::{Context, Error, Kind, Result, blocking, count};
 
 use self::files::Loaded;
 use crate::content::{Origin, sort_by_code};
-
-pub fn starter_list() -> Result<Vec<Ingredient>> {
-    let content = include_bytes!("../../../../data/reference/starter_ingredients.csv").to_vec();
-    let mut loaded = Loaded::default();
-    loaded.read(&File { name: "starter.csv".into(), content, ..File::default() })?;
-    Ok(loaded.joined)
-}
+use crate::lists::{sort, to_rows};
 
 pub async fn import(lake: &Lake, files: Vec<File>) -> Result<ImportResponse> {
     if files.is_empty() {
@@ -40,22 +36,30 @@ pub async fn import(lake: &Lake, files: Vec<File>) -> Result<ImportResponse> {
         all.sort_by(|a, b| a.annex.cmp(&b.annex));
         import.replace(&tables::ANNEXES, all, None).await?;
     }
+    if !loaded.lists.is_empty() {
+        let mut all: Vec<ListRow> = lake.rows(&tables::LISTS).await?;
+        all.retain(|old| loaded.lists.iter().all(|new| new.id != old.list));
+        all.extend(loaded.lists.iter().flat_map(to_rows));
+        sort(&mut all);
+        import.replace(&tables::LISTS, all, None).await?;
+    }
     import.replace(&tables::COSING, loaded.cosing, None).await?;
     import.replace(&tables::ALLERGENS, loaded.allergens, None).await?;
     lake.commit(None, import.changes).await?;
     Ok(ImportResponse { files: loaded.reports, ..import.response })
 }
 
-/// Stores the starter list, so that Gold and the graph have INCI names. Never on top of a user's.
+/// Stores the built-in list, so that Gold and the graph have INCI names. Never on top of a user's.
 pub async fn seed(lake: &Lake) -> Result<()> {
-    let defs = [&tables::INCI_MAPPING, &tables::INGREDIENTS];
-    let stored = lake.load_each(&defs).await?;
-    let written = || stored.iter().flatten().filter(|table| table.head().is_some());
-    if written().count() == defs.len() || written().any(|table| table.note() != Some(Origin::Starter)) {
+    let origin = Origin::BuiltIn(matcher_version().to_owned());
+    let stored = lake.load_each(&[&tables::INCI_MAPPING, &tables::INGREDIENTS]).await?;
+    let is_seeded = |table: &Option<Table>| table.as_ref().and_then(Table::note).as_ref() == Some(&origin);
+    if stored.iter().all(is_seeded) || !stored.iter().flatten().all(Origin::is_built_in) {
         return Ok(());
     }
+    let list = blocking(|| Ok(built_in::ingredients().into_iter().map(files::ingredient_row).collect())).await?;
     let mut import = Import { lake, changes: Vec::new(), response: ImportResponse::default() };
-    import.list(starter_list()?, Origin::Starter).await?;
+    import.list(list, origin).await?;
     lake.commit(None, import.changes).await
 }
 
@@ -98,7 +102,7 @@ impl Import<'_> {
             cosmetic_restriction: row.cosmetic_restriction,
             other_restrictions: row.other_restrictions,
         });
-        self.replace(&tables::INCI_MAPPING, mapping.collect(), Some(origin)).await?;
+        self.replace(&tables::INCI_MAPPING, mapping.collect(), Some(origin.clone())).await?;
         self.replace(&tables::INGREDIENTS, list, Some(origin)).await
     }
 
@@ -113,8 +117,8 @@ impl Import<'_> {
             return Ok(());
         }
         let table = self.lake.ensure(def).await?;
-        let users = table.head().is_some() && table.note() != Some(Origin::Starter);
-        if (users && origin == Some(Origin::Starter))
+        let is_seed = matches!(origin, Some(Origin::BuiltIn(_)));
+        if (is_seed && !Origin::is_built_in(&table))
             || (table.note() == origin && table.scan().rows::<R>().await? == rows)
         {
             return Ok(());

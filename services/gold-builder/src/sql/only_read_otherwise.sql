@@ -1,0 +1,2 @@
+UPDATE reformulated SET cause = 'reference'
+WHERE product_id IN (SELECT unnest(string_split(getvariable('unchanged'), ' ')))
