@@ -159,6 +159,8 @@ def annex_entries(annex: str, path: Path) -> Iterator[list[str]]:
         names = unique([*glossary, *split_at_commas(first_of(row, "Identified")), *COLOUR_INDEX.findall(printed)])
         is_limited = tidy(types) and not product_types(types)
         has_conditions = substance != printed or is_limited or tidy(other + warnings)
+        # An entry on a nanomaterial has the ordinary form's name on labels.
+        has_conditions = has_conditions or "(nano)" in printed
         has_conditions = has_conditions or re.sub(rf"{FIGURE}|\(?\w\)|\s", "", maximum)
         yield [
             annex,

@@ -26,10 +26,10 @@ fn names(reply: &NormalizeResponse) -> Vec<&str> {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn an_answer_explains_itself_with_offsets_in_code_points() {
-    let (world, text) = (World::default(), "😀 정제수, 1,2-헥산디올(30,000ppm), 시트로넬롤, 판테노루루");
+    let (world, text) = (World::default(), "😀 정제수, 1,2-헥산디올(30,000ppm), 벤질살리실래이트, 판테노루루");
     let host = world.host();
     let reply = host.normalizer().unwrap().normalize(label(text)).await.unwrap().into_inner();
-    assert_eq!(names(&reply), ["정제수", "1,2-헥산다이올", "시트로넬올"]);
+    assert_eq!(names(&reply), ["정제수", "1,2-헥산다이올", "벤질살리실레이트"]);
     let [_, former, corrected] = reply.ingredients.as_slice() else { unreachable!() };
     assert_eq!(
         (former.r#match(), former.position, former.start, former.end, former.text.as_str()),
@@ -39,7 +39,7 @@ async fn an_answer_explains_itself_with_offsets_in_code_points() {
     let facts = corrected.facts.as_ref().unwrap();
     assert_eq!(
         (corrected.r#match(), facts.inci_name.as_str(), facts.allergen(), facts.eu_annex()),
-        (Match::Corrected, "CITRONELLOL", Listed::Yes, Listed::Yes)
+        (Match::Corrected, "BENZYL SALICYLATE", Listed::Yes, Listed::Yes)
     );
     assert_eq!(reply.unknown[0].text, "판테노루루");
     assert!(reply.reference.unwrap().built_in_list && !reply.complete);
@@ -148,7 +148,7 @@ fn each_line_gets_its_answer_and_a_sheet_its_columns() {
     );
     assert!(answers[1]["error"].as_str().unwrap().starts_with("line 2: ") && answers[1]["ingredients"] == json!([]));
 
-    let sheet = world.write("in.csv", "메모,전성분\n=1+1,\"정제수, 시트로넬롤, 모르는말\"\n");
+    let sheet = world.write("in.csv", "메모,전성분\n=1+1,\"정제수, 벤질살리실래이트, 모르는말\"\n");
     world.cli(&["normalize", "--file", &sheet, "--out", "out.xlsx"]).ok();
     let table = seongbun_sheet::read("out.xlsx", &std::fs::read(world.path("out.xlsx")).unwrap(), "", |_| true)
         .unwrap()
@@ -157,11 +157,11 @@ fn each_line_gets_its_answer_and_a_sheet_its_columns() {
         table.rows[0].cells[..7],
         [
             "=1+1",
-            "정제수, 시트로넬롤, 모르는말",
-            "정제수 | 시트로넬올",
-            "AQUA | CITRONELLOL",
-            "시트로넬올",
-            "시트로넬롤 -> 시트로넬올",
+            "정제수, 벤질살리실래이트, 모르는말",
+            "정제수 | 벤질살리실레이트",
+            "AQUA | BENZYL SALICYLATE",
+            "벤질살리실레이트",
+            "벤질살리실래이트 -> 벤질살리실레이트",
             "모르는말"
         ]
     );

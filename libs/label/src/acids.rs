@@ -13,6 +13,7 @@ const ACID: &str = "애씨드";
 const SALT: &str = "이트";
 
 /// None where two entries sound alike.
+#[derive(Default)]
 pub struct Acids(HashMap<Vec<char>, Option<EntryId>>);
 
 impl Acids {

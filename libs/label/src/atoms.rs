@@ -157,9 +157,12 @@ fn ends_in_amount(text: &Text, printed: &[char], end: usize) -> bool {
 }
 
 /// Whether a comma follows the letter before this place, other than that of `1,2`.
-fn ends_at_comma(text: &Text, end: usize) -> bool {
+pub fn ends_at_comma(text: &Text, end: usize) -> bool {
     let after = text.glyph_of(end - 1) + 1;
-    text.at(after) == ',' && !text.before(after).is_ascii_digit()
+    let is_in_number = text.before(after).is_ascii_digit()
+        && end < text.letter_count()
+        && text.at(text.glyph_of(end)).is_ascii_digit();
+    text.at(after) == ',' && !is_in_number
 }
 
 /// The meaning whose punctuation is nearest to the printed one, with the cost of the rest.

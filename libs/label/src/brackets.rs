@@ -21,6 +21,10 @@ pub struct Pair {
 pub fn find(text: &Text, atoms: &[Atom], within: &Glyphs) -> Vec<Pair> {
     let mut open: Vec<usize> = Vec::new();
     let mut pairs: Vec<Pair> = Vec::new();
+    // Most labels have no bracket, and a search that never stops early is the quickest to show that.
+    if !text.glyphs[within.clone()].iter().fold(false, |any, &glyph| any | matches!(glyph, '(' | '[')) {
+        return pairs;
+    }
     for (&glyph, at) in text.glyphs[within.clone()].iter().zip(within.start..) {
         match glyph {
             '(' | '[' => open.push(at),

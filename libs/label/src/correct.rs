@@ -11,8 +11,9 @@ use foldhash::{HashMap, HashSet};
 use crate::EntryId;
 use crate::acids::Acids;
 use crate::distance::{difference, edits, jamo, sounds};
+use crate::finder::Script;
 use crate::fold::{is_hangul, is_letter};
-use crate::names::{Names, Source};
+use crate::names::{Names, Pattern, Source};
 use crate::rules::{PLANTS, SPELLING};
 use crate::shelf::{Listed, Shelf, hash, is_latin, signature};
 use crate::variants::respell;
@@ -38,38 +39,47 @@ const VERY_LONG_KOREAN: usize = 12;
 /// How many times rarer than the listed letters a slip is.
 const RARER: u32 = 30;
 
+/// It knows the names of one script.
 pub struct Speller {
-    /// By script (Latin or not), then by length.
-    shelves: [Vec<Shelf>; 2],
+    /// By length.
+    shelves: Vec<Shelf>,
     /// How many names have each sequence of letters, by its hash.
     sequences: HashMap<u64, u32>,
     /// How many Latin names have each word, by its hash.
     vocabulary: HashMap<u64, u32>,
+    /// By the hash of its respelled letters. None where two entries have the same.
+    respelled: HashMap<u64, Option<EntryId>>,
     pub acids: Acids,
 }
 
 impl Speller {
-    pub fn new(names: &Names) -> Self {
+    pub fn new(names: &Names, script: Script) -> Self {
         let mut speller = Self {
-            shelves: [(); 2].map(|()| (0..=LONGEST).map(|_| Default::default()).collect()),
+            shelves: (0..=LONGEST).map(|_| Shelf::default()).collect(),
             sequences: HashMap::default(),
             vocabulary: HashMap::default(),
-            acids: Acids::new(names),
+            respelled: HashMap::default(),
+            acids: if script == Script::Korean { Acids::new(names) } else { Acids::default() },
         };
-        for pattern in names.patterns.iter().filter(|pattern| pattern.source != Source::TypoRule) {
+        let is_own = |pattern: &&Pattern| {
+            pattern.source != Source::TypoRule && Script::of(&pattern.meanings[0].spelling) == script
+        };
+        for pattern in names.patterns.iter().filter(is_own) {
             let meanings = if pattern.is_ambiguous() { pattern.meanings.len() } else { 1 };
             for meaning in &pattern.meanings[..meanings] {
                 if meaning.spelling.is_ascii() {
                     meaning.spelling.split(|glyph| !is_letter(glyph)).for_each(|word| speller.learn(word));
                 }
                 let letters = respell(&meaning.spelling.replace(|glyph| !is_letter(glyph), ""));
+                let entry = speller.respelled.entry(hash(&letters)).or_insert(Some(meaning.entry));
+                entry.take_if(|earlier| *earlier != meaning.entry);
                 if letters.len() > LONGEST {
                     continue;
                 }
                 for sequence in sequences(&letters) {
                     *speller.sequences.entry(sequence).or_default() += 1;
                 }
-                speller.shelves[usize::from(is_latin(&letters))][letters.len()].add(Listed {
+                speller.shelves[letters.len()].add(Listed {
                     sounds: sounds(&letters),
                     letters: letters.into(),
                     entry: meaning.entry,
@@ -94,19 +104,32 @@ impl Speller {
 
     /// The entry that has these folded letters in another transliteration.
     pub fn in_other_spelling(&self, folded: &str) -> Option<EntryId> {
-        self.clearly_nearest(&respell(folded), 0, 0).map(|(_, listed)| listed.entry)
+        self.spelled(&respell(folded))
+    }
+
+    fn spelled(&self, letters: &[char]) -> Option<EntryId> {
+        *self.respelled.get(&hash(letters))?
     }
 
     /// The entry that these folded letters clearly mean.
     pub fn correct_korean(&self, folded: &str) -> Option<EntryId> {
         let typed = respell(folded);
+        if let Some(&entry) = self.respelled.get(&hash(&typed)) {
+            return entry;
+        }
         let most_jamo = if typed.len() <= 3 { 1 } else { SYLLABLE };
-        let nearest = self.clearly_nearest(&typed, 2, most_jamo);
+        // A wrong syllable spoils three sequences at most, so most words that are no names need no search.
+        let unheard = sequences(&typed).filter(|&sequence| self.count(sequence) == 0).count();
+        let in_one_syllable =
+            || (unheard <= SYLLABLE && typed.len() > 1).then(|| self.clearly_nearest(&typed, 1, most_jamo))?;
+        let may_have_two =
+            typed.len() > SYLLABLE + 1 && (1..=2 * SYLLABLE).contains(&unheard) && unheard + 2 <= typed.len();
+        let nearest = in_one_syllable().or_else(|| may_have_two.then(|| self.clearly_nearest(&typed, 2, most_jamo))?);
         let slip =
             nearest.filter(|&(distance, listed)| distance == 0 || self.is_slip(&typed, &listed.letters, distance));
-        let stuttered = || self.clearly_nearest(&without_stutter(&typed)?, 0, 0);
-        let echoed = || self.clearly_nearest(&without_echoes(&typed)?, 0, 0);
-        slip.or_else(stuttered).or_else(echoed).map(|(_, listed)| listed.entry)
+        let stuttered = || self.spelled(&without_stutter(&typed)?);
+        let echoed = || self.spelled(&without_echoes(&typed)?);
+        slip.map(|(_, listed)| listed.entry).or_else(stuttered).or_else(echoed)
     }
 
     /// The entry that these words clearly mean. A word that some name has is taken as it stands.
@@ -120,10 +143,10 @@ impl Speller {
             _ => usize::from(typed.len() >= SHORTEST_LATIN && word.len() >= SHORTEST_LATIN_WORD),
         };
         let most = words.words().filter(|word| !is_real(word)).map(slips_allowed).sum::<usize>().min(2);
-        let (distance, listed) = self.clearly_nearest(&typed, most, most)?;
-        if distance == 0 {
-            return Some(listed.entry);
+        if most == 0 || self.respelled.contains_key(&hash(&typed)) {
+            return self.spelled(&typed);
         }
+        let (distance, listed) = self.clearly_nearest(&typed, most, most)?;
         let name = String::from_iter(&listed.letters);
         let keeps_real_words =
             words.words().filter(is_real).all(|word| name.contains(&String::from_iter(respell(word))));
@@ -171,7 +194,7 @@ impl Speller {
         // An edit removes and adds one syllable, or in Latin up to three pairs of letters.
         let (removed, differing) = if latin { (3 * letters, 6 * letters) } else { (letters, 2 * letters) };
         let lengths = typed.len().saturating_sub(letters)..=LONGEST.min(typed.len() + letters);
-        let alike = self.shelves[usize::from(latin)][lengths].iter().flat_map(|shelf| shelf.lacking(wanted, removed));
+        let alike = self.shelves[lengths].iter().flat_map(|shelf| shelf.lacking(wanted, removed));
         let (heard, few) = (sounds(typed), |bits: u64| bits.count_ones() as usize <= most_jamo);
         let alike = alike.filter(|(_, listed)| few(listed.sounds & !heard) && few(heard & !listed.sounds));
         alike.filter(|(bits, _)| (bits ^ wanted).count_ones() as usize <= differing).for_each(|(_, listed)| {
@@ -273,7 +296,7 @@ impl Speller {
 
     /// The longer names that may start with these letters.
     fn longer_than(&self, start: &[char]) -> impl Iterator<Item = &Listed> + use<'_> {
-        let shelves = self.shelves[usize::from(is_latin(start))].iter().skip(start.len() + 1);
+        let shelves = self.shelves.iter().skip(start.len() + 1);
         let bits = signature(start);
         shelves.flat_map(move |shelf| shelf.lacking(bits, 0)).map(|(_, listed)| listed)
     }

@@ -4,13 +4,13 @@ use crate::Span;
 use crate::fold::Text;
 use crate::reading::Formula;
 
-const ELLIPSES: [&str; 4] = ["..", "…", "⋯", "‥"];
+const ELLIPSES: [&str; 3] = ["..", "…", "‥"];
 /// An amount or a short note after the last name takes no more bytes.
 const LONGEST_LAST_NOTE: usize = 24;
 
 pub fn signs(text: &Text, label: &str, main: &Formula) -> Vec<Span> {
     let mut signs = Vec::new();
-    if has_ellipsis(label) {
+    if text.glyphs.iter().filter(|&&glyph| glyph == '.').count() > 1 && has_ellipsis(label) {
         let gaps = main.ingredients.iter().map(|item| gap_after(label, item.span.end));
         signs.extend(gaps.filter(|gap| has_ellipsis(&label[gap.clone()])));
     }

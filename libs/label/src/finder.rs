@@ -1,4 +1,8 @@
-//! Finds every spelling in a label's letters, in one overlapping Aho-Corasick pass.
+//! Finds the spellings in a label's letters with Aho-Corasick automata.
+//!
+//! One overlapping pass finds every name, whatever separates the names or stands around them. It
+//! skips only the pieces that are one name between two commas, printed just so: looking those up
+//! whole is quicker.
 //!
 //! There is an automaton for each script. Each is built when a label first needs it, so that one
 //! Korean label does not wait for the English names.
@@ -6,14 +10,22 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use aho_corasick::Anchored;
+use aho_corasick::automaton::Automaton as _;
+use aho_corasick::nfa::contiguous::NFA;
 
-use crate::fold::{Text, has_hangul, is_hangul};
+use crate::alphabet::{Alphabet, starts_letter};
+use crate::atoms::{best_fit, ends_at_comma};
+use crate::fold::{Text, has_hangul, is_hangul, is_letter};
 use crate::names::Names;
 
 /// Names have more letters than this, and so do Colour Index numbers.
 const SHORTEST_LATIN: usize = 2;
 const COLOUR_INDEX_DIGITS: usize = 5;
+/// As long as the `ppm`, `C12-15` or `CI 77891` of a Korean label, which should not wait for an automaton.
+const SHORT_RUN: usize = 8;
+/// The states this near to the start get a table of all their transitions.
+const DENSE_DEPTH: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Script {
@@ -23,6 +35,8 @@ pub enum Script {
 }
 
 impl Script {
+    pub const BOTH: [Self; 2] = [Self::Korean, Self::Latin];
+
     pub fn of(text: &str) -> Self {
         if has_hangul(text) { Self::Korean } else { Self::Latin }
     }
@@ -34,7 +48,8 @@ pub struct Finder {
 }
 
 struct Automaton {
-    searcher: AhoCorasick,
+    alphabet: Alphabet,
+    searcher: NFA,
     /// For each of its patterns, the place in [`Names::patterns`] and the number of letters.
     patterns: Vec<(u32, u32)>,
 }
@@ -82,34 +97,43 @@ impl Found {
 
 impl Finder {
     pub fn find(&self, names: &Names, text: &Text) -> Found {
-        let mut found =
-            Found { longest: vec![NO_LINK; text.letter_count()], links: Vec::with_capacity(text.letter_count() / 2) };
-        let latin_runs = latin_runs(&text.letters);
-        let is_korean = has_hangul(&text.letters);
-        if is_korean && !latin_runs.is_empty() {
-            self.warm_up(names);
+        let mut found = Found { longest: vec![NO_LINK; text.letter_count()], links: Vec::with_capacity(64) };
+        // The letters before this one are searched.
+        let mut searched = 0;
+        for (letters, pattern) in whole_names(names, text) {
+            self.search(names, text, searched..letters.start, &mut found);
+            found.add(letters.start as u32..letters.end as u32, pattern);
+            searched = letters.end;
         }
-        if is_korean {
-            self.automaton(names, Script::Korean).search(&text.letters, 0, &mut found);
-        }
-        for (first_letter, run) in latin_runs {
-            self.automaton(names, Script::Latin).search(run, first_letter, &mut found);
-        }
+        self.search(names, text, searched..text.letter_count(), &mut found);
         found
     }
 
-    /// Builds both automata, side by side.
-    pub fn warm_up(&self, names: &Names) {
-        if !self.is_warm() {
-            std::thread::scope(|scope| {
-                scope.spawn(|| self.automaton(names, Script::Latin));
-                self.automaton(names, Script::Korean);
-            });
+    fn search(&self, names: &Names, text: &Text, letters: Range<usize>, found: &mut Found) {
+        if letters.is_empty() {
+            return;
+        }
+        let first = letters.start as u32;
+        let letters: String =
+            text.letters_in(&(text.glyph_of(letters.start)..text.glyph_of(letters.end - 1) + 1)).collect();
+        if has_hangul(&letters) {
+            self.automaton(names, Script::Korean).search(&letters, first, found);
+        }
+        for (place, run) in latin_runs(&letters) {
+            if run.len() <= SHORT_RUN && run.is_ascii() {
+                look_up_each_stretch(names, run, first + place, found);
+            } else {
+                self.automaton(names, Script::Latin).search(run, first + place, found);
+            }
         }
     }
 
-    pub fn is_warm(&self) -> bool {
-        self.automata.iter().all(|automaton| automaton.get().is_some())
+    pub fn warm_up(&self, names: &Names, script: Script) {
+        self.automaton(names, script);
+    }
+
+    pub fn is_warm(&self, script: Script) -> bool {
+        self.automata[script as usize].get().is_some()
     }
 
     fn automaton(&self, names: &Names, script: Script) -> &Automaton {
@@ -122,31 +146,70 @@ impl Automaton {
         let mut keys: Vec<(&str, u32)> = names.keys().filter(|(key, _)| Script::of(key) == script).collect();
         // Sorted keys share their prefixes with the key before, which builds faster.
         keys.sort_unstable();
-        let searcher = AhoCorasick::builder()
-            .kind(Some(AhoCorasickKind::ContiguousNFA))
+        let alphabet = Alphabet::of(keys.iter().map(|(key, _)| *key));
+        let searcher = NFA::builder()
             .prefilter(false)
-            .dense_depth(4)
-            .build(keys.iter().map(|(key, _)| key))
+            .dense_depth(DENSE_DEPTH)
+            .build(keys.iter().map(|(key, _)| alphabet.encode(key)))
             .expect("`Names::new` has refused names that are too many for an automaton");
         let with_length = |&(_, pattern): &(&str, u32)| (pattern, names.patterns[pattern as usize].letters);
-        Self { searcher, patterns: keys.iter().map(with_length).collect() }
+        Self { alphabet, searcher, patterns: keys.iter().map(with_length).collect() }
     }
 
     fn search(&self, letters: &str, first_letter: u32, found: &mut Found) {
+        let nfa = &self.searcher;
+        let mut state = nfa.start_state(Anchored::No).expect("this kind of automaton has both starts");
         let mut end = first_letter;
-        let mut counted = 0;
-        for hit in self.searcher.find_overlapping_iter(letters) {
-            end += count_letters(&letters.as_bytes()[counted..hit.end()]);
-            counted = hit.end();
-            let (pattern, length) = self.patterns[hit.pattern()];
-            found.add(end - length..end, pattern);
+        // Stepping it here spares its iterator's start and stop at each of a label's hundreds of matches.
+        for byte in self.alphabet.encode(letters) {
+            state = nfa.next_state(Anchored::No, state, byte);
+            end += u32::from(starts_letter(byte));
+            if nfa.is_match(state) {
+                for index in 0..nfa.match_len(state) {
+                    let (pattern, length) = self.patterns[nfa.match_pattern(state, index)];
+                    found.add(end - length..end, pattern);
+                }
+            }
         }
     }
 }
 
-fn count_letters(utf8: &[u8]) -> u32 {
-    const CONTINUATION: Range<u8> = 0x80..0xc0;
-    utf8.iter().map(|byte| u32::from(!CONTINUATION.contains(byte))).sum()
+/// The pieces that are one name up to a comma, by their letters, with the pattern of each.
+fn whole_names(names: &Names, text: &Text) -> Vec<(Range<usize>, u32)> {
+    let mut keys = String::with_capacity(3 * text.letter_count());
+    let mut pieces: Vec<(Range<usize>, Range<usize>)> = Vec::with_capacity(64);
+    let mut end = 0;
+    // The comma of `1,2` parts no pieces.
+    for piece in text.glyphs.chunk_by(|&last, next| last != ',' || next.is_ascii_digit()) {
+        let start = end;
+        let key_start = keys.len();
+        for &letter in piece.iter().filter(|&&glyph| is_letter(glyph)) {
+            keys.push(letter);
+            end += 1;
+        }
+        pieces.push((start..end, key_start..keys.len()));
+    }
+    // In a loop of their own, the look-ups wait for memory side by side.
+    let look_up = |(letters, key): (Range<usize>, Range<usize>)| Some((letters, *names.by_letters.get(&keys[key])?));
+    let mut listed = Vec::with_capacity(pieces.len());
+    listed.extend(pieces.into_iter().filter_map(look_up));
+    listed.retain(|(letters, pattern)| {
+        let pattern = &names.patterns[*pattern as usize];
+        let printed = &text.glyphs[text.glyph_of(letters.start)..=text.glyph_of(letters.end - 1)];
+        let is_just_so = matches!(best_fit(printed, pattern, || false), Some((0, _)));
+        is_just_so && ends_at_comma(text, letters.end) && !pattern.is_beside_comma
+    });
+    listed
+}
+
+fn look_up_each_stretch(names: &Names, run: &str, first_letter: u32, found: &mut Found) {
+    for start in 0..run.len() {
+        for end in start + 1..=run.len() {
+            if let Some(&pattern) = names.by_letters.get(&run[start..end]) {
+                found.add(first_letter + start as u32..first_letter + end as u32, pattern);
+            }
+        }
+    }
 }
 
 /// The stretches without Hangul that could hold a name, each with the place of its first letter.
@@ -158,7 +221,7 @@ fn latin_runs(letters: &str) -> Vec<(u32, &str)> {
         if run.len() >= if is_number { COLOUR_INDEX_DIGITS } else { SHORTEST_LATIN } {
             runs.push((place, run));
         }
-        place += count_letters(run.as_bytes()) + 1;
+        place += run.chars().count() as u32 + 1;
     }
     runs
 }

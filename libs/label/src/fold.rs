@@ -17,9 +17,7 @@ pub struct Text {
     pub glyphs: Vec<char>,
     /// Where each glyph starts and ends in the original.
     origins: Vec<(u32, u32)>,
-    /// The glyphs that are letters or digits. Names are compared on these alone.
-    pub letters: String,
-    /// Where each letter is among the glyphs.
+    /// Where each letter or digit is among the glyphs. Names are compared on these alone.
     places: Vec<u32>,
     /// Where the original has a page's markup.
     pub leavings: Vec<Span>,
@@ -28,8 +26,9 @@ pub struct Text {
 impl Text {
     pub fn fold(original: &str) -> Self {
         let mut text = Self::default();
-        text.glyphs.reserve(original.len());
-        text.origins.reserve(original.len());
+        let glyphs = original.chars().count();
+        text.glyphs.reserve(glyphs);
+        text.origins.reserve(glyphs);
         let mut start = 0;
         for leaving in leavings::find(original) {
             text.append(&original[..leaving.span.start], start);
@@ -43,7 +42,7 @@ impl Text {
         }
         text.append(original, start);
         text.read_angle_brackets();
-        text.find_letters(original.len());
+        text.find_letters();
         text
     }
 
@@ -116,15 +115,10 @@ impl Text {
         number.iter().any(char::is_ascii_digit) && matches!(unit, ['%', ..] | ['p', 'p', ..])
     }
 
-    fn find_letters(&mut self, bytes: usize) {
-        self.letters.reserve(bytes);
+    fn find_letters(&mut self) {
         self.places.reserve(self.glyphs.len());
-        for (&glyph, place) in self.glyphs.iter().zip(0..) {
-            if is_letter(glyph) {
-                self.letters.push(glyph);
-                self.places.push(place);
-            }
-        }
+        let places = self.glyphs.iter().zip(0..).filter(|&(&glyph, _)| is_letter(glyph));
+        self.places.extend(places.map(|(_, place)| place));
     }
 
     pub fn letter_count(&self) -> usize {

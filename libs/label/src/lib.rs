@@ -17,6 +17,7 @@
 //! | `doubts` | Cast the `net` over what was set aside, and say why the reading may not be complete |
 
 mod acids;
+mod alphabet;
 mod amounts;
 mod atoms;
 mod botanical;
@@ -72,7 +73,7 @@ pub use variants::fold_variants;
 
 use crate::botanical::Botany;
 use crate::correct::Speller;
-use crate::finder::Finder;
+use crate::finder::{Finder, Script};
 use crate::fold::Text;
 use crate::names::Names;
 use crate::resolve::Resolver;
@@ -99,8 +100,8 @@ pub struct TooLong {
 pub struct Matcher {
     names: Names,
     finder: Finder,
-    /// These two are built when the first piece needs them: many labels have no typo.
-    speller: OnceLock<Speller>,
+    /// By script. These and the botany are built when the first label needs them.
+    spellers: [OnceLock<Speller>; 2],
     botany: OnceLock<Botany>,
 }
 
@@ -113,7 +114,7 @@ impl Matcher {
         Ok(Self {
             names: table::build(dictionary, supplement)?,
             finder: Finder::default(),
-            speller: OnceLock::new(),
+            spellers: Default::default(),
             botany: OnceLock::new(),
         })
     }
@@ -130,6 +131,7 @@ impl Matcher {
                 return Err(TooLong { field, bytes: value.len() });
             }
         }
+        self.warm_up_for(Script::of(label.text));
         let text = Text::fold(label.text);
         let found = self.finder.find(&self.names, &text);
         let atoms = atoms::tile(&text, &self.names, &found);
@@ -173,27 +175,51 @@ impl Matcher {
 
     /// The entries whose names are nearest to this text, nearest first.
     pub fn suggest(&self, text: &str, limit: usize) -> Vec<EntryId> {
-        self.speller().nearest(&fold_name(text), limit)
+        let letters = fold_name(text);
+        self.speller(&letters).nearest(&letters, limit)
     }
 
     /// Builds what is otherwise built on first use, so that no request waits for it.
     pub fn warm_up(&self) {
-        self.finder.warm_up(&self.names);
-        std::thread::scope(|scope| {
-            scope.spawn(|| self.botany());
-            self.speller();
-        });
+        for script in Script::BOTH {
+            self.warm_up_for(script);
+        }
     }
 
     pub fn is_warm(&self) -> bool {
-        self.finder.is_warm() && self.speller.get().is_some() && self.botany.get().is_some()
+        Script::BOTH.into_iter().all(|script| self.is_warm_for(script))
+    }
+
+    /// Builds a script's automaton, and beside it what mends that script's spellings.
+    fn warm_up_for(&self, script: Script) {
+        if !self.is_warm_for(script) {
+            std::thread::scope(|scope| {
+                scope.spawn(|| {
+                    self.speller_of(script);
+                    if script == Script::Latin {
+                        self.botany();
+                    }
+                });
+                self.finder.warm_up(&self.names, script);
+            });
+        }
+    }
+
+    fn is_warm_for(&self, script: Script) -> bool {
+        let has_botany = script == Script::Korean || self.botany.get().is_some();
+        self.finder.is_warm(script) && self.spellers[script as usize].get().is_some() && has_botany
     }
 
     fn botany(&self) -> &Botany {
         self.botany.get_or_init(|| Botany::new(&self.names))
     }
 
-    fn speller(&self) -> &Speller {
-        self.speller.get_or_init(|| Speller::new(&self.names))
+    /// The speller for the script of these letters.
+    fn speller(&self, letters: &str) -> &Speller {
+        self.speller_of(Script::of(letters))
+    }
+
+    fn speller_of(&self, script: Script) -> &Speller {
+        self.spellers[script as usize].get_or_init(|| Speller::new(&self.names, script))
     }
 }

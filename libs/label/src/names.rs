@@ -48,6 +48,8 @@ pub struct Pattern {
     pub source: Source,
     /// No meaning is spelled with punctuation or spaces.
     pub is_plain: bool,
+    /// A longer name has this one before or after a comma of its own.
+    pub is_beside_comma: bool,
     /// The plainest first. Nearly always there is one.
     pub meanings: SmallVec<[Meaning; 1]>,
 }

@@ -57,7 +57,7 @@ impl Resolver<'_> {
         let without_particle = PARTICLES.contains(&self.text.before(word.end)).then(|| word.start..word.end - 1);
         without_particle.into_iter().chain([word.clone()]).find_map(|glyphs| {
             let letters: String = self.text.letters_in(&glyphs).collect();
-            let speller = self.matcher.speller();
+            let speller = self.matcher.speller(&letters);
             let entry = match has_hangul(&letters) {
                 true => speller.correct_korean(&letters),
                 false => speller.correct_latin(&Phrase::new(&letters)),

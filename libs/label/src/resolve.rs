@@ -71,8 +71,10 @@ impl Resolver<'_> {
     /// The same where one of them is a name by itself, which no typo may explain away.
     pub fn resolve_respelt(&self, items: &[Item]) -> Option<Parts> {
         let core = self.core(items);
-        let entry = self.matcher.speller().in_other_spelling(&self.letters(&core))?;
-        Some(self.as_one(items, &core, Role::Ingredient(Hit::corrected(entry))))
+        let letters = self.letters(&core);
+        let respelt =
+            || self.matcher.speller(&letters).in_other_spelling(&letters).map(Hit::corrected).map(Role::Ingredient);
+        Some(self.as_one(items, &core, self.look_up(&letters).or_else(respelt)?))
     }
 
     /// `판테놀 등`: a last name, and the words that say that the list is not whole.

@@ -32,7 +32,8 @@ impl Resolver<'_> {
             |pair: &[&Item]| pair[0].atoms.end == pair[1].atoms.start && is_korean(pair[0]) == is_korean(pair[1]);
         if are_names && core.windows(2).all(are_alike) {
             let are_glued = core.windows(2).all(|pair| pair[0].glyphs.end == pair[1].glyphs.start);
-            let entry = are_glued.then(|| self.matcher.speller().in_other_spelling(&self.letters(core)))??;
+            let letters = self.letters(core);
+            let entry = are_glued.then(|| self.matcher.speller(&letters).in_other_spelling(&letters))??;
             return Some(Role::Ingredient(Hit::corrected(entry)));
         }
         if let Some(role) = self.look_up(&self.letters(core)) {
@@ -57,7 +58,7 @@ impl Resolver<'_> {
         if let Some(role) = by_rule.or_else(misprinted) {
             return role.reached_as(MatchKind::Corrected);
         }
-        let speller = self.matcher.speller();
+        let speller = self.matcher.speller(&letters);
         // Two whole names are no third one with a typo.
         let entry = if core.iter().all(|item| self.is_name(item)) {
             speller.in_other_spelling(&letters)
@@ -105,7 +106,7 @@ impl Resolver<'_> {
     fn without_grade(&self, letters: &str) -> Option<Role> {
         let name = letters.trim_end_matches(|glyph: char| glyph.is_ascii_digit());
         let is_grade = (2..=4).contains(&(letters.len() - name.len())) && name.chars().count() > 2;
-        is_grade.then(|| self.look_up(name))?.filter(|_| !self.matcher.speller().is_numbered(name))
+        is_grade.then(|| self.look_up(name))?.filter(|_| !self.matcher.speller(name).is_numbered(name))
     }
 
     /// `d-리모넨`, `L-Arginine`.
@@ -127,14 +128,17 @@ impl Resolver<'_> {
         let shortest = words[place].trim_start_matches(['c', '씨']);
         let longest = words.get(place + 1)?.trim_start_matches(['c', '씨']);
         let letters = [&words[..place], &["c", shortest, longest], &words[place + 2..]].concat().concat();
-        let entry =
-            self.matcher.names.entry_named(&letters).or_else(|| self.matcher.speller().in_other_spelling(&letters))?;
+        let entry = self
+            .matcher
+            .names
+            .entry_named(&letters)
+            .or_else(|| self.matcher.speller(&letters).in_other_spelling(&letters))?;
         Some(Role::Ingredient(Hit::new(entry, Source::BuiltIn)))
     }
 
     /// With its Latin letters spelled out, as in `테트라소듐EDTA`, or an acid under its chemists' name.
     fn in_korean(&self, letters: &str) -> Option<Role> {
-        let speller = self.matcher.speller();
+        let speller = self.matcher.speller(letters);
         let has_latin = letters.contains(|glyph: char| glyph.is_ascii_alphabetic());
         let spelled_out = if has_latin { speller.in_other_spelling(&with_letter_names(letters)) } else { None };
         // 액 is a solution of the same thing.

@@ -30,7 +30,8 @@ pub fn cut(names: &Names, parts: &mut [Part]) -> Vec<Section> {
     let mut current = Current::default();
     for stretch in under_headers(parts) {
         let header = parts[stretch.clone()].iter().filter_map(header_of).min_by_key(|&header| header as u8);
-        let entries: Vec<EntryId> = parts[stretch.clone()].iter().filter_map(Part::listed).collect();
+        let mut entries: Vec<EntryId> = Vec::with_capacity(stretch.len());
+        entries.extend(parts[stretch.clone()].iter().filter_map(Part::listed));
         let start = current.judge(names, header, &entries);
         match sections.last_mut() {
             Some(last) if start == Start::Subheading => {
@@ -136,6 +137,7 @@ impl Current {
         sections: &mut Vec<Section>,
     ) {
         self.seen.reserve(entries.len());
+        self.entries.reserve(entries.len());
         let mut position = 0;
         for at in stretch.clone() {
             let ahead = &entries[position..entries.len().min(position + WINDOW)];

@@ -187,6 +187,14 @@ impl Names {
             meanings.sort_by_key(|meaning| (self.standard[meaning.entry.index()].chars().count(), meaning.entry));
             *is_plain = meanings.iter().all(|meaning| meaning.spelling.chars().count() == *letters as usize);
         }
+        let meanings = self.patterns.iter().flat_map(|pattern| &pattern.meanings);
+        let with_commas = meanings.filter(|meaning| meaning.spelling.contains(','));
+        let stretches = with_commas.flat_map(|meaning| meaning.spelling.split(','));
+        let places: Vec<u32> =
+            stretches.filter_map(|part| self.by_letters.get(fold_name(part).as_str())).copied().collect();
+        for place in places {
+            self.patterns[place as usize].is_beside_comma = true;
+        }
         self.actives = self.entries_named(&WORDS.actives);
         self.bases = self.entries_named(&WORDS.bases);
         self.mixtures = self.entries_named(&WORDS.mixtures);
@@ -217,7 +225,13 @@ impl Names {
         let next = self.patterns.len() as u32;
         let index = *self.by_letters.entry(letters.into()).or_insert(next);
         if index == next {
-            self.patterns.push(Pattern { letters: count, source, is_plain: false, meanings: SmallVec::new() });
+            self.patterns.push(Pattern {
+                letters: count,
+                source,
+                is_plain: false,
+                is_beside_comma: false,
+                meanings: SmallVec::new(),
+            });
         }
         let pattern = &mut self.patterns[index as usize];
         // A former name of two entries was split because they differ.

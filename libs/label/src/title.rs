@@ -1,5 +1,6 @@
 //! Compares a listing's title with the headers of its label, across spacing, word order and script.
 
+use std::cell::LazyCell;
 use std::cmp::Ordering;
 use std::sync::LazyLock;
 
@@ -134,11 +135,12 @@ impl Name {
     fn likeness(&self, other: &Self) -> Likeness {
         let own = self.words.concat();
         let pairs: HashSet<(char, char)> = own.chars().zip(own.chars().skip(1)).collect();
-        let name: Vec<char> = other.words.iter().flat_map(|word| self.as_written_here(word).chars()).collect();
+        let words: Vec<&str> = other.words.iter().map(|word| self.as_written_here(word)).collect();
+        let name: Vec<char> = words.iter().flat_map(|word| word.chars()).collect();
         let pair_at = |at: usize| name.get(at + 1).is_some_and(|&next| pairs.contains(&(name[at], next)));
         let mut at = 0;
         let mut covered = 0;
-        for word in other.words.iter().map(|word| self.as_written_here(word)) {
+        for word in words {
             let length = word.chars().count();
             let is_whole_word = self.words.iter().any(|own| own == word || (has_hangul(word) && own.ends_with(word)));
             let in_pairs = (at..at + length).filter(|&at| pair_at(at) || (at > 0 && pair_at(at - 1))).count();
@@ -150,9 +152,11 @@ impl Name {
 
     /// This name's word that sounds like one in the other script.
     fn as_written_here<'a>(&'a self, word: &'a str) -> &'a str {
-        let heard = consonants(word);
-        let sounds_alike = |own: &&String| has_hangul(own) != has_hangul(word) && consonants(own) == heard;
-        self.words.iter().find(sounds_alike).filter(|_| heard.len() >= 2).map_or(word, String::as_str)
+        let heard = LazyCell::new(|| consonants(word));
+        let is_latin = |word: &str| word.starts_with(|glyph: char| glyph.is_ascii_alphabetic());
+        let sounds_alike =
+            |own: &&String| is_latin(own) != is_latin(word) && heard.len() >= 2 && consonants(own) == *heard;
+        self.words.iter().find(sounds_alike).map_or(word, String::as_str)
     }
 }
 

@@ -58,7 +58,8 @@ impl Resolver<'_> {
 
     /// Whether the end of one item and the start of the next stand together in listed names.
     pub fn could_be_one(&self, left: &Item, right: &Item) -> bool {
-        self.matcher.speller().joins_as_names_do(&self.letters(&[left]), &self.letters(&[right]))
+        let left = self.letters(&[left]);
+        self.matcher.speller(&left).joins_as_names_do(&left, &self.letters(&[right]))
     }
 
     /// Whether names that fill a piece are ingredients each, rather than the parts of one unknown name.
@@ -85,7 +86,7 @@ impl Resolver<'_> {
         }
         let is_at_least =
             |name: &str, letters: usize| name.chars().count() >= if name.is_ascii() { 2 * letters } else { letters };
-        let speller = self.matcher.speller();
+        let speller = self.matcher.speller(left);
         let ends_name = WORDS.name_endings.iter().any(|ending| left.ends_with(ending)) || left.ends_with("오일");
         let is_open = || speller.joins_as_names_do(left, right);
         let is_chain = [left, right].iter().all(|name| name.contains("펩타이드") || name.contains("peptide"));
@@ -137,7 +138,7 @@ impl Resolver<'_> {
             // The start of a longer name, such as 하이드로제네이티드, is no name with a typo.
             let is_whole = |entry: &EntryId| !fold_name(self.matcher.name(*entry)).starts_with(letters);
             let corrected = || {
-                let entry = self.matcher.speller().correct_korean(letters).filter(is_whole)?;
+                let entry = self.matcher.speller(letters).correct_korean(letters).filter(is_whole)?;
                 Some(Role::Ingredient(Hit::corrected(entry)))
             };
             self.look_up(letters).or_else(corrected)

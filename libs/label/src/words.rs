@@ -49,7 +49,9 @@ impl Phrase {
     }
 
     pub fn letters(&self) -> String {
-        self.0.replace(' ', "")
+        let mut letters = self.0.clone();
+        letters.retain(|glyph| glyph != ' ');
+        letters
     }
 
     pub fn is_empty(&self) -> bool {
@@ -76,7 +78,7 @@ impl From<Vec<String>> for WordList {
         let phrases: Vec<Phrase> = entries.iter().map(|entry| Phrase::new(entry)).collect();
         let patterns =
             phrases.iter().map(|phrase| if phrase.is_korean() { phrase.letters() } else { phrase.0.clone() });
-        let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns);
+        let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).prefilter(false).build(patterns);
         Self {
             finder: finder.expect("a few dozen short words fit an automaton"),
             letters: phrases.iter().map(Phrase::letters).collect(),
@@ -96,7 +98,8 @@ impl WordList {
             let letters = |text: &str| text.chars().filter(|&glyph| glyph != ' ').count();
             Some(letters(&text[..found.start()])..letters(&text[..found.end()]))
         };
-        let across_spaces = if phrase.0.is_ascii() { None } else { first_in(&phrase.letters()) };
+        let has_gaps = !phrase.0.is_ascii() && phrase.0.trim().contains(' ');
+        let across_spaces = if has_gaps { first_in(&phrase.letters()) } else { None };
         across_spaces.or_else(|| first_in(&phrase.0))
     }
 
@@ -111,6 +114,9 @@ impl WordList {
     }
 
     pub fn removed_from(&self, phrase: &Phrase) -> Phrase {
+        if !self.finder.is_match(&phrase.0) {
+            return phrase.clone();
+        }
         let mut kept = String::with_capacity(phrase.0.len());
         let mut from = 0;
         while let Some(found) = self.finder.find(&phrase.0[from..]) {

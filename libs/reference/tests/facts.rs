@@ -131,7 +131,7 @@ fn koreas_lists_ban_no_ordinary_grade_outright() {
     }
     let lists = facts("페녹시에탄올").lists;
     assert!(lists.iter().any(|listed| listed.list.id == "kr-restricted" && listed.entry().limit.starts_with('1')));
-    assert!(is_on("kr-restricted", "메틸아이소티아졸리논"));
+    assert!(is_on("kr-restricted", "Methylisothiazolinone"));
 }
 
 #[test]
@@ -155,14 +155,14 @@ fn each_family_has_its_members_and_not_its_near_misses() {
         ("vitamin-c", "아스코빅애씨드|아스코빌글루코사이드|Sodium Ascorbyl Phosphate", "Sorbic Acid|비타민나무오일"),
         ("hyaluronic-acids", "소듐하이알루로네이트|하이드롤라이즈드하이알루로닉애씨드", "Glucuronic Acid"),
         ("ceramides", "세라마이드엔피", "콜레스테롤|피토스핑고신"),
-        ("cica", "병풀추출물|마데카소사이드", "Cycas Revoluta Leaf Extract|Chicle"),
+        ("cica", "병풀추출물|마데카소사이드", "Cichorium Intybus Root Extract|Silica"),
         ("pdrn", "소듐디엔에이", "아데노신"),
         ("chemical-uv-filters", "Avobenzone|Octinoxate|옥토크릴렌", "부틸옥틸살리실레이트|징크옥사이드"),
         ("mineral-uv-filters", "티타늄디옥사이드|징크옥사이드", "징크피씨에이|마이카"),
         (
             "tree-nuts",
             "스위트아몬드오일|마카다미아씨오일",
-            "코코넛야자오일|버지니아풍년화추출물|Myristica Fragrans (Nutmeg) Extract",
+            "코코넛야자오일|다이아몬드가루|버지니아풍년화추출물|Myristica Fragrans (Nutmeg) Extract",
         ),
         (
             "wheat",
@@ -173,7 +173,7 @@ fn each_family_has_its_members_and_not_its_near_misses() {
         (
             "animal-derived",
             "비즈왁스|카민|달팽이점액여과물|스쿠알란",
-            "Synthetic Beeswax|청색2호|Silybum Marianum Extract",
+            "Synthetic Beeswax|꿀풀추출물|청색2호|Silybum Marianum Extract",
         ),
     ];
     let mut faults = Vec::new();
