@@ -75,7 +75,7 @@ dist: release
 	rm -rf dist/$(DIST) && mkdir -p dist/$(DIST)/bin dist/$(DIST)/lib dist/$(DIST)/completions
 	cp target/release/seongbun $(SERVICES:%=target/release/seongbun-%) dist/$(DIST)/bin
 	cp $(DUCKDB) dist/$(DIST)/lib
-	cp -R LICENSE README.md docs proto tools dist/$(DIST)
+	cp -R LICENSE NOTICE README.md docs proto tools dist/$(DIST)
 	for shell in bash fish zsh; do target/release/seongbun completions $$shell > dist/$(DIST)/completions/seongbun.$$shell; done
 	tar -C dist -czf dist/$(DIST).tar.gz $(DIST)
 

@@ -167,8 +167,9 @@ impl Search<'_> {
             gap_at(end).is_plain_comma() && self.items.get(end).is_some_and(|next| self.resolver.is_name(next));
         // With no comma before it, a list may have been taken for the row.
         let is_most_of_label = self.count_names(words.start..end) > LONGEST_SURE_ROW.max(self.names / 2);
-        let is_clear =
-            !(runs_into_list && self.count_names(words.start..end) > 0) && !(is_most_of_label && !is_heading);
+        let may_go_on = runs_into_list && self.count_names(words.start..end) > 0;
+        let may_be_list = is_most_of_label && !is_heading;
+        let is_clear = !may_go_on && !may_be_list;
         Denial { items: words.start..end, is_clear }
     }
 

@@ -23,7 +23,7 @@ use crate::names::Names;
 const SHORTEST_LATIN: usize = 2;
 const COLOUR_INDEX_DIGITS: usize = 5;
 /// As long as the `ppm`, `C12-15` or `CI 77891` of a Korean label, which should not wait for an automaton.
-const SHORT_RUN: usize = 8;
+const SHORT_RUN: usize = 24;
 /// The states this near to the start get a table of all their transitions.
 const DENSE_DEPTH: usize = 2;
 

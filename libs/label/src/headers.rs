@@ -250,11 +250,14 @@ impl Layout<'_> {
         let is_in_list = items[0].gap.is_plain_comma() && !items[0].gap.has(Gap::LINE) && items[0].bracket.is_none();
         let is_aside = items[0].bracket == Some('(') || is_in_list;
         let has_share = resolver.amount_in(&glyphs).is_some_and(|amount| !matches!(amount.unit, "ml" | "g"));
-        let header = match () {
-            () if is_marked || continues_note => Header::Note,
-            () if is_product => Header::Product,
-            () if is_aside || has_share => Header::Note,
-            () => Header::Plain,
+        let header = if is_marked || continues_note {
+            Header::Note
+        } else if is_product {
+            Header::Product
+        } else if is_aside || has_share {
+            Header::Note
+        } else {
+            Header::Plain
         };
         self.parts.push(Part { glyphs, role: Role::Header(header) });
     }

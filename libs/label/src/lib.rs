@@ -5,7 +5,7 @@
 //! | Module | Step |
 //! |---|---|
 //! | `fold` | Normalise the text and drop a page's `leavings`, keeping offsets into the original |
-//! | `finder` | Find every spelling of the `table` of names, in one overlapping pass |
+//! | `finder` | Find every spelling of the `table` of names, with Aho-Corasick automata |
 //! | `atoms` | Choose the names that cover whole words |
 //! | `pieces` | Cut at commas, lines, colons and marks |
 //! | `denials` | Find what the label says that it lacks |
@@ -21,6 +21,7 @@ mod alphabet;
 mod amounts;
 mod atoms;
 mod botanical;
+mod botany;
 mod brackets;
 mod correct;
 mod cut_off;
@@ -33,8 +34,10 @@ mod finder;
 mod fold;
 mod formulas;
 mod headers;
+mod joint;
 mod layout;
 mod leavings;
+mod list_end;
 mod main_formula;
 mod misprints;
 mod names;
@@ -50,6 +53,7 @@ mod runs;
 mod sections;
 mod shelf;
 mod sides;
+mod slips;
 mod sound;
 mod synonymy;
 mod table;
@@ -71,7 +75,7 @@ pub use reading::{
 pub use rules::RULE_FILES;
 pub use variants::fold_variants;
 
-use crate::botanical::Botany;
+use crate::botany::Botany;
 use crate::correct::Speller;
 use crate::finder::{Finder, Script};
 use crate::fold::Text;

@@ -115,7 +115,9 @@ fn by_name(candidates: &[Candidate], title: &Title) -> Option<Choice> {
     let leads = own.share >= NAMES_THE_PRODUCT && own.share - rival.share >= CLEAR_LEAD;
     let fits = best.in_title.share >= NAMES_ANOTHER;
     let has_unnamed_rival = candidates.iter().any(|other| other.headers.is_empty());
-    let is_sure = is_whole && !(has_unnamed_rival && title.sells_another_form_than(&best.names));
+    let may_sell_unnamed = has_unnamed_rival && title.sells_another_form_than(&best.names);
+    let may_sell_both = title.may_sell_several && rival.share > 0.0;
+    let is_sure = is_whole && !may_sell_unnamed && !may_sell_both;
     if (is_whole || leads) && fits { best.chosen(is_sure) } else { None }
 }
 

@@ -52,6 +52,7 @@ impl Resolver<'_> {
             .map(whole)
             .or_else(|| self.as_plant(items))
             .or_else(|| self.as_cut_off(items))
+            .or_else(|| self.after_glued_heading(items))
             .or_else(|| self.as_joined(items))
             .or_else(|| self.as_sides(items))
             .or_else(|| self.as_separate_names(items, &core))
@@ -88,6 +89,21 @@ impl Resolver<'_> {
         };
         parts.push(Part::aside(glyphs.clone(), Reason::Prose));
         parts.push(Part::doubt(glyphs, DoubtKind::CutOff));
+        Some(parts)
+    }
+
+    /// `전성분정제수`.
+    fn after_glued_heading(&self, items: &[Item]) -> Option<Parts> {
+        let (word, notes) = items.split_first().filter(|(first, _)| self.is_word(first))?;
+        let letters =
+            WORDS.list_intro.find(&Phrase::of(self.text, &word.glyphs)).filter(|letters| letters.start == 0)?;
+        let name = word.glyphs.start + letters.end..word.glyphs.end;
+        let role = self.look_up(&String::from_iter(self.text.letters_in(&name)))?;
+        let heading = Part::aside(word.glyphs.start..name.start, Reason::Header);
+        let mut parts: Parts = smallvec![heading, Part { glyphs: name, role }];
+        for note in notes {
+            (!self.is_text(note)).then(|| self.add_note(note, &mut parts))?;
+        }
         Some(parts)
     }
 

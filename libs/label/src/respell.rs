@@ -9,7 +9,7 @@ use crate::resolve::Resolver;
 use crate::rules::{SPELLING, SYNONYMS, WORDS};
 use crate::sound::with_letter_names;
 use crate::words::Phrase;
-use crate::{botanical, misprints};
+use crate::{botany, misprints};
 
 /// No name has more words, so a longer piece is not looked up whole.
 pub const MOST_WORDS: usize = 24;
@@ -162,10 +162,7 @@ impl Resolver<'_> {
             are_acids.then(|| words.swap(0, 1))?;
             self.look_up(&words.concat())
         };
-        botanical::other_spellings(letters)
-            .find_map(|other| self.look_up(&other))
-            .or_else(other_number)
-            .or_else(swapped)
+        botany::other_spellings(letters).find_map(|other| self.look_up(&other)).or_else(other_number).or_else(swapped)
     }
 
     /// `FD&C Yellow No. 5 Aluminum Lake` is Yellow 5, and `CI 42090:2` a lake of CI 42090: the lists have them as one.

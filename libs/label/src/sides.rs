@@ -1,12 +1,12 @@
 //! Names with a slash or a joining word between them: two ingredients, or two names of one.
 
+use crate::joint::is_compound;
 use crate::names::Source;
 use crate::part::{Hit, Part, Parts, Role};
 use crate::pieces::{Gap, Item, extent};
 use crate::reading::{MatchKind, Reason};
 use crate::resolve::{Resolver, split_at};
 use crate::rules::WORDS;
-use crate::unseparated::is_compound;
 
 /// A piece with more sides is a list, or no name at all.
 const MOST_SIDES: usize = 12;

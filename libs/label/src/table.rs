@@ -4,7 +4,7 @@ use aho_corasick::AhoCorasick;
 use foldhash::{HashMap, HashMapExt, HashSet};
 use smallvec::SmallVec;
 
-use crate::botanical;
+use crate::botany;
 use crate::dictionary::{Dictionary, DictionaryError, Entry, EntryId, Supplement};
 use crate::fold::{fold_name, fold_spelling, is_letter, without_brackets};
 use crate::names::{Meaning, Names, Pattern, Source, SubstringRules};
@@ -86,7 +86,7 @@ impl Names {
             return;
         }
         let under_other_plant_name = || {
-            let patterns = botanical::other_spellings(&letters).filter_map(|other| self.get(&other));
+            let patterns = botany::other_spellings(&letters).filter_map(|other| self.get(&other));
             patterns.into_iter().find(|pattern| pattern.source < Source::Supplement)
         };
         let listed =

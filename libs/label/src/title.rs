@@ -41,15 +41,19 @@ pub struct Title {
     /// Outside its brackets.
     sold: Name,
     gifts: Name,
+    /// It joins two names, as in `Bronzer & Cheek Tint`.
+    pub may_sell_several: bool,
 }
 
 impl Title {
     pub fn new(label: Label<'_>) -> Self {
         let brackets = label.title.split('(').skip(1).filter_map(|rest| rest.split(')').next());
         let gifts = brackets.filter(|text| text.contains('+') || WORDS.gift.found_in(&Phrase::new(text)));
+        let sold = without_brackets(label.title);
         Self {
             brand: fold_name(label.brand),
-            sold: Name::new(&without_brackets(label.title)),
+            may_sell_several: sold.contains('&') || [" + ", " / ", " and "].iter().any(|joint| sold.contains(joint)),
+            sold: Name::new(&sold),
             gifts: Name::new(&Vec::from_iter(gifts).join(" ")),
         }
     }

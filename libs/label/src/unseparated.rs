@@ -2,6 +2,7 @@
 
 use crate::EntryId;
 use crate::fold::{fold_name, is_hangul};
+use crate::joint::{Joint, SURE_NAME};
 use crate::part::{Header, Hit, Part, Parts, Role};
 use crate::pieces::{Gap, Item, extent};
 use crate::reading::Reason;
@@ -10,10 +11,6 @@ use crate::rules::WORDS;
 
 /// With this many names, a piece is a list that has other separators than commas.
 pub const NAMES_IN_A_LIST: usize = 4;
-/// A Korean name this long is no part of another, unless that is a polymer or a ferment.
-const LONG_NAME: usize = 7;
-/// A shorter one may be a part of any word.
-const SURE_NAME: usize = 3;
 /// No two names that lack a comma are longer.
 const LONGEST_GLUED: usize = 80;
 
@@ -71,55 +68,12 @@ impl Resolver<'_> {
             _ if pair[0].atoms.end != pair[1].atoms.start => true,
             gap if is_list && (gap.has(Gap::SPACE) || !self.text.before(pair[0].glyphs.end).is_numeric()) => true,
             gap if gap.has(Gap::OPEN) => true,
-            gap => self.are_two(&self.letters(&[pair[0]]), &self.letters(&[pair[1]]), gap.has(Gap::SPACE)),
+            gap => {
+                let left = self.letters(&[pair[0]]);
+                let right = self.letters(&[pair[1]]);
+                Joint::new(self, &left, &right).parts_two_names(gap.has(Gap::SPACE))
+            }
         })
-    }
-
-    fn are_two(&self, left: &str, right: &str, is_spaced: bool) -> bool {
-        let names = &self.matcher.names;
-        let entries = [left, right].map(|name| names.entry_named(name));
-        let has_concern = entries.iter().flatten().any(|&entry| self.is_of_concern(entry));
-        // `WaterAquaEau`, whose slashes were lost.
-        let are_kin = matches!(entries, [Some(one), Some(other)] if names.are_kin(one, other));
-        if are_kin || (is_spaced && has_concern) {
-            return true;
-        }
-        let is_at_least =
-            |name: &str, letters: usize| name.chars().count() >= if name.is_ascii() { 2 * letters } else { letters };
-        let speller = self.matcher.speller(left);
-        let ends_name = WORDS.name_endings.iter().any(|ending| left.ends_with(ending)) || left.ends_with("오일");
-        let is_open = || speller.joins_as_names_do(left, right);
-        let is_chain = [left, right].iter().all(|name| name.contains("펩타이드") || name.contains("peptide"));
-        let is_prefix = ["peg", "ppg", "피이지", "피피지"].contains(&left.trim_end_matches(char::is_numeric));
-        if is_prefix || (is_chain && !is_spaced) {
-            return false;
-        }
-        if is_at_least(left, SURE_NAME + 2)
-            && is_at_least(right, SURE_NAME + 1)
-            && !speller.starts_many_names(left)
-            && !is_compound(right)
-        {
-            return true;
-        }
-        if is_compound(right) || left.ends_with(char::is_numeric) {
-            // PEG-10 starts hundreds of names, and Polysorbate 60 none.
-            let is_whole = ends_name || is_at_least(left, SURE_NAME + 2);
-            return (!speller.starts_many_names(left) || (is_whole && !is_open()))
-                && (!is_open() || !is_compound(right));
-        }
-        if is_spaced {
-            // Few Korean names have a space.
-            let is_sure = |name: &str| is_at_least(name, SURE_NAME + 1) && !name.is_ascii();
-            return !is_open() || (ends_name && is_at_least(right, SURE_NAME)) || (is_sure(left) && is_sure(right));
-        }
-        let are_long = is_at_least(left, LONG_NAME) && is_at_least(right, LONG_NAME);
-        let is_mixture = entries[1].is_some_and(|entry| names.mixtures.contains(&entry));
-        let stand_alone = is_at_least(left, SURE_NAME) && (is_at_least(right, SURE_NAME) || is_mixture);
-        are_long
-            || (stand_alone
-                && (ends_name
-                    || (!is_open()
-                        && (has_concern || !speller.starts_many_names(left) || is_at_least(right, LONG_NAME)))))
     }
 
     /// One Korean word that is two names, of which one is spelled otherwise.
@@ -149,7 +103,7 @@ impl Resolver<'_> {
                 let left = String::from_iter(&letters[..at]);
                 let right = String::from_iter(&letters[at..]);
                 let roles = (named(&left)?, named(&right)?);
-                self.are_two(&left, &right, false).then_some(())?;
+                Joint::new(self, &left, &right).parts_two_names(false).then_some(())?;
                 let mut parts = self.as_one(items, core, roles.1);
                 let place = parts.iter().position(|part| part.glyphs == glyphs)?;
                 parts[place].glyphs.start = self.text.glyph_of(first + at);
@@ -232,9 +186,4 @@ impl Resolver<'_> {
             WORDS.name_endings.iter().any(|ending| letters.ends_with(ending))
         })
     }
-}
-
-/// Whether these letters end one name that is made of others, as a polymer's or a ferment's is.
-pub fn is_compound(letters: &str) -> bool {
-    WORDS.compound_endings.iter().any(|ending| letters.contains(ending))
 }
