@@ -26,6 +26,8 @@ def main(label: str) -> None:
         print(f"{label[found.start : found.end]} -> {found.name}, {found.facts.inci_name}{allergen}")
     for piece in reply.unknown:
         print(f"{piece.text} is unknown")
+    if not reply.complete:
+        print("What is not listed may be in the product all the same", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -77,8 +77,10 @@ fn the_mfds_list_and_the_built_in_files_can_be_imported() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_users_lists_have_their_own_sources_and_leave_silvers_allergens_koreas() {
     let world = World::default();
-    let sheet =
-        world.write("ours.csv", "List;Name;Kind;Source\nAvoid;Betaine;Allergens;Our clinic\nsoothing;판테놀;;\n");
+    let sheet = world.write(
+        "ours.csv",
+        "List;Name;Kind;Source\nAvoid;Betaine;;Our clinic\navoid.;Urea;Allergens;\nsoothing;판테놀;;\n",
+    );
     let rules = world.write(
         "glycols.toml",
         "kind = 'family'\ntitle = 'Glycols'\nsource = 'us'\nentries = [{ matches = 'glycol$' }]",

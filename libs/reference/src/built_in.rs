@@ -61,13 +61,16 @@ pub(crate) fn mfds() -> &'static [Ingredient] {
     &MFDS
 }
 
-/// The MFDS ingredient list, with CosIng's names and functions.
+/// The MFDS ingredient list, with CosIng's names and functions, and its CAS numbers where MFDS gives none.
 pub fn ingredients() -> Vec<Ingredient> {
     let with_cosing = |listed: &Ingredient| {
         let mut ingredient = listed.clone();
         if let Some(row) = listed.latin_names().find_map(|name| cosing().find(name)) {
             ingredient.inci_name.clone_from(&row.inci_name);
             ingredient.functions = row.functions();
+            if ingredient.cas_numbers.is_empty() {
+                ingredient.cas_numbers = split(&row.cas_numbers, ' ');
+            }
         }
         ingredient
     };

@@ -40,7 +40,9 @@ impl Log {
     }
 
     pub fn has(&self, category: &Category) -> bool {
-        self.get(&category.folder, &category.run_id).is_some_and(|row| hash_of_run(row) == category.content_hash)
+        // A decision of format version 1 has the hash that was logged then.
+        let is_same = |row: &Ingested| [&row.content_hash, &hash_of_run(row)].contains(&&category.content_hash);
+        self.get(&category.folder, &category.run_id).is_some_and(is_same)
     }
 }
 

@@ -239,13 +239,13 @@ fn compact_annexes(header: &Row) -> impl FnMut(&Row) -> Result<AnnexEntry, Strin
     let columns = COMPACT_ANNEX.map(|name| header.find(&[name]));
     move |row| {
         let entry = reference::AnnexEntry::from_compact(columns.map(|column| row.get(column)));
-        let annex = entry.annex.to_uppercase();
+        let annex = fold_name(&entry.annex).to_uppercase();
         if !ANNEXES.contains(&annex.as_str()) || entry.number.is_empty() {
             return Err("it has no annex from II to VI, or no number".into());
         }
         Ok(AnnexEntry {
             annex,
-            reference_number: entry.number,
+            reference_number: fold_name(entry.number.trim_end_matches(".0")),
             substance: entry.substance,
             names: entry.names,
             cas_numbers: entry.cas_numbers,

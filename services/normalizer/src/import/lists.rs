@@ -61,13 +61,21 @@ impl ListLayout {
 pub fn from_toml(file: &File) -> Result<List> {
     let id = Path::new(&file.name).file_stem().unwrap_or_default().to_string_lossy();
     let text = seongbun_sheet::decode(&file.content, &file.encoding)?;
-    List::parse(&id.to_lowercase(), &text).map_err(|error| Kind::Invalid.error(error))
+    List::parse(&id_of(&id), &text).map_err(|error| Kind::Invalid.error(error))
 }
 
-/// One list for each id. Its first row says what it is.
+/// `Our List.` is `our-list`.
+fn id_of(title: &str) -> String {
+    title.split(|glyph: char| !glyph.is_alphanumeric()).filter(|word| !word.is_empty()).map(fold_name).join("-")
+}
+
+/// One list for each id. Its first row says what it is, and any row may give its kind.
 pub fn gather(rows: Vec<List>) -> Vec<List> {
     let by_id = rows.into_iter().into_grouping_map_by(|row| row.id.clone());
     let lists = by_id.reduce(|mut list, _, mut row| {
+        if list.kind == ListKind::Family {
+            list.kind = row.kind;
+        }
         list.entries.append(&mut row.entries);
         list
     });
@@ -105,7 +113,7 @@ fn own_list(header: &Row, row: &Row, file_name: &str) -> Result<List, String> {
         ..ListEntry::default()
     };
     Ok(List {
-        id: title.to_lowercase(),
+        id: id_of(title),
         kind,
         title: title.to_owned(),
         title_ko: String::new(),
