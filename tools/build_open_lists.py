@@ -25,7 +25,8 @@ FIGURE = r"\d+(?:[.,]\d+)? ?(?:%|ppm|mg/kg)"
 # A substance's name ends where one of these starts a condition.
 EU_CONDITION = re.compile(
     r"[,;:(]?\s*\b(except|excepted|with (?:the )?exception|when|if|unless|other than|not otherwise|"
-    r"as defined|any substance|all substances|including|containing (?:more|less)|with (?:a )?(?:diameter|the free)|which|that)\b.*",
+    r"as defined|any substance|all substances|including|containing (?:more|less)|"
+    r"with (?:a )?(?:diameter|the free)|which|that)\b.*",
     re.IGNORECASE | re.DOTALL,
 )
 KOREAN_CONDITION = re.compile(r"다만|제외|초과|적합하지|경우|한함")
@@ -158,10 +159,10 @@ def annex_entries(annex: str, path: Path) -> Iterator[list[str]]:
         glossary = re.split(r"[;\n]| / | \+ ", first_of(row, "Name of Common", "Colour index"))
         names = unique([*glossary, *split_at_commas(first_of(row, "Identified")), *COLOUR_INDEX.findall(printed)])
         is_limited = tidy(types) and not product_types(types)
-        has_conditions = substance != printed or is_limited or tidy(other + warnings)
+        has_conditions = substance != printed or bool(is_limited or tidy(other + warnings))
         # An entry on a nanomaterial has the ordinary form's name on labels.
         has_conditions = has_conditions or "(nano)" in printed
-        has_conditions = has_conditions or re.sub(rf"{FIGURE}|\(?\w\)|\s", "", maximum)
+        has_conditions = has_conditions or bool(re.sub(rf"{FIGURE}|\(?\w\)|\s", "", maximum))
         yield [
             annex,
             tidy(row["Reference Number"]),
@@ -242,7 +243,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     def newest(pattern: str) -> Path:
-        found = [path for folder in arguments.folders for path in folder.glob(pattern)]
+        found: list[Path] = [path for folder in arguments.folders for path in folder.glob(pattern)]
         if not found:
             raise SystemExit(f"no file is named {pattern}")
         return max(found, key=lambda path: path.name)

@@ -120,7 +120,8 @@ fn cheapest(text: &Text, names: &Names, found: &Found) -> Vec<Step> {
             else {
                 continue;
             };
-            if ends_in_amount(text, printed, text.glyph_of(end - 1) + 1) {
+            let has_own_amount = || names.patterns[pattern as usize].meanings[meaning as usize].spelling.contains('%');
+            if ends_in_amount(text, printed, text.glyph_of(end - 1) + 1) && !has_own_amount() {
                 continue;
             }
             offer(end, ATOM + cost, Last::Name { pattern, meaning });

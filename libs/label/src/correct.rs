@@ -232,15 +232,21 @@ impl Speller {
         let is_long = stem_length(listed) >= LONG_KOREAN;
         let is_far_rarer =
             rarest(&broken) * RARER <= rarest(&restored) || broken.iter().filter(|&&count| count == 0).count() > 1;
-        if is_long && is_inside && distance == 1 && is_far_rarer {
+        let is_shared = restored.iter().any(|&count| count > 2) || broken.iter().all(|&count| count == 0);
+        if is_long && is_inside && distance == 1 && is_far_rarer && is_shared {
             return true;
         }
         // Chemical names are made of a few hundred words, so one that no name has is a slip. Plants' names are not.
         let is_chemical = stem_length(listed) == listed.len() && listed.len() >= LONG_KOREAN;
-        let is_one_syllable = from.len().max(to.len()) == 1 || distance <= 2 || listed.len() >= VERY_LONG_KOREAN;
+        let is_one_syllable = distance <= 2 || from.is_empty() || to.is_empty();
+        // What many names have is a word of its own, as 멘틸 is beside 메틸.
+        let commonest = |counts: &[u32]| counts.iter().copied().max().unwrap_or(0);
+        let is_no_word =
+            (commonest(&broken) * 4).max(3) <= commonest(&restored) || commonest(&broken) == 0 && distance == 1;
         let unheard = broken.iter().filter(|&&count| count == 0).count();
         if is_chemical
             && is_one_syllable
+            && is_no_word
             && (unheard > 1 || (unheard == 1 && (distance == 1 || listed.len() >= VERY_LONG_KOREAN)))
         {
             return true;

@@ -5,6 +5,7 @@ use std::ops::{BitOr, Range};
 use crate::atoms::{Atom, AtomKind};
 use crate::brackets::{self, Pair};
 use crate::fold::{Glyphs, Text, is_hangul};
+use crate::joint::is_compound;
 
 /// What stands between two items.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -81,7 +82,7 @@ pub struct Cut {
 
 pub fn cut(text: &Text, atoms: &[Atom]) -> Cut {
     let mut items = items(text, atoms, 0..atoms.len(), &(0..text.glyphs.len()));
-    if slashes_separate(&items) {
+    if slashes_separate(text, &items) {
         for item in items.iter_mut().filter(|item| item.gap.has(Gap::SLASH)) {
             item.gap = item.gap.without(Gap::SLASH | Gap::BULLET) | Gap::COMMA;
         }
@@ -100,11 +101,16 @@ pub fn extent(items: &[Item]) -> Glyphs {
     items[0].glyphs.start..items[items.len() - 1].glyphs.end
 }
 
-fn slashes_separate(items: &[Item]) -> bool {
+fn slashes_separate(text: &Text, items: &[Item]) -> bool {
     const FEWEST: usize = 4;
+    const MOST_IN_A_NAME: usize = 24;
     let count = |gap: Gap| items.iter().filter(|item| item.gap.has(gap)).count();
     let slashes = count(Gap::SLASH);
-    slashes >= FEWEST && slashes > 2 * count(Gap::COMMA | Gap::LINE)
+    // The name of one ferment may have a dozen slashes.
+    let ends_as_one_name = || is_compound(&String::from_iter(text.letters_in(&items[items.len() - 1].glyphs)));
+    slashes >= FEWEST
+        && slashes > 2 * count(Gap::COMMA | Gap::LINE)
+        && (slashes > MOST_IN_A_NAME || !ends_as_one_name())
 }
 
 fn into_pieces(text: &Text, atoms: &[Atom], items: Vec<Item>) -> Cut {

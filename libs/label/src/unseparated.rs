@@ -90,9 +90,12 @@ impl Resolver<'_> {
         let joints = from_start.chain((1..letters.len()).filter(reaches_end));
         let named = |letters: &str| {
             // The start of a longer name, such as 하이드로제네이티드, is no name with a typo.
-            let is_whole = |entry: &EntryId| !fold_name(self.matcher.name(*entry)).starts_with(letters);
+            let speller = self.matcher.speller(letters);
+            let is_whole = |entry: &EntryId| {
+                !fold_name(self.matcher.name(*entry)).starts_with(letters) && !speller.starts_many_names(letters)
+            };
             let corrected = || {
-                let entry = self.matcher.speller(letters).correct_korean(letters).filter(is_whole)?;
+                let entry = speller.correct_korean(letters).filter(is_whole)?;
                 Some(Role::Ingredient(Hit::corrected(entry)))
             };
             self.look_up(letters).or_else(corrected)

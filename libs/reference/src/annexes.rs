@@ -136,7 +136,10 @@ impl AnnexIndex {
         let restriction = identity.cosing.map_or("", |row| row.restriction.as_str());
         let is_left_open = restriction.starts_with("consider");
         for reference in restriction.split(' ').filter(|_| !is_left_open) {
-            add(self.by_reference.get(reference), JoinedBy::CosingReference);
+            add(
+                self.by_reference.get(reference).or_else(|| self.renumbered(reference, identity)),
+                JoinedBy::CosingReference,
+            );
         }
         for number in &identity.own_cas_numbers {
             add(self.by_cas_number.get(*number), JoinedBy::CasNumber);
@@ -158,6 +161,13 @@ impl AnnexIndex {
             (true, false) => AnnexStatus::CannotTell,
         };
         (status, matches)
+    }
+
+    /// CosIng still refers to some entries that were merged into another. That one has its CAS number.
+    fn renumbered(&self, reference: &str, identity: &Identity<'_>) -> Option<&Vec<usize>> {
+        let (annex, _) = reference.split_once('/')?;
+        let mut by_number = identity.cosing?.cas_numbers.split(' ').filter_map(|number| self.by_cas_number.get(number));
+        by_number.find(|places| places.iter().all(|&place| self.entries[place].annex == annex))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use csv::StringRecord;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use seongbun_label::{fold_name, without_brackets};
 
 use crate::annexes::AnnexEntry;
@@ -63,6 +63,8 @@ pub(crate) fn mfds() -> &'static [Ingredient] {
 
 /// The MFDS ingredient list, with CosIng's names and functions, and its CAS numbers where MFDS gives none.
 pub fn ingredients() -> Vec<Ingredient> {
+    // A number that MFDS gives to another entry would no longer identify that one.
+    let taken: HashSet<&String> = mfds().iter().flat_map(|listed| &listed.cas_numbers).collect();
     let with_cosing = |listed: &Ingredient| {
         let mut ingredient = listed.clone();
         if let Some(row) = listed.latin_names().find_map(|name| cosing().find(name)) {
@@ -70,6 +72,7 @@ pub fn ingredients() -> Vec<Ingredient> {
             ingredient.functions = row.functions();
             if ingredient.cas_numbers.is_empty() {
                 ingredient.cas_numbers = split(&row.cas_numbers, ' ');
+                ingredient.cas_numbers.retain(|number| !taken.contains(number));
             }
         }
         ingredient

@@ -105,6 +105,7 @@ fn annex_flags_follow_whole_names_references_and_numbers() {
         assert_eq!(facts(banned).annex_status, AnnexStatus::Listed, "{banned}");
     }
     assert!(annex_entries("HICC").contains(&"II/1380".to_owned()));
+    assert_eq!(facts("로즈케톤-3").annex_matches[0].joined_by, JoinedBy::CosingReference);
     assert!(annex_entries("적색202호").contains(&"IV/27".to_owned()));
     assert_eq!(facts("가공소금").annex_status, AnnexStatus::CannotTell);
 }
