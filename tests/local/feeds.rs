@@ -281,6 +281,8 @@ fn a_watched_day_with_every_mishap_rolls_up_as_its_files_say() {
             .contains("Missing: 20261201_22, 20261201_23")
     );
     drop_in(23, &files[23]);
+    // A file that the watcher checked again during the command above may have rolled the day up too.
+    watcher.until("Loaded", 1);
     watcher.until("Rolled up", 1);
 
     let mut expected: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
