@@ -2,8 +2,11 @@
 
 fn main() {
     // Beside the binary, as in a release archive, and else where it was linked.
-    let beside =
-        if std::env::var("CARGO_CFG_TARGET_OS").as_deref() == Ok("macos") { "@loader_path" } else { "$ORIGIN" };
+    let beside = if std::env::var("CARGO_CFG_TARGET_OS").as_deref() == Ok("macos") {
+        "@loader_path"
+    } else {
+        "$ORIGIN"
+    };
     println!("cargo::rustc-link-arg=-Wl,-rpath,{beside}/../lib");
     if let Ok(folder) = std::env::var("DUCKDB_LIB_DIR") {
         println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");

@@ -21,10 +21,15 @@ async fn crawled(input: &Input, run_id: &str, scale: usize) -> Result<TempDir> {
 
 /// Runs a batch on each lake, and a floor before each: a shared machine's speed changes by the minute.
 fn against_floor(what: &str, scale: usize, homes: &[Home], date: &str) -> Result<()> {
-    let pair =
-        |home: &Home| Ok((floor(&home.bucket, &date.replace('-', ""))?, home.run(&["run", "--batch-date", date])?));
+    let pair = |home: &Home| {
+        Ok((
+            floor(&home.bucket, &date.replace('-', ""))?,
+            home.run(&["run", "--batch-date", date])?,
+        ))
+    };
     let (floors, costs): (Vec<_>, Vec<_>) = homes.iter().map(pair).collect::<Result<_>>()?;
-    let (floor, cost) = (median(floors), Cost::of(&costs));
+    let floor = median(floors);
+    let cost = Cost::of(&costs);
     report(
         format!("{what} of {}", listings(scale)),
         format!("{cost}: {:.1} floors of {floor:.3} s", cost.seconds / floor),
@@ -35,7 +40,9 @@ fn against_floor(what: &str, scale: usize, homes: &[Home], date: &str) -> Result
 pub async fn first_and_next(input: &Input) -> Result<()> {
     for scale in [2, 20] {
         let bucket = crawled(input, "20260727", scale).await?;
-        let homes = (0..input.runs).map(|_| input.home(Some(bucket.path()))).collect::<Result<Vec<_>>>()?;
+        let homes = (0..input.runs)
+            .map(|_| input.home(Some(bucket.path())))
+            .collect::<Result<Vec<_>>>()?;
         against_floor("A first batch", scale, &homes, "2026-07-27")?;
         if scale == 20 {
             input.crawl(bucket.path(), "20260730", scale).await?;
@@ -46,14 +53,25 @@ pub async fn first_and_next(input: &Input) -> Result<()> {
 }
 
 pub async fn large(input: &Input) -> Result<()> {
-    let buckets = [crawled(input, "20260727", 20).await?, crawled(input, "20260727", 200).await?];
-    let first = |bucket: &TempDir| input.home(Some(bucket.path()))?.run(&["run", "--batch-date", "2026-07-27"]);
+    let buckets = [
+        crawled(input, "20260727", 20).await?,
+        crawled(input, "20260727", 200).await?,
+    ];
+    let first = |bucket: &TempDir| {
+        input
+            .home(Some(bucket.path()))?
+            .run(&["run", "--batch-date", "2026-07-27"])
+    };
     let pairs = (0..input.runs.min(3)).map(|_| Ok((first(&buckets[0])?, first(&buckets[1])?)));
     let (tenths, wholes): (Vec<_>, Vec<_>) = pairs.collect::<Result<_>>()?;
-    let (tenth, whole) = (Cost::of(&tenths).seconds, Cost::of(&wholes));
+    let tenth = Cost::of(&tenths).seconds;
+    let whole = Cost::of(&wholes);
     report(
         format!("A first batch of {}", listings(200)),
-        format!("{whole}: {:.1} times the {tenth:.3} s of a tenth", whole.seconds / tenth),
+        format!(
+            "{whole}: {:.1} times the {tenth:.3} s of a tenth",
+            whole.seconds / tenth
+        ),
     );
     Ok(())
 }
@@ -62,10 +80,14 @@ pub async fn large(input: &Input) -> Result<()> {
 pub async fn history(input: &Input) -> Result<()> {
     let batch = async |home: &Home, place: u64| {
         let date = NaiveDate::from_ymd_opt(2026, 1, 1).unwrap_or_default() + Days::new(place * 3);
-        input.crawl(&home.bucket, &date.format("%Y%m%d").to_string(), 2).await?;
+        input
+            .crawl(&home.bucket, &date.format("%Y%m%d").to_string(), 2)
+            .await?;
         home.run(&["run", "--batch-date", &date.to_string()])
     };
-    let (old, mut early, mut late) = (input.home(None)?, Vec::new(), Vec::new());
+    let old = input.home(None)?;
+    let mut early = Vec::new();
+    let mut late = Vec::new();
     for place in 1..=102 {
         let cost = batch(&old, place).await?;
         if place >= 98 {
@@ -75,8 +97,12 @@ pub async fn history(input: &Input) -> Result<()> {
             late.push(cost);
         }
     }
-    let (early, late) = (Cost::of(&early), Cost::of(&late));
+    let early = Cost::of(&early);
+    let late = Cost::of(&late);
     report("The 2nd batch on a lake", early);
-    report("The 100th", format!("{late}: {:.2} times as long", late.seconds / early.seconds));
+    report(
+        "The 100th",
+        format!("{late}: {:.2} times as long", late.seconds / early.seconds),
+    );
     Ok(())
 }

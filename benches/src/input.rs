@@ -32,47 +32,97 @@ impl Input {
                 .collect::<Result<_, _>>()?,
             None => invented(LISTINGS)?,
         };
-        let source = if corpus.is_some() { "July's listings" } else { "the sample crawls, since there is no corpus" };
-        println!("On {source}, with {} cores, medians of {runs}", seongbun_runtime::cores());
-        Ok(Self { corpus, runs, listings })
+        let source = if corpus.is_some() {
+            "July's listings"
+        } else {
+            "the sample crawls, since there is no corpus"
+        };
+        println!(
+            "On {source}, with {} cores, medians of {runs}",
+            seongbun_runtime::cores()
+        );
+        Ok(Self {
+            corpus,
+            runs,
+            listings,
+        })
     }
 
     /// The path of a file of the corpus, or else of its stand-in in `data`.
     pub fn path(&self, in_corpus: &str, in_data: &str) -> String {
-        let data = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../data").join(in_data);
-        self.corpus.as_ref().map_or_else(data, |corpus| corpus.join(in_corpus)).display().to_string()
+        let data = || {
+            Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("../data")
+                .join(in_data)
+        };
+        self.corpus
+            .as_ref()
+            .map_or_else(data, |corpus| corpus.join(in_corpus))
+            .display()
+            .to_string()
     }
 
     /// A lake that has the reference data and nothing else.
     pub fn home(&self, bucket: Option<&Path>) -> Result<Home> {
         let home = Home::new(bucket)?;
-        home.run(&["reference", "import", &self.path("reference/ingredients.csv", "reference/mfds_ingredients.csv")])?;
-        home.run(&["reference", "sync", &self.path("dictionaries", "dictionaries")])?;
+        home.run(&[
+            "reference",
+            "import",
+            &self.path(
+                "reference/ingredients.csv",
+                "reference/mfds_ingredients.csv",
+            ),
+        ])?;
+        home.run(&[
+            "reference",
+            "sync",
+            &self.path("dictionaries", "dictionaries"),
+        ])?;
         Ok(home)
     }
 
     pub async fn crawl(&self, bucket: &Path, run_id: &str, scale: usize) -> Result<()> {
         let Some(corpus) = &self.corpus else {
-            return write_crawl(&Home::new(Some(bucket))?.lake()?, run_id, &invented(LISTINGS * scale)?).await;
+            return write_crawl(
+                &Home::new(Some(bucket))?.lake()?,
+                run_id,
+                &invented(LISTINGS * scale)?,
+            )
+            .await;
         };
         let mut command = Command::new("python3");
-        command.arg(corpus.join("../tools/make-bronze")).arg(corpus.join(JULY)).arg(bucket).stdout(Stdio::null());
-        let made = command.args(["--run-id", run_id, "--scale", &scale.to_string()]).status()?;
-        if made.success() { Ok(()) } else { Err(Kind::Internal.error("make-bronze failed")) }
+        command
+            .arg(corpus.join("../tools/make-bronze"))
+            .arg(corpus.join(JULY))
+            .arg(bucket)
+            .stdout(Stdio::null());
+        let made = command
+            .args(["--run-id", run_id, "--scale", &scale.to_string()])
+            .status()?;
+        if made.success() {
+            Ok(())
+        } else {
+            Err(Kind::Internal.error("make-bronze failed"))
+        }
     }
 }
 
 /// One floor of a crawl, in a process of its own: a child's peak memory starts at its parent's.
 pub fn floor(bucket: &Path, run_id: &str) -> Result<f64> {
     let parts = bucket.join(format!("oliveyoung/*/*/run_id={run_id}/part_*.json"));
-    let output = Command::new(std::env::current_exe()?).arg("--floor").arg(parts).stderr(Stdio::inherit()).output()?;
+    let output = Command::new(std::env::current_exe()?)
+        .arg("--floor")
+        .arg(parts)
+        .stderr(Stdio::inherit())
+        .output()?;
     Ok(String::from_utf8(output.stdout)?.trim().parse()?)
 }
 
 /// The seconds that DuckDB, on two threads, needs just to copy these parts of Bronze to Parquet.
 pub fn copy_to_parquet(parts: &Path) -> Result<f64> {
     let scratch = TempDir::new()?;
-    let [parts, out] = [parts, &scratch.path().join("out.parquet")].map(|path| quoted(&path.to_string_lossy()));
+    let [parts, out] =
+        [parts, &scratch.path().join("out.parquet")].map(|path| quoted(&path.to_string_lossy()));
     let duck = duckdb::Connection::open_in_memory()?;
     duck.execute_batch("SET threads = 2")?;
     let started = Instant::now();
@@ -87,9 +137,15 @@ pub fn invented(listings: usize) -> Result<Vec<Value>> {
     let records = SAMPLES[1].records()?;
     let copy = |(place, record): (usize, &Value)| {
         let mut record = record.clone();
-        (record["goods_no"], record["brand"]) =
-            (format!("B{place}").into(), format!("상표{}", place / records.len()).into());
+        record["goods_no"] = format!("B{place}").into();
+        record["brand"] = format!("상표{}", place / records.len()).into();
         record
     };
-    Ok(records.iter().cycle().take(listings).enumerate().map(copy).collect())
+    Ok(records
+        .iter()
+        .cycle()
+        .take(listings)
+        .enumerate()
+        .map(copy)
+        .collect())
 }

@@ -51,13 +51,24 @@ async fn main() -> ExitCode {
     }
 }
 
-async fn run(Arguments { mut parts, corpus, runs, floor }: Arguments) -> Result<()> {
+async fn run(
+    Arguments {
+        mut parts,
+        corpus,
+        runs,
+        floor,
+    }: Arguments,
+) -> Result<()> {
     if let Some(pattern) = floor {
         println!("{}", input::copy_to_parquet(&pattern)?);
         return Ok(());
     }
     if parts.is_empty() {
-        parts.extend(Part::value_variants().iter().filter(|part| **part != Part::Graph));
+        parts.extend(
+            Part::value_variants()
+                .iter()
+                .filter(|part| **part != Part::Graph),
+        );
     }
     // The matcher's automaton is large, and would count in the peak memory of later children.
     parts.sort_by_key(|part| *part == Part::Matcher);

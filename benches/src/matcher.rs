@@ -34,7 +34,13 @@ pub async fn dictionary(home: &Home) -> Result<Dictionary> {
             .collect(),
     };
     Ok(Dictionary {
-        entries: home.lake()?.rows(&INGREDIENTS).await?.into_iter().map(entry).collect(),
+        entries: home
+            .lake()?
+            .rows(&INGREDIENTS)
+            .await?
+            .into_iter()
+            .map(entry)
+            .collect(),
         ..Dictionary::default()
     })
 }
@@ -42,8 +48,12 @@ pub async fn dictionary(home: &Home) -> Result<Dictionary> {
 /// The median seconds of a pass, from criterion's samples.
 pub fn measure(name: &str, pass: impl Fn()) -> f64 {
     let mut samples = Vec::new();
-    let criterion = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(500));
-    let mut criterion = criterion.measurement_time(Duration::from_secs(2)).without_plots();
+    let criterion = Criterion::default()
+        .sample_size(10)
+        .warm_up_time(Duration::from_millis(500));
+    let mut criterion = criterion
+        .measurement_time(Duration::from_secs(2))
+        .without_plots();
     criterion.bench_function(name, |bencher| {
         bencher.iter_custom(|passes| {
             let started = Instant::now();
@@ -56,42 +66,74 @@ pub fn measure(name: &str, pass: impl Fn()) -> f64 {
 }
 
 pub fn read_all(matcher: &Matcher, input: &Input) -> f64 {
-    measure("libs/label", || input.listings.iter().for_each(|listing| drop(black_box(matcher.read(label(listing))))))
+    measure("libs/label", || {
+        input
+            .listings
+            .iter()
+            .for_each(|listing| drop(black_box(matcher.read(label(listing)))))
+    })
 }
 
 pub async fn alone(input: &Input) -> Result<()> {
-    let (home, bucket) = (input.home(None)?, TempDir::new()?);
+    let home = input.home(None)?;
+    let bucket = TempDir::new()?;
     let dictionary = dictionary(&home).await?;
-    let names = dictionary
-        .entries
-        .iter()
-        .flat_map(|entry| [&entry.name, &entry.english_name].into_iter().chain(&entry.former_names));
+    let names = dictionary.entries.iter().flat_map(|entry| {
+        [&entry.name, &entry.english_name]
+            .into_iter()
+            .chain(&entry.former_names)
+    });
     let names: Vec<_> = names.filter(|name| !name.is_empty()).collect();
-    let plain = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&names);
+    let plain = || {
+        AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostLongest)
+            .build(&names)
+    };
     let timed = |_| {
         let started = Instant::now();
         plain().map(|_| started.elapsed().as_secs_f64())
     };
-    let (build, automaton) = (median((0..input.runs).map(timed).collect::<Result<_, _>>()?), plain()?);
+    let build = median((0..input.runs).map(timed).collect::<Result<_, _>>()?);
+    let automaton = plain()?;
     let scan = |listing| black_box(automaton.find_iter(label(listing).text).count());
-    let (matcher, bare) = (Matcher::new(&dictionary)?, || _ = input.listings.iter().map(scan).sum::<usize>());
+    let matcher = Matcher::new(&dictionary)?;
+    let bare = || _ = input.listings.iter().map(scan).sum::<usize>();
     // They take turns, since a shared machine's speed changes by the minute.
-    let (bare, whole) = (0..input.runs).map(|_| (measure("a bare scan", bare), read_all(&matcher, input))).unzip();
-    let (bare, whole, rate) = (median(bare), median(whole), |seconds| thousands(input.listings.len() as f64 / seconds));
+    let (bare, whole) = (0..input.runs)
+        .map(|_| (measure("a bare scan", bare), read_all(&matcher, input)))
+        .unzip();
+    let bare = median(bare);
+    let whole = median(whole);
+    let rate = |seconds| thousands(input.listings.len() as f64 / seconds);
     report(
         "libs/label, one core",
-        format!("{} labels a second: {:.1} times a bare scan, which does {}", rate(whole), whole / bare, rate(bare)),
+        format!(
+            "{} labels a second: {:.1} times a bare scan, which does {}",
+            rate(whole),
+            whole / bare,
+            rate(bare)
+        ),
     );
 
     input.crawl(bucket.path(), "20260727", 2).await?;
-    let answer = |_| home.run(&["normalize", "정제수, 글리세린, 부틸렌글리콜, 나이아신아마이두"]);
-    let (cost, floor) = (
-        Cost::of(&(0..input.runs).map(answer).collect::<Result<Vec<_>>>()?),
-        median((0..input.runs).map(|_| floor(bucket.path(), "20260727")).collect::<Result<_>>()?),
+    let answer = |_| {
+        home.run(&[
+            "normalize",
+            "정제수, 글리세린, 부틸렌글리콜, 나이아신아마이두",
+        ])
+    };
+    let cost = Cost::of(&(0..input.runs).map(answer).collect::<Result<Vec<_>>>()?);
+    let floor = median(
+        (0..input.runs)
+            .map(|_| floor(bucket.path(), "20260727"))
+            .collect::<Result<_>>()?,
     );
     report(
         "seongbun normalize TEXT, with a typo",
-        format!("{:.3} s: a plain build is {build:.3} s, and a floor {floor:.3} s", cost.seconds),
+        format!(
+            "{:.3} s: a plain build is {build:.3} s, and a floor {floor:.3} s",
+            cost.seconds
+        ),
     );
     Ok(())
 }

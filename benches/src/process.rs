@@ -28,7 +28,10 @@ impl Cost {
     /// The median time, and the highest peak.
     pub fn of(runs: &[Self]) -> Self {
         let peak_mib = runs.iter().map(|run| run.peak_mib).fold(0.0, f64::max);
-        Self { seconds: median(runs.iter().map(|run| run.seconds).collect()), peak_mib }
+        Self {
+            seconds: median(runs.iter().map(|run| run.seconds).collect()),
+            peak_mib,
+        }
     }
 }
 
@@ -62,7 +65,11 @@ impl Server {
 impl Home {
     pub fn new(bucket: Option<&Path>) -> Result<Self> {
         let folder = TempDir::new()?;
-        Ok(Self { bucket: bucket.map_or(folder.path().join("bucket"), Path::to_owned), folder, variables: Vec::new() })
+        Ok(Self {
+            bucket: bucket.map_or(folder.path().join("bucket"), Path::to_owned),
+            folder,
+            variables: Vec::new(),
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -92,24 +99,45 @@ impl Home {
     /// Runs `seongbun`, which must succeed. [`Self::printed`] then has its output.
     pub fn run(&self, arguments: &[&str]) -> Result<Cost> {
         let [out, log] = ["out", "log"].map(|name| std::fs::File::create(self.path().join(name)));
-        let (mut command, started) = (self.command("seongbun")?, Instant::now());
-        let ended = command.args(arguments).stdout(out?).stderr(log?).spawn()?.wait4()?;
+        let mut command = self.command("seongbun")?;
+        let started = Instant::now();
+        let ended = command
+            .args(arguments)
+            .stdout(out?)
+            .stderr(log?)
+            .spawn()?
+            .wait4()?;
         if !ended.status.success() {
-            return Err(
-                Kind::Internal.error(format!("{arguments:?}: {}", std::fs::read_to_string(self.path().join("log"))?))
-            );
+            return Err(Kind::Internal.error(format!(
+                "{arguments:?}: {}",
+                std::fs::read_to_string(self.path().join("log"))?
+            )));
         }
-        Ok(Cost { seconds: started.elapsed().as_secs_f64(), peak_mib: ended.rusage.maxrss as f64 / f64::from(1 << 20) })
+        Ok(Cost {
+            seconds: started.elapsed().as_secs_f64(),
+            peak_mib: ended.rusage.maxrss as f64 / f64::from(1 << 20),
+        })
     }
 
     pub fn printed(&self) -> Result<serde_json::Value> {
-        Ok(serde_json::from_slice(&std::fs::read(self.path().join("out"))?)?)
+        Ok(serde_json::from_slice(&std::fs::read(
+            self.path().join("out"),
+        )?)?)
     }
 
     pub fn serve(&self, binary: &str) -> Result<Server> {
-        let free = || TcpListener::bind("127.0.0.1:0")?.local_addr().map(|address| address.to_string());
-        let (grpc, http) = (free()?, free()?);
-        let child = self.command(binary)?.args(["--grpc", &grpc, "--http", &http]).stderr(Stdio::null()).spawn()?;
+        let free = || {
+            TcpListener::bind("127.0.0.1:0")?
+                .local_addr()
+                .map(|address| address.to_string())
+        };
+        let grpc = free()?;
+        let http = free()?;
+        let child = self
+            .command(binary)?
+            .args(["--grpc", &grpc, "--http", &http])
+            .stderr(Stdio::null())
+            .spawn()?;
         let mut server = Server { child, grpc, http };
         while TcpStream::connect(&server.http).is_err() {
             if server.child.try_wait()?.is_some() {

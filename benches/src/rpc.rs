@@ -29,7 +29,8 @@ pub async fn at_fixed_rate<F>(rate: u32, calls: u32, call: impl Fn(usize) -> F) 
 where
     F: Future<Output = Result<()>> + Send + 'static,
 {
-    let (started, mut sent) = (Instant::now(), Vec::new());
+    let started = Instant::now();
+    let mut sent = Vec::new();
     for place in 0..calls {
         let due = started + Duration::from_secs(1) * place / rate;
         // The async timer counts whole milliseconds.
@@ -42,7 +43,10 @@ where
             }
         }));
     }
-    let mut times = futures::future::try_join_all(sent).await?.into_iter().collect::<Result<Vec<_>>>()?;
+    let mut times = futures::future::try_join_all(sent)
+        .await?
+        .into_iter()
+        .collect::<Result<Vec<_>>>()?;
     times.sort_by(f64::total_cmp);
     Ok([50, 99].map(|percent| times[times.len() * percent / 100]))
 }
@@ -52,8 +56,11 @@ pub async fn under_load(input: &Input) -> Result<()> {
     let library = Matcher::new(&matcher::dictionary(&home).await?)?;
     home.variables.push(("SEONGBUN_RELOAD_SECONDS", "1".into()));
     let mut server = home.serve("seongbun-normalizer")?;
-    let channel = Endpoint::from_shared(format!("http://{}", server.grpc))?.connect().await?;
-    let (client, health) = (NormalizerServiceClient::new(channel.clone()), HealthClient::new(channel.clone()));
+    let channel = Endpoint::from_shared(format!("http://{}", server.grpc))?
+        .connect()
+        .await?;
+    let client = NormalizerServiceClient::new(channel.clone());
+    let health = HealthClient::new(channel.clone());
     let request = |listing| {
         let label = matcher::label(listing);
         NormalizeRequest {
@@ -63,42 +70,72 @@ pub async fn under_load(input: &Input) -> Result<()> {
             ..Default::default()
         }
     };
-    let (labels, mut rates, mut alone) = (Vec::from_iter(input.listings.iter().map(request)), Vec::new(), Vec::new());
+    let labels = Vec::from_iter(input.listings.iter().map(request));
+    let mut rates = Vec::new();
+    let mut alone = Vec::new();
     for _ in 0..=input.runs {
-        let (sent, started) =
-            (stream::iter(labels.clone().into_iter().cycle().take(10 * labels.len())), Instant::now());
-        let answers =
-            client.clone().normalize_stream(sent).await?.into_inner().filter(|reply| std::future::ready(reply.is_ok()));
+        let sent = stream::iter(labels.clone().into_iter().cycle().take(10 * labels.len()));
+        let started = Instant::now();
+        let answers = client
+            .clone()
+            .normalize_stream(sent)
+            .await?
+            .into_inner()
+            .filter(|reply| std::future::ready(reply.is_ok()));
         rates.push(answers.count().await as f64 / started.elapsed().as_secs_f64());
         alone.push(labels.len() as f64 / matcher::read_all(&library, input));
     }
     let [rate, alone] = [rates, alone].map(|mut rates| median(rates.split_off(1)));
     report(
         "Streaming Normalize",
-        format!("{} labels a second: {:.2} of the library's {}", thousands(rate), rate / alone, thousands(alone)),
+        format!(
+            "{} labels a second: {:.2} of the library's {}",
+            thousands(rate),
+            rate / alone,
+            thousands(alone)
+        ),
     );
 
     let normalize = |place: usize| {
-        let (mut client, label) = (client.clone(), labels[place % labels.len()].clone());
+        let mut client = client.clone();
+        let label = labels[place % labels.len()].clone();
         async move { Ok(client.normalize(label).await.map(drop)?) }
     };
     // The reply is received whole and taken for an empty message, so the client leaves the cores to the server.
     let undecoded = |place: usize| {
-        let (mut client, label) = (Grpc::new(channel.clone()), labels[place % labels.len()].clone());
+        let mut client = Grpc::new(channel.clone());
+        let label = labels[place % labels.len()].clone();
         async move {
             client.ready().await?;
-            Ok(client.unary(Request::new(label), NORMALIZE.parse()?, ProstCodec::<_, ()>::default()).await.map(drop)?)
+            Ok(client
+                .unary(
+                    Request::new(label),
+                    NORMALIZE.parse()?,
+                    ProstCodec::<_, ()>::default(),
+                )
+                .await
+                .map(drop)?)
         }
     };
     let check = |_| {
         let mut health = health.clone();
-        async move { Ok(health.check(HealthCheckRequest::default()).await.map(drop)?) }
+        async move {
+            Ok(health
+                .check(HealthCheckRequest::default())
+                .await
+                .map(drop)?)
+        }
     };
     let compare = async |when: &str| {
         let [_, floor] = at_fixed_rate(RATE, RATE * SECONDS, check).await?;
         let decoding = ("", at_fixed_rate(RATE, RATE * SECONDS, normalize).await?);
-        for (how, [middle, p99]) in [decoding, (", not decoded", at_fixed_rate(RATE, RATE * SECONDS, undecoded).await?)]
-        {
+        for (how, [middle, p99]) in [
+            decoding,
+            (
+                ", not decoded",
+                at_fixed_rate(RATE, RATE * SECONDS, undecoded).await?,
+            ),
+        ] {
             let figures = format!(
                 "median {middle:.2} ms, p99 {p99:.2} ms: {:.1} times the health RPC's {floor:.2} ms",
                 p99 / floor
@@ -109,25 +146,44 @@ pub async fn under_load(input: &Input) -> Result<()> {
     };
     compare("").await?;
 
-    let version = async || Result::<_>::Ok(client.clone().normalize(labels[0].clone()).await?.into_inner().reference);
-    let (folder, before) = (home.path().join("dictionaries"), version().await?);
+    let version = async || {
+        Result::<_>::Ok(
+            client
+                .clone()
+                .normalize(labels[0].clone())
+                .await?
+                .into_inner()
+                .reference,
+        )
+    };
+    let folder = home.path().join("dictionaries");
+    let before = version().await?;
     home.run(&["reference", "export", &folder.to_string_lossy()])?;
     let mut sync = home.command("seongbun")?;
-    sync.args(["reference", "sync"]).arg(&folder).stdout(Stdio::null()).stderr(Stdio::null());
+    sync.args(["reference", "sync"])
+        .arg(&folder)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     let reloads = std::thread::spawn(move || {
         (0..SECONDS * 3 / 5).try_for_each(|round| {
             std::fs::write(
                 folder.join("garbage_keywords.json"),
                 format!(r#"{{"exact": ["{round}"], "contains": []}}"#),
             )?;
-            sync.status().map(|_| std::thread::sleep(Duration::from_secs(4)))
+            sync.status()
+                .map(|_| std::thread::sleep(Duration::from_secs(4)))
         })
     });
     compare(", reloading").await?;
-    reloads.join().map_err(|_| Kind::Internal.error("the reloads failed"))??;
+    reloads
+        .join()
+        .map_err(|_| Kind::Internal.error("the reloads failed"))??;
     if version().await? == before {
         return Err(Kind::Internal.error("nothing was reloaded"));
     }
-    report("The normalizer's peak memory", format!("{:.0} MiB", server.stop()?));
+    report(
+        "The normalizer's peak memory",
+        format!("{:.0} MiB", server.stop()?),
+    );
     Ok(())
 }

@@ -16,7 +16,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     files.sort();
 
     let mut compiler = protox::Compiler::new([root])?;
-    compiler.include_source_info(true).include_imports(true).open_files(files)?;
+    compiler
+        .include_source_info(true)
+        .include_imports(true)
+        .open_files(files)?;
     let descriptors = compiler.encode_file_descriptor_set();
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("descriptors.bin"), &descriptors)?;
@@ -28,7 +31,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         .compile_fds(compiler.file_descriptor_set())?;
     // Facts are most of a reply, and prost has no setting for the type of one field.
     let normalizer = out.join("seongbun.normalizer.v1.rs");
-    fs::write(&normalizer, fs::read_to_string(&normalizer)?.replace("Option<Facts>", "Option<crate::Shared<Facts>>"))?;
+    fs::write(
+        &normalizer,
+        fs::read_to_string(&normalizer)?.replace("Option<Facts>", "Option<crate::Shared<Facts>>"),
+    )?;
     pbjson_build::Builder::new()
         .register_descriptors(&descriptors)?
         .btree_map(["."])

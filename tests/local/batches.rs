@@ -4,7 +4,8 @@ use seongbun_tests::world::{expect, run_on, two_crawls};
 use seongbun_tests::*;
 
 async fn two_batches() -> World {
-    let (world, [first, second]) = (World::default(), two_crawls());
+    let world = World::default();
+    let [first, second] = two_crawls();
     world.publish("2026-01-01", &first).await;
     world.publish("2026-01-04", &second).await;
     world
@@ -29,7 +30,10 @@ async fn gold_says_what_changed_and_what_is_used_and_a_repeat_writes_nothing() {
     );
     let top = "SELECT list(ingredient_name || usage_count ORDER BY rank) AS top FROM gold_ingredient_frequency \
                WHERE category_id = 'TOTAL' AND batch_date = '2026-01-04'";
-    assert_eq!(world.sql(top)[0]["top"], json!(["정제수4", "글리세린3", "판테놀2", "리날룰1", "스쿠알란1"]));
+    assert_eq!(
+        world.sql(top)[0]["top"],
+        json!(["정제수4", "글리세린3", "판테놀2", "리날룰1", "스쿠알란1"])
+    );
     assert_eq!(
         world.sql("SELECT inci_name FROM gold_product_ingredients WHERE usage_count = 4"),
         json!([{ "inci_name": "AQUA" }])
@@ -49,24 +53,58 @@ async fn gold_says_what_changed_and_what_is_used_and_a_repeat_writes_nothing() {
             .metric_value
     };
     assert_eq!(
-        ["bronze_loaded", "silver_ok", "silver_error", "error_rate", "match_rate"].map(metric),
+        [
+            "bronze_loaded",
+            "silver_ok",
+            "silver_error",
+            "error_rate",
+            "match_rate"
+        ]
+        .map(metric),
         [5.0, 4.0, 2.0, 0.3333, 1.0].map(Some)
     );
 
     let before = world.files();
-    assert!(world.cli(&["run", "--batch-date", "2026-01-04"]).ok().contains("nothing was written"));
+    assert!(
+        world
+            .cli(&["run", "--batch-date", "2026-01-04"])
+            .ok()
+            .contains("nothing was written")
+    );
     assert_eq!(world.files(), before);
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_reworded_label_that_only_a_new_dictionary_reads_otherwise_is_no_reformulation() {
     let world = World::default();
-    world.publish("2026-01-01", &[listing(1, "정제수, 모르는말"), listing(2, "정제수, 모르는말")]).await;
-    world.write("words/custom_ingredient_dict.json", r#"[{"raw": "모르는말", "standard": "판테놀", "action": "add"}]"#);
+    world
+        .publish(
+            "2026-01-01",
+            &[
+                listing(1, "정제수, 모르는말"),
+                listing(2, "정제수, 모르는말"),
+            ],
+        )
+        .await;
+    world.write(
+        "words/custom_ingredient_dict.json",
+        r#"[{"raw": "모르는말", "standard": "판테놀", "action": "add"}]"#,
+    );
     world.cli(&["reference", "sync", "words"]).ok();
-    world.publish("2026-01-04", &[listing(1, "전성분: 정제수,모르는말"), listing(2, "정제수, 모르는말, 향료")]).await;
+    world
+        .publish(
+            "2026-01-04",
+            &[
+                listing(1, "전성분: 정제수,모르는말"),
+                listing(2, "정제수, 모르는말, 향료"),
+            ],
+        )
+        .await;
     let log = "SELECT list(ingredients_cause ORDER BY goods_no) AS causes FROM gold_product_change_log WHERE batch_date = '2026-01-04'";
-    assert_eq!(world.sql(log), json!([{ "causes": ["reference", "label"] }]));
+    assert_eq!(
+        world.sql(log),
+        json!([{ "causes": ["reference", "label"] }])
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -75,9 +113,17 @@ async fn a_new_dictionary_replaces_the_date_against_the_same_base_and_is_named_a
     let records = [listing(1, "정제수, 모르는말"), listing(2, "정제수")];
     world.publish("2026-01-01", &records[..1]).await;
     world.publish("2026-01-04", &records).await;
-    world.write("words/custom_ingredient_dict.json", r#"[{"raw": "모르는말", "standard": "판테놀", "action": "add"}]"#);
+    world.write(
+        "words/custom_ingredient_dict.json",
+        r#"[{"raw": "모르는말", "standard": "판테놀", "action": "add"}]"#,
+    );
     let world = world.with("dictionaries", "words");
-    assert!(world.cli(&["run", "--batch-date", "2026-01-04"]).ok().contains("in place of this date's earlier rows"));
+    assert!(
+        world
+            .cli(&["run", "--batch-date", "2026-01-04"])
+            .ok()
+            .contains("in place of this date's earlier rows")
+    );
 
     let log = "SELECT goods_no, change_type, ingredients_cause FROM gold_product_change_log WHERE batch_date = '2026-01-04' ORDER BY 1";
     let expected = json!([
@@ -94,7 +140,14 @@ async fn a_product_that_returns_is_new_again_and_an_unfinished_gold_is_built_fir
     world.publish("2026-01-01", &listings(1..=3)).await;
     world.crawl("20260102", &listings(1..=2)).await;
     expect(
-        run_on(&world.host(), RunBatchRequest { stages: vec![Stage::Silver.into()], ..batch("2026-01-02") }).await,
+        run_on(
+            &world.host(),
+            RunBatchRequest {
+                stages: vec![Stage::Silver.into()],
+                ..batch("2026-01-02")
+            },
+        )
+        .await,
         Outcome::Done,
         "",
     );
@@ -107,8 +160,16 @@ async fn a_product_that_returns_is_new_again_and_an_unfinished_gold_is_built_fir
 #[tokio::test(flavor = "multi_thread")]
 async fn an_older_date_is_refused_with_the_way_to_go() {
     let world = two_batches().await;
-    expect(world.run("2026-01-01").await, Outcome::Failed, "rollback --to 2026-01-01");
-    expect(world.run("2026-01-02").await, Outcome::Failed, "seongbun backfill");
+    expect(
+        world.run("2026-01-01").await,
+        Outcome::Failed,
+        "rollback --to 2026-01-01",
+    );
+    expect(
+        world.run("2026-01-02").await,
+        Outcome::Failed,
+        "seongbun backfill",
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -118,10 +179,8 @@ async fn every_error_type_has_its_row_and_bundles_can_be_turned_off() {
         record["name"] = name.into();
         record
     };
-    let (cream, toner) = (
-        "정제수, 글리세린, 판테놀, 스쿠알란, 카보머, 잔탄검",
-        "정제수, 글리세린, 판테놀, 알란토인, 카보머, 잔탄검, 베타인",
-    );
+    let cream = "정제수, 글리세린, 판테놀, 스쿠알란, 카보머, 잔탄검";
+    let toner = "정제수, 글리세린, 판테놀, 알란토인, 카보머, 잔탄검, 베타인";
     let records = [
         listing(1, "정제수, 모르는말"),
         named(2, "[기획] 크림 1번 1+1", "정제수, 글리세린"),
@@ -132,20 +191,50 @@ async fn every_error_type_has_its_row_and_bundles_can_be_turned_off() {
         listing(7, &format!("{cream}\n\n{toner}")),
         listing(8, &format!("[증정] {toner}\n[본품] {cream}")),
     ];
-    let world = World::default()
-        .with("dictionaries", concat!(env!("CARGO_MANIFEST_DIR"), "/../data/dictionaries").replace("/tests/..", ""));
-    let metrics = world.publish("2026-01-01", &records).await.silver.unwrap().metrics;
-    assert_eq!([metrics["silver_ok"], metrics["bundles_recovered"], metrics["duplicates_differing"]], [2.0, 1.0, 1.0]);
+    let world = World::default().with(
+        "dictionaries",
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../data/dictionaries").replace("/tests/..", ""),
+    );
+    let metrics = world
+        .publish("2026-01-01", &records)
+        .await
+        .silver
+        .unwrap()
+        .metrics;
+    assert_eq!(
+        [
+            metrics["silver_ok"],
+            metrics["bundles_recovered"],
+            metrics["duplicates_differing"]
+        ],
+        [2.0, 1.0, 1.0]
+    );
     let errors = world
         .sql("SELECT list(split_part(error_type, '_', 1) ORDER BY goods_no) AS types FROM oliveyoung_silver_error");
     assert_eq!(
         errors[0]["types"],
-        json!(["UNMAPPED", "DUPLICATE", "INCOMPLETE", "OPTION", "INVALID", "HETEROGENEOUS", "HIDDEN"])
+        json!([
+            "UNMAPPED",
+            "DUPLICATE",
+            "INCOMPLETE",
+            "OPTION",
+            "INVALID",
+            "HETEROGENEOUS",
+            "HIDDEN"
+        ])
     );
-    assert!(world.cli(&["explain", "G2"]).ok().contains("goods_no G1). Its ingredients differ: it adds 글리세린"));
+    assert!(
+        world
+            .cli(&["explain", "G2"])
+            .ok()
+            .contains("goods_no G1). Its ingredients differ: it adds 글리세린")
+    );
 
     let world = world.with("recover_bundles", false);
-    assert_eq!(world.run("2026-01-01").await.silver.unwrap().metrics["err_HETEROGENEOUS_BUNDLE_REJECTED"], 2.0);
+    assert_eq!(
+        world.run("2026-01-01").await.silver.unwrap().metrics["err_HETEROGENEOUS_BUNDLE_REJECTED"],
+        2.0
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -154,26 +243,50 @@ async fn the_audit_refuses_an_empty_or_halved_silver_and_commits_nothing() {
     world.publish("2026-01-01", &listings(1..=5)).await;
     let before = world.rows::<Product>(&HISTORY).await;
     world.crawl("20260102", &[listing(1, "")]).await;
-    expect(world.run("2026-01-02").await, Outcome::Failed, "Silver would be empty");
+    expect(
+        world.run("2026-01-02").await,
+        Outcome::Failed,
+        "Silver would be empty",
+    );
     world.crawl("20260103", &listings(1..=2)).await;
+    world.cli(&["run", "--batch-date", "2026-01-03"]).fails(
+        1,
+        "Silver from 5 to 2 products. If that is right, pass --allow-shrink",
+    );
+    assert_eq!(
+        (
+            world.rows::<Product>(&HISTORY).await,
+            world.rows::<Ingested>(&INGEST_LOG).await.len()
+        ),
+        (before, 1)
+    );
     world
-        .cli(&["run", "--batch-date", "2026-01-03"])
-        .fails(1, "Silver from 5 to 2 products. If that is right, pass --allow-shrink");
-    assert_eq!((world.rows::<Product>(&HISTORY).await, world.rows::<Ingested>(&INGEST_LOG).await.len()), (before, 1));
-    world.cli(&["run", "--batch-date", "2026-01-03", "--allow-shrink"]).ok();
+        .cli(&["run", "--batch-date", "2026-01-03", "--allow-shrink"])
+        .ok();
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_csv_files_have_a_mark_joined_ingredients_and_no_formula() {
-    let (world, mut records) = (World::default(), [listing(1, "정제수, 글리세린"), listing(2, "")]);
-    records.iter_mut().for_each(|record| record["name"] = "=1+1 크림".into());
+    let world = World::default();
+    let mut records = [listing(1, "정제수, 글리세린"), listing(2, "")];
+    records
+        .iter_mut()
+        .for_each(|record| record["name"] = "=1+1 크림".into());
     records[0]["brand"] = "@cmd".into();
     world.publish("2026-01-01", &records).await;
-    let files: Vec<_> =
-        world.files().into_keys().filter(|path| path.starts_with(world.path("bucket/data_csv"))).collect();
+    let files: Vec<_> = world
+        .files()
+        .into_keys()
+        .filter(|path| path.starts_with(world.path("bucket/data_csv")))
+        .collect();
     let [current, error] = [0, 1].map(|place| std::fs::read_to_string(&files[place]).unwrap());
     assert!(
-        files[0].file_name().unwrap().to_str().unwrap().starts_with("oliveyoung_silver_current_oliveyoung_silver_2")
+        files[0]
+            .file_name()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .starts_with("oliveyoung_silver_current_oliveyoung_silver_2")
     );
     assert!(
         current.starts_with("\u{feff}category,")
@@ -191,7 +304,8 @@ async fn the_csv_files_have_a_mark_joined_ingredients_and_no_formula() {
             .map(String::from)
             .collect();
         assert!(
-            cells.contains(&"'=1+1 크림".to_owned()) && !cells.iter().any(|cell| cell.starts_with(['=', '@'])),
+            cells.contains(&"'=1+1 크림".to_owned())
+                && !cells.iter().any(|cell| cell.starts_with(['=', '@'])),
             "{cells:?}"
         );
     }

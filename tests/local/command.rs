@@ -11,7 +11,9 @@ async fn the_demo_shows_what_changed_can_be_repeated_and_touches_no_real_lake() 
     for _ in 0..2 {
         let shown = world.cli(&["demo"]).ok();
         assert!(
-            ["+세라마이드엔피", "-향료", "REMOVED", "NEW", "/console/"].iter().all(|text| shown.contains(text)),
+            ["+세라마이드엔피", "-향료", "REMOVED", "NEW", "/console/"]
+                .iter()
+                .all(|text| shown.contains(text)),
             "{shown}"
         );
     }
@@ -24,16 +26,38 @@ async fn the_demo_shows_what_changed_can_be_repeated_and_touches_no_real_lake() 
 #[test]
 fn usage_errors_exit_with_2_and_an_empty_variable_is_unset() {
     let world = World::default();
-    world.cli(&["run", "--batch-date", "30/01/2026"]).fails(2, "YYYY-MM-DD");
+    world
+        .cli(&["run", "--batch-date", "30/01/2026"])
+        .fails(2, "YYYY-MM-DD");
     world.cli(&["normalize"]).fails(2, "required");
-    world.cli(&["run", "--batch-date", FIRST]).fails(1, "has no finished crawl");
-    ended(world.command("seongbun").arg("status").env("GATE_MODE", "maybe"), "").fails(2, "gate_mode");
+    world
+        .cli(&["run", "--batch-date", FIRST])
+        .fails(1, "has no finished crawl");
+    ended(
+        world
+            .command("seongbun")
+            .arg("status")
+            .env("GATE_MODE", "maybe"),
+        "",
+    )
+    .fails(2, "gate_mode");
     world.write("seongbun.toml", "json = true");
-    let status =
-        ended(world.command("seongbun").arg("status").env("SEONGBUN_COORDINATOR", "").env("SEONGBUN_JSON", ""), "")
-            .json();
+    let status = ended(
+        world
+            .command("seongbun")
+            .arg("status")
+            .env("SEONGBUN_COORDINATOR", "")
+            .env("SEONGBUN_JSON", ""),
+        "",
+    )
+    .json();
     assert_eq!(status["attempts"][0]["outcome"], "OUTCOME_FAILED");
-    assert!(world.cli(&["completions", "bash"]).ok().contains("export-graph"));
+    assert!(
+        world
+            .cli(&["completions", "bash"])
+            .ok()
+            .contains("export-graph")
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -51,28 +75,53 @@ async fn sql_cannot_write_or_read_outside_the_lake_and_lines_hangul_up() {
     ] {
         world.cli(&["sql", query]).fails(1, "read-only");
     }
-    for query in [format!("FROM '{secret}'"), format!("FROM read_text('{secret}')"), "FROM glob('*')".into()] {
+    for query in [
+        format!("FROM '{secret}'"),
+        format!("FROM read_text('{secret}')"),
+        "FROM glob('*')".into(),
+    ] {
         world.cli(&["sql", &query]).fails(1, "Permission Error");
     }
     assert_eq!(world.files(), before);
-    assert_eq!(world.sql("SELECT rating FROM oliveyoung_silver_current WHERE false"), json!([]));
-    assert_eq!(world.sql("SELECT 4.7::FLOAT AS rating;"), json!([{ "rating": 4.7 }]));
     assert_eq!(
-        world.cli(&["sql", "FROM (VALUES ('정제수', 'x'), ('abc' || chr(27), 'y')) t(a, b)"]).ok(),
+        world.sql("SELECT rating FROM oliveyoung_silver_current WHERE false"),
+        json!([])
+    );
+    assert_eq!(
+        world.sql("SELECT 4.7::FLOAT AS rating;"),
+        json!([{ "rating": 4.7 }])
+    );
+    assert_eq!(
+        world
+            .cli(&[
+                "sql",
+                "FROM (VALUES ('정제수', 'x'), ('abc' || chr(27), 'y')) t(a, b)"
+            ])
+            .ok(),
         "  a       b\n  정제수  x\n  abc     y\n"
     );
 }
 
 #[test]
 fn doctor_says_what_to_fix_and_keeps_secrets() {
-    assert!(!World::default().with("bucket", "").cli(&["doctor"]).ok().contains("FAILED"));
+    assert!(
+        !World::default()
+            .with("bucket", "")
+            .cli(&["doctor"])
+            .ok()
+            .contains("FAILED")
+    );
     let broken = World::default()
         .with("neo4j_uri", "bolt://127.0.0.1:1")
         .with("neo4j_password", "hunter2")
         .with("catalog", "mysql://user:hunter2@127.0.0.1:1/x");
     let ended = broken.cli(&["doctor"]);
     assert_eq!(ended.code, 1);
-    for advice in ["check SEONGBUN_BUCKET", "check SEONGBUN_CATALOG", "check SEONGBUN_NEO4J_URI"] {
+    for advice in [
+        "check SEONGBUN_BUCKET",
+        "check SEONGBUN_CATALOG",
+        "check SEONGBUN_NEO4J_URI",
+    ] {
         assert!(ended.stdout.contains(advice), "{}", ended.stdout);
     }
     assert!(!format!("{ended:?}").contains("hunter2"));
@@ -83,7 +132,8 @@ async fn the_container_modes_run_in_fresh_homes_with_empty_variables() {
     let world = prepare(World::default().shared(), FIRST).await;
     world.crawl("20251220", &listings([1])).await;
     let mode = |name: &str, variables: &[(&str, &str)]| {
-        let (mut command, home) = (world.command("seongbun"), tempfile::tempdir().unwrap());
+        let mut command = world.command("seongbun");
+        let home = tempfile::tempdir().unwrap();
         let unset = [
             "AWS_ACCESS_KEY_ID",
             "AWS_DEFAULT_REGION",
@@ -93,7 +143,10 @@ async fn the_container_modes_run_in_fresh_homes_with_empty_variables() {
             "NEO4J_BOLT_URI",
             "BACKFILL_MODE",
         ];
-        command.arg(name).envs(unset.map(|name| (name, ""))).env("SEONGBUN_HOME", home.path());
+        command
+            .arg(name)
+            .envs(unset.map(|name| (name, "")))
+            .env("SEONGBUN_HOME", home.path());
         ended(
             command
                 .env("BATCH_DATE", FIRST)
@@ -109,26 +162,48 @@ async fn the_container_modes_run_in_fresh_homes_with_empty_variables() {
         ("BACKFILL_MODE", "apply"),
         ("BATCH_DATE", "2025-12-23"),
     ];
-    mode("bronze_to_silver", &[("SEONGBUN_CATALOG", "")]).fails(1, "storage that outlives its container");
+    mode("bronze_to_silver", &[("SEONGBUN_CATALOG", "")])
+        .fails(1, "storage that outlives its container");
     mode("bronze_to_silver", &[("BATCH_DATE", "")]).fails(1, "REQUIRE_BATCH_DATE");
     mode("create_reference_tables", &[]).ok();
-    assert!(mode("sync_reference", &[]).ok().contains("no dictionary folder"));
+    assert!(
+        mode("sync_reference", &[])
+            .ok()
+            .contains("no dictionary folder")
+    );
     let silver = mode("bronze_to_silver", &[]);
-    let line: Value =
-        serde_json::from_str(silver.stderr.lines().find(|line| line.contains("silver_ok")).unwrap()).unwrap();
+    let line: Value = serde_json::from_str(
+        silver
+            .stderr
+            .lines()
+            .find(|line| line.contains("silver_ok"))
+            .unwrap(),
+    )
+    .unwrap();
     assert_eq!(
         (&line["event"], &line["stage"], &line["silver_ok"]),
         (&json!("DQ"), &json!("bronze_to_silver"), &json!(4))
     );
-    assert!(mode("bronze_to_silver", &[]).ok().contains("nothing was written"));
+    assert!(
+        mode("bronze_to_silver", &[])
+            .ok()
+            .contains("nothing was written")
+    );
     mode("backfill", &backfill).fails(1, "has stages still to run");
     mode("silver_to_gold", &[]).ok();
     mode("neo4j_incremental", &[]).ok();
     mode("create_gold_product_ingredients", &[]).ok();
-    assert!(mode("silver_to_neo4j_csv", &[]).ok().contains("rels/CONTAINS"));
+    assert!(
+        mode("silver_to_neo4j_csv", &[])
+            .ok()
+            .contains("rels/CONTAINS")
+    );
 
     let whole = prepare(World::default(), FIRST).await;
     whole.run(FIRST).await;
-    assert_eq!(State::of(&world.lake()).await, State::of(&whole.lake()).await);
+    assert_eq!(
+        State::of(&world.lake()).await,
+        State::of(&whole.lake()).await
+    );
     assert_eq!(mode("backfill", &backfill).json()["result"], "verified");
 }

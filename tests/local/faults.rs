@@ -17,8 +17,19 @@ const PUBLICATION: usize = 2;
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_crash_while_the_first_batch_makes_and_fills_silver_converges() {
-    let sweep = Sweep { counts: silver_commit, date: FIRST, every: 1, is_atomic: true, graph: None };
-    assert!(sweep.run(async || prepare(World::default(), FIRST).await).await >= 8);
+    let sweep = Sweep {
+        counts: silver_commit,
+        date: FIRST,
+        every: 1,
+        is_atomic: true,
+        graph: None,
+    };
+    assert!(
+        sweep
+            .run(async || prepare(World::default(), FIRST).await)
+            .await
+            >= 8
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -31,24 +42,52 @@ async fn random_work_under_random_faults_keeps_the_invariants() {
 #[tokio::test(flavor = "multi_thread")]
 async fn two_coordinators_started_at_once_publish_one_batch() {
     let world = prepare(World::default().shared(), FIRST).await;
-    let [first, second] = ["one", "two"].map(|home| Host::new(&world.env(Some(home), None)).unwrap());
+    let [first, second] =
+        ["one", "two"].map(|home| Host::new(&world.env(Some(home), None)).unwrap());
     let (first, second) = tokio::join!(run_on(&first, batch(FIRST)), run_on(&second, batch(FIRST)));
     let mut outcomes = [first.outcome(), second.outcome()];
     outcomes.sort();
-    assert_eq!(outcomes, [Outcome::Done, Outcome::NothingToDo], "{} {}", first.message, second.message);
-    assert_eq!(world.lake().require(&CURRENT).await.unwrap().metadata().snapshots().count(), 1);
+    assert_eq!(
+        outcomes,
+        [Outcome::Done, Outcome::NothingToDo],
+        "{} {}",
+        first.message,
+        second.message
+    );
+    assert_eq!(
+        world
+            .lake()
+            .require(&CURRENT)
+            .await
+            .unwrap()
+            .metadata()
+            .snapshots()
+            .count(),
+        1
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_holder_that_outlives_its_lease_cannot_commit() {
     let world = prepare(World::default().shared(), SECOND).await;
-    let pause = Pause::at(2, |target, what| target == Target::Catalog && what.contains("gold_product_change_log"));
+    let pause = Pause::at(2, |target, what| {
+        target == Target::Catalog && what.contains("gold_product_change_log")
+    });
     let sleeper = Host::new(&world.env(Some("sleeper"), Some(pause.clone()))).unwrap();
     let (woken, expected) = tokio::join!(run_on(&sleeper, batch(SECOND)), async {
         pause.paused.cancelled().await;
         world.clock.advance(TimeDelta::minutes(2));
-        let request = seongbun_proto::coordinator::v1::RollbackRequest { to: FIRST.into(), ..Default::default() };
-        world.host().coordinator().unwrap().rollback(request).await.unwrap();
+        let request = seongbun_proto::coordinator::v1::RollbackRequest {
+            to: FIRST.into(),
+            ..Default::default()
+        };
+        world
+            .host()
+            .coordinator()
+            .unwrap()
+            .rollback(request)
+            .await
+            .unwrap();
         let state = State::of(&world.lake()).await;
         pause.wake.cancel();
         state
@@ -59,18 +98,31 @@ async fn a_holder_that_outlives_its_lease_cannot_commit() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_caller_that_leaves_stops_nothing_and_a_second_one_attaches() {
-    let (world, pause) = (prepare(World::default(), SECOND).await, Pause::at(PUBLICATION, silver_commit));
+    let world = prepare(World::default(), SECOND).await;
+    let pause = Pause::at(PUBLICATION, silver_commit);
     let host = Host::new(&world.env(None, Some(pause.clone()))).unwrap();
-    let events = host.coordinator().unwrap().run_batch(batch(SECOND)).await.unwrap();
+    let events = host
+        .coordinator()
+        .unwrap()
+        .run_batch(batch(SECOND))
+        .await
+        .unwrap();
     pause.paused.cancelled().await;
     drop(events);
-    let mut attached = host.coordinator().unwrap().run_batch(batch(SECOND)).await.unwrap().into_inner();
+    let mut attached = host
+        .coordinator()
+        .unwrap()
+        .run_batch(batch(SECOND))
+        .await
+        .unwrap()
+        .into_inner();
     pause.wake.cancel();
     let mut last = None;
     while let Some(response) = attached.message().await.unwrap() {
         last = response.event;
     }
-    let Some(seongbun_proto::coordinator::v1::run_batch_response::Event::Summary(summary)) = last else {
+    let Some(seongbun_proto::coordinator::v1::run_batch_response::Event::Summary(summary)) = last
+    else {
         panic!("{last:?}")
     };
     assert!(
@@ -83,7 +135,8 @@ async fn a_caller_that_leaves_stops_nothing_and_a_second_one_attaches() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_cancel_lets_a_commit_finish_and_the_next_run_resumes_after_it() {
-    let (world, pause) = (prepare(World::default(), SECOND).await, Pause::at(PUBLICATION, silver_commit));
+    let world = prepare(World::default(), SECOND).await;
+    let pause = Pause::at(PUBLICATION, silver_commit);
     let env = world.env(None, Some(pause.clone()));
     let host = Host::new(&env).unwrap();
     let (cancelled, ()) = tokio::join!(run_on(&host, batch(SECOND)), async {
@@ -91,7 +144,9 @@ async fn a_cancel_lets_a_commit_finish_and_the_next_run_resumes_after_it() {
         assert!(
             host.coordinator()
                 .unwrap()
-                .cancel_batch(CancelBatchRequest { batch_date: SECOND.into() })
+                .cancel_batch(CancelBatchRequest {
+                    batch_date: SECOND.into()
+                })
                 .await
                 .unwrap()
                 .get_ref()
@@ -103,6 +158,12 @@ async fn a_cancel_lets_a_commit_finish_and_the_next_run_resumes_after_it() {
     env.stop().await;
     let published = one_batch_in_silver(&world.lake()).await.unwrap();
     assert_eq!(published.date.to_string(), SECOND);
-    assert_eq!(expect(world.run(SECOND).await, Outcome::Done, "").silver.unwrap().batch_job, published.job);
+    assert_eq!(
+        expect(world.run(SECOND).await, Outcome::Done, "")
+            .silver
+            .unwrap()
+            .batch_job,
+        published.job
+    );
     State::of(&world.lake()).await.logs_replay_to_silver();
 }

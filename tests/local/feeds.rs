@@ -18,13 +18,30 @@ use seongbun_tests::*;
 
 const NAME: &str = "marine_observation_20261201_09.csv";
 const HEADER: &str = "station_id,observed_at,water_temp_c,salinity_psu,wave_height_m,wind_speed_ms";
-const ROWS: &str = "부산,2026-12-01T09:00:00+09:00,14.5,33,1.25,7\nJEJU,2026-12-01T09:30:00+09:00,-1,34.1,,0\n";
+const ROWS: &str =
+    "부산,2026-12-01T09:00:00+09:00,14.5,33,1.25,7\nJEJU,2026-12-01T09:30:00+09:00,-1,34.1,,0\n";
 
 fn ingest(world: &World, content: impl AsRef<[u8]>, flags: &[&str]) -> world::Ended {
-    world.cli(&[&["feeds", "ingest", "marine", &world.write(&format!("in/{NAME}"), content)], flags].concat())
+    world.cli(
+        &[
+            &[
+                "feeds",
+                "ingest",
+                "marine",
+                &world.write(&format!("in/{NAME}"), content),
+            ],
+            flags,
+        ]
+        .concat(),
+    )
 }
 
-async fn send(host: &Host, name: &str, content: String, accept: bool) -> Result<Load, tonic::Status> {
+async fn send(
+    host: &Host,
+    name: &str,
+    content: String,
+    accept: bool,
+) -> Result<Load, tonic::Status> {
     let chunk = FeedChunk {
         feed: "marine".into(),
         file_name: name.into(),
@@ -32,7 +49,15 @@ async fn send(host: &Host, name: &str, content: String, accept: bool) -> Result<
         content: content.into(),
         last: true,
     };
-    Ok(host.feeds().unwrap().ingest_file(futures::stream::iter([chunk])).await?.into_inner().file.unwrap().load())
+    Ok(host
+        .feeds()
+        .unwrap()
+        .ingest_file(futures::stream::iter([chunk]))
+        .await?
+        .into_inner()
+        .file
+        .unwrap()
+        .load())
 }
 
 fn counts(world: &World) -> Value {
@@ -42,23 +67,51 @@ fn counts(world: &World) -> Value {
 #[test]
 fn a_repeat_is_skipped_a_change_fails_and_neither_writes() {
     let world = World::default();
-    assert!(ingest(&world, format!("{HEADER}\n{ROWS}"), &[]).ok().contains("Loaded"));
-    let lake = |world: &World| world.files().into_iter().filter(|(path, _)| !path.ends_with(NAME)).collect::<Vec<_>>();
+    assert!(
+        ingest(&world, format!("{HEADER}\n{ROWS}"), &[])
+            .ok()
+            .contains("Loaded")
+    );
+    let lake = |world: &World| {
+        world
+            .files()
+            .into_iter()
+            .filter(|(path, _)| !path.ends_with(NAME))
+            .collect::<Vec<_>>()
+    };
     let before = lake(&world);
-    assert!(ingest(&world, format!("{HEADER}\n{ROWS}"), &[]).ok().contains("Skip"));
-    ingest(&world, format!("{HEADER}\n{}", ROWS.replace("14.5", "14.6")), &[]).fails(1, "its content differs");
+    assert!(
+        ingest(&world, format!("{HEADER}\n{ROWS}"), &[])
+            .ok()
+            .contains("Skip")
+    );
+    ingest(
+        &world,
+        format!("{HEADER}\n{}", ROWS.replace("14.5", "14.6")),
+        &[],
+    )
+    .fails(1, "its content differs");
     let longer = format!("{HEADER}\n{ROWS}MOKPO,2026-12-01 09:00,1,1,1,1");
-    ingest(&world, &longer, &[]).fails(1, "its row count differs: 2 rows were loaded, and it has 3");
+    ingest(&world, &longer, &[])
+        .fails(1, "its row count differs: 2 rows were loaded, and it has 3");
     assert_eq!(lake(&world), before);
-    assert!(ingest(&world, &longer, &["--accept-changed-input"]).ok().contains("Replaced"));
+    assert!(
+        ingest(&world, &longer, &["--accept-changed-input"])
+            .ok()
+            .contains("Replaced")
+    );
     assert_eq!(counts(&world), json!([{ "raw": 3, "log": [3] }]));
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_same_rows_saved_another_way_are_the_same_content() {
-    let (world, clean) = (World::default(), format!("{HEADER}\n{ROWS}"));
+    let world = World::default();
+    let clean = format!("{HEADER}\n{ROWS}");
     let host = world.host();
-    assert_eq!(send(&host, NAME, clean.clone(), false).await.unwrap(), Load::Loaded);
+    assert_eq!(
+        send(&host, NAME, clean.clone(), false).await.unwrap(),
+        Load::Loaded
+    );
     let times = [
         "2026-12-01 09:30",
         "2026/12/01 9:30:00",
@@ -85,33 +138,72 @@ async fn the_same_rows_saved_another_way_are_the_same_content() {
          7.0,\"a,\nb\",1.250,３３,1.45e1,2026-12-01 09:00, \u{1107}\u{116e}\u{1109}\u{1161}\u{11ab}\n-0,,,34.10,−1,2026-12-01 09:30,JEJU"
             .into(),
     ];
-    for text in
-        times.map(|time| clean.replace("2026-12-01T09:30:00+09:00", &format!("\"{time}\""))).into_iter().chain(others)
+    for text in times
+        .map(|time| clean.replace("2026-12-01T09:30:00+09:00", &format!("\"{time}\"")))
+        .into_iter()
+        .chain(others)
     {
-        assert_eq!(send(&host, NAME, text.clone(), false).await.expect(&text), Load::Skipped, "{text}");
+        assert_eq!(
+            send(&host, NAME, text.clone(), false).await.expect(&text),
+            Load::Skipped,
+            "{text}"
+        );
     }
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_bad_file_fails_with_its_line_and_column() {
     let world = World::default();
-    let (host, clean) = (world.host(), format!("Title\r\n\r\n{HEADER}\r\n\r\n{}", ROWS.replace('\n', "\r\n")));
+    let host = world.host();
+    let clean = format!(
+        "Title\r\n\r\n{HEADER}\r\n\r\n{}",
+        ROWS.replace('\n', "\r\n")
+    );
     for (old, new, message) in [
-        ("34.1", "salty", "line 6, column 4 (salinity_psu): \"salty\" is not a number"),
+        (
+            "34.1",
+            "salty",
+            "line 6, column 4 (salinity_psu): \"salty\" is not a number",
+        ),
         ("34.1", "NaN", "is not a number"),
-        ("14.5", "99", "line 5, column 3 (water_temp_c): \"99\" is out of range: over 45"),
+        (
+            "14.5",
+            "99",
+            "line 5, column 3 (water_temp_c): \"99\" is out of range: over 45",
+        ),
         ("JEJU", "", "line 6, column 1 (station_id): \"\" is empty"),
         ("T09:30", "T10:30", "outside the period"),
         ("2026-12-01T09:30:00+09:00", "soon", "is not a time"),
-        ("JEJU,2026-12-01T09:30", "부산,2026-12-01T09:00", "line 6 has the same station_id and observed_at as line 5"),
-        (",,0\r\n", "", "line 6, column 5 (wave_height_m): the row ends before it"),
+        (
+            "JEJU,2026-12-01T09:30",
+            "부산,2026-12-01T09:00",
+            "line 6 has the same station_id and observed_at as line 5",
+        ),
+        (
+            ",,0\r\n",
+            "",
+            "line 6, column 5 (wave_height_m): the row ends before it",
+        ),
         ("1.25", "1,25", "line 5: it has 7 cells under 6 headers"),
         ("JEJU", "\"JEJU", "line 6: a quotation mark is never closed"),
-        ("JEJU", &"x".repeat(2 << 20), "line 6: the row is over 1 MiB"),
-        ("salinity_psu", "salt", "no header with these columns: salinity_psu"),
+        (
+            "JEJU",
+            &"x".repeat(2 << 20),
+            "line 6: the row is over 1 MiB",
+        ),
+        (
+            "salinity_psu",
+            "salt",
+            "no header with these columns: salinity_psu",
+        ),
     ] {
-        let error = send(&host, NAME, clean.replace(old, new), false).await.unwrap_err();
-        assert!(error.message().contains(message) && error.message().contains(NAME), "{error}");
+        let error = send(&host, NAME, clean.replace(old, new), false)
+            .await
+            .unwrap_err();
+        assert!(
+            error.message().contains(message) && error.message().contains(NAME),
+            "{error}"
+        );
     }
     assert!(
         send(&host, "other.csv", clean.clone(), false)
@@ -120,8 +212,12 @@ async fn a_bad_file_fails_with_its_line_and_column() {
             .message()
             .contains("are named marine_observation_")
     );
-    let cut =
-        FeedChunk { feed: "marine".into(), file_name: NAME.into(), content: clean.into(), ..FeedChunk::default() };
+    let cut = FeedChunk {
+        feed: "marine".into(),
+        file_name: NAME.into(),
+        content: clean.into(),
+        ..FeedChunk::default()
+    };
     assert!(
         host.feeds()
             .unwrap()
@@ -131,24 +227,50 @@ async fn a_bad_file_fails_with_its_line_and_column() {
             .message()
             .contains("ended before")
     );
-    ingest(&world, [HEADER.as_bytes(), b"\n\xba\xce,2026-12-01 09:00,1,1,1,1"].concat(), &[])
-        .fails(1, "declare its encoding");
+    ingest(
+        &world,
+        [HEADER.as_bytes(), b"\n\xba\xce,2026-12-01 09:00,1,1,1,1"].concat(),
+        &[],
+    )
+    .fails(1, "declare its encoding");
     assert_eq!(counts(&world), json!([{ "raw": 0, "log": null }]));
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_crash_at_any_write_neither_doubles_nor_loses_rows() {
     for moment in 0.. {
-        let (world, crash) = (World::default(), Crash::at(moment, any_write));
+        let world = World::default();
+        let crash = Crash::at(moment, any_write);
         let env = world.env(None, Some(crash.clone()));
-        let _ = send(&Host::new(&env).unwrap(), NAME, format!("{HEADER}\n{ROWS}"), false).await;
+        let _ = send(
+            &Host::new(&env).unwrap(),
+            NAME,
+            format!("{HEADER}\n{ROWS}"),
+            false,
+        )
+        .await;
         env.stop().await;
-        send(&world.host(), NAME, format!("{HEADER}\n{ROWS}"), false).await.unwrap();
-        let (lake, feed) = (world.lake(), seongbun_feed::Feed::named(&world.lake(), "marine").await.unwrap());
-        let log: Vec<_> =
-            feed.logged(&lake).await.unwrap().into_values().map(|row| row.expected_record_count).collect();
+        send(&world.host(), NAME, format!("{HEADER}\n{ROWS}"), false)
+            .await
+            .unwrap();
+        let lake = world.lake();
+        let feed = seongbun_feed::Feed::named(&world.lake(), "marine")
+            .await
+            .unwrap();
+        let log: Vec<_> = feed
+            .logged(&lake)
+            .await
+            .unwrap()
+            .into_values()
+            .map(|row| row.expected_record_count)
+            .collect();
         assert_eq!(
-            (lake.count(feed.raw_table(), Default::default()).await.unwrap(), log),
+            (
+                lake.count(feed.raw_table(), Default::default())
+                    .await
+                    .unwrap(),
+                log
+            ),
             (2, vec![2]),
             "after moment {moment}"
         );
@@ -161,7 +283,9 @@ async fn a_crash_at_any_write_neither_doubles_nor_loses_rows() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_feed_loads_while_a_batch_runs_and_outlives_a_rollback_and_maintenance() {
     let world = prepare(World::default(), SECOND).await;
-    let pause = Pause::at(2, |target, what| target == Target::Catalog && what.contains("oliveyoung_silver"));
+    let pause = Pause::at(2, |target, what| {
+        target == Target::Catalog && what.contains("oliveyoung_silver")
+    });
     let host = Host::new(&world.env(None, Some(pause.clone()))).unwrap();
     let (summary, ()) = tokio::join!(world::run_on(&host, batch(SECOND)), async {
         pause.paused.cancelled().await;
@@ -169,10 +293,19 @@ async fn a_feed_loads_while_a_batch_runs_and_outlives_a_rollback_and_maintenance
         pause.wake.cancel();
     });
     world::expect(summary, Outcome::Done, "");
-    world.cli(&["feeds", "rollup", "marine", "--date", "2026-12-01"]).ok();
+    world
+        .cli(&["feeds", "rollup", "marine", "--date", "2026-12-01"])
+        .ok();
     world.cli(&["rollback", "--to", FIRST]).ok();
     world.clock.advance(TimeDelta::days(40));
-    let done = world.host().coordinator().unwrap().maintain(MaintainRequest::default()).await.unwrap().into_inner();
+    let done = world
+        .host()
+        .coordinator()
+        .unwrap()
+        .maintain(MaintainRequest::default())
+        .await
+        .unwrap()
+        .into_inner();
     assert!(
         ["marine_observation", "marine_observation_daily"]
             .iter()
@@ -185,22 +318,32 @@ async fn a_feed_loads_while_a_batch_runs_and_outlives_a_rollback_and_maintenance
 async fn an_hour_is_overdue_30_minutes_after_its_end() {
     let world = World::default();
     let host = world.host();
-    send(&host, NAME, format!("{HEADER}\n{ROWS}"), false).await.unwrap();
-    world.clock.advance("2026-12-01T11:29:00+09:00".parse::<chrono::DateTime<Utc>>().unwrap() - Utc::now());
+    send(&host, NAME, format!("{HEADER}\n{ROWS}"), false)
+        .await
+        .unwrap();
+    world.clock.advance(
+        "2026-12-01T11:29:00+09:00"
+            .parse::<chrono::DateTime<Utc>>()
+            .unwrap()
+            - Utc::now(),
+    );
     for overdue in [vec![], vec!["20261201_10"]] {
-        let state =
-            host.feeds().unwrap().check_feed(CheckFeedRequest { feed: "marine".into() }).await.unwrap().into_inner();
+        let state = host
+            .feeds()
+            .unwrap()
+            .check_feed(CheckFeedRequest {
+                feed: "marine".into(),
+            })
+            .await
+            .unwrap()
+            .into_inner();
         assert_eq!(state.overdue, overdue);
         let recorded = world.sql("SELECT metric_value::INT AS n FROM dq_metrics WHERE stage = 'feed_marine' AND metric_name = 'files_overdue'");
         assert_eq!(recorded, json!([{ "n": overdue.len() }]));
-        assert!(
-            host.lake
-                .env()
-                .metrics
-                .render()
-                .unwrap()
-                .contains(&format!("feed_files_overdue{{feed=\"marine\"}} {}", overdue.len()))
-        );
+        assert!(host.lake.env().metrics.render().unwrap().contains(&format!(
+            "feed_files_overdue{{feed=\"marine\"}} {}",
+            overdue.len()
+        )));
         world.clock.advance(TimeDelta::minutes(2));
     }
 }
@@ -217,9 +360,13 @@ impl Watcher {
             .stdin(Stdio::null())
             .stdout(writer.try_clone().unwrap())
             .stderr(writer);
-        let (process, (sender, lines)) = (Process(command.spawn().unwrap()), channel());
+        let process = Process(command.spawn().unwrap());
+        let (sender, lines) = channel();
         std::thread::spawn(move || {
-            BufReader::new(reader).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+            BufReader::new(reader)
+                .lines()
+                .map_while(Result::ok)
+                .try_for_each(|line| sender.send(line))
         });
         let watcher = Self(process, lines);
         watcher.until("Watching", 1);
@@ -242,15 +389,25 @@ fn a_watched_day_with_every_mishap_rolls_up_as_its_files_say() {
     let name = |hour: usize| format!("marine_observation_20261201_{hour:02}.csv");
     let files: Vec<_> = (0..24)
         .map(|hour| {
-            world.cli(&["feeds", "generate", "marine", "--hour", &format!("20261201_{hour:02}"), "--out", "made"]).ok();
+            world
+                .cli(&[
+                    "feeds",
+                    "generate",
+                    "marine",
+                    "--hour",
+                    &format!("20261201_{hour:02}"),
+                    "--out",
+                    "made",
+                ])
+                .ok();
             std::fs::read_to_string(world.path("made").join(name(hour))).unwrap()
         })
         .collect();
     let drop_in = |hour: usize, text: &str| world.write(&format!("in/{}", name(hour)), text);
     // A writer that stops at the end of a row, where the half would be a valid file.
     let begin = |hour: usize| {
-        let (mut file, half) =
-            (std::fs::File::create(drop_in(hour, "")).unwrap(), files[hour].match_indices('\n').nth(9).unwrap().0 + 1);
+        let mut file = std::fs::File::create(drop_in(hour, "")).unwrap();
+        let half = files[hour].match_indices('\n').nth(9).unwrap().0 + 1;
         file.write_all(&files[hour].as_bytes()[..half]).unwrap();
         (file, files[hour][half..].to_owned())
     };
@@ -258,13 +415,20 @@ fn a_watched_day_with_every_mishap_rolls_up_as_its_files_say() {
     let watcher = Watcher::start(&world);
     let slow = begin(21);
     drop_in(22, "not,a,reading");
-    [7, 3, 11, 0, 9, 1, 5, 2, 10, 4, 8, 6].into_iter().for_each(|hour| drop(drop_in(hour, &files[hour])));
+    [7, 3, 11, 0, 9, 1, 5, 2, 10, 4, 8, 6]
+        .into_iter()
+        .for_each(|hour| drop(drop_in(hour, &files[hour])));
     let mut log = watcher.until("Loaded", 12);
     drop_in(3, &files[3].replace(',', ";"));
     log += &watcher.until("Skip", 1);
     drop_in(4, &files[4].replace("JEJU", "ULSAN"));
     log += &watcher.until("its content differs", 1);
-    assert!(log.contains("_22.csv: it has no header") && !log.contains("_20.csv") && !log.contains("_21.csv"), "{log}");
+    assert!(
+        log.contains("_22.csv: it has no header")
+            && !log.contains("_20.csv")
+            && !log.contains("_21.csv"),
+        "{log}"
+    );
     for (mut file, rest) in [early, slow] {
         file.write_all(rest.as_bytes()).unwrap();
     }
@@ -286,18 +450,33 @@ fn a_watched_day_with_every_mishap_rolls_up_as_its_files_say() {
     watcher.until("Rolled up", 1);
 
     let mut expected: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
-    for line in files.iter().enumerate().filter(|(hour, _)| *hour != 22).flat_map(|(_, text)| text.lines().skip(1)) {
+    for line in files
+        .iter()
+        .enumerate()
+        .filter(|(hour, _)| *hour != 22)
+        .flat_map(|(_, text)| text.lines().skip(1))
+    {
         let cells: Vec<_> = line.split(',').collect();
-        expected.entry(cells[0]).or_default().push(cells[2].parse().unwrap());
+        expected
+            .entry(cells[0])
+            .or_default()
+            .push(cells[2].parse().unwrap());
     }
-    let mut csv = csv::Reader::from_path(world.path("bucket/feeds/marine/marine_observation_20261201.csv")).unwrap();
+    let mut csv =
+        csv::Reader::from_path(world.path("bucket/feeds/marine/marine_observation_20261201.csv"))
+            .unwrap();
     let in_file: Vec<BTreeMap<String, String>> = csv.deserialize().map(Result::unwrap).collect();
     let in_table = world.sql("FROM marine_observation_daily ORDER BY station_id");
     assert_eq!((in_file.len(), in_table.as_array().unwrap().len()), (5, 5));
     for (place, (station, heat)) in expected.into_iter().enumerate() {
-        let (row, stored) = (&in_file[place], &in_table[place]);
-        assert_eq!([&row["station_id"], &row["readings"], &row["missing_hours"]], [station, "138", "22"]);
-        let (mean, most) = (heat.iter().sum::<f64>() / 138.0, heat.into_iter().fold(f64::MIN, f64::max));
+        let row = &in_file[place];
+        let stored = &in_table[place];
+        assert_eq!(
+            [&row["station_id"], &row["readings"], &row["missing_hours"]],
+            [station, "138", "22"]
+        );
+        let mean = heat.iter().sum::<f64>() / 138.0;
+        let most = heat.into_iter().fold(f64::MIN, f64::max);
         for (column, value) in [("avg_water_temp_c", mean), ("max_water_temp_c", most)] {
             assert!(
                 (row[column].parse::<f64>().unwrap() - value).abs() < 6e-4
@@ -309,21 +488,47 @@ fn a_watched_day_with_every_mishap_rolls_up_as_its_files_say() {
 
 #[test]
 fn the_tutorials_feed_works_with_no_code() {
-    let (world, page) = (World::default(), include_str!("../../docs/feeds.md"));
-    let block = |kind: &str| page.split(&format!("```{kind}\n")).nth(1).unwrap().split("```").next().unwrap();
+    let world = World::default();
+    let page = include_str!("../../docs/feeds.md");
+    let block = |kind: &str| {
+        page.split(&format!("```{kind}\n"))
+            .nth(1)
+            .unwrap()
+            .split("```")
+            .next()
+            .unwrap()
+    };
     world.write("feeds/sales.toml", block("toml"));
-    world.write("매출_2026-12-01.csv", seongbun_sheet::named_encoding("cp949").unwrap().encode(block("csv")).0);
-    for command in
-        page.lines().filter_map(|line| line.strip_prefix("seongbun feeds ")).filter(|line| line.contains(" sales "))
+    world.write(
+        "매출_2026-12-01.csv",
+        seongbun_sheet::named_encoding("cp949")
+            .unwrap()
+            .encode(block("csv"))
+            .0,
+    );
+    for command in page
+        .lines()
+        .filter_map(|line| line.strip_prefix("seongbun feeds "))
+        .filter(|line| line.contains(" sales "))
     {
-        world.cli(&[vec!["feeds"], command.split(' ').collect()].concat()).ok();
+        world
+            .cli(&[vec!["feeds"], command.split(' ').collect()].concat())
+            .ok();
     }
-    let written = std::fs::read_to_string(world.path("bucket/feeds/sales/sales_20261201.csv")).unwrap();
+    let written =
+        std::fs::read_to_string(world.path("bucket/feeds/sales/sales_20261201.csv")).unwrap();
     assert_eq!(written.trim_start_matches('\u{feff}'), block("text"));
 
-    world.write("feeds/sales.toml", block("toml").replace("\"integer\", min = 0", "\"number\", min = 0"));
-    let made = world.cli(&["feeds", "generate", "sales", "--date", "2026-12-02"]).ok();
-    world.cli(&["feeds", "ingest", "sales", made.trim()]).fails(1, "give the column or the table a new name");
+    world.write(
+        "feeds/sales.toml",
+        block("toml").replace("\"integer\", min = 0", "\"number\", min = 0"),
+    );
+    let made = world
+        .cli(&["feeds", "generate", "sales", "--date", "2026-12-02"])
+        .ok();
+    world
+        .cli(&["feeds", "ingest", "sales", made.trim()])
+        .fails(1, "give the column or the table a new name");
     for (old, new, message) in [
         ("Asia/Seoul", "Seoul", "not a time zone"),
         ("key =", "keys =", "unknown field"),
@@ -337,14 +542,33 @@ fn the_tutorials_feed_works_with_no_code() {
 
 #[test]
 fn a_rollups_file_keeps_text_as_text_and_numbers_as_numbers() {
-    let (world, page) = (World::default(), include_str!("../../docs/feeds.md"));
-    let feed = page.split("```toml\n").nth(1).unwrap().split("sql = ").next().unwrap();
-    let sql = "SELECT goods_no, -units AS owed, nullif(won, 0) AS won FROM store_sales ORDER BY units";
-    world.write("feeds/sales.toml", format!("{feed}sql = {sql:?}").replace("cp949", "utf-8"));
-    let rows =
-        "매장,상품번호,수량,금액,판매일\n가,=1+1,1,0,2026-12-01\n가,\"@a,b\",2,5,2026-12-01\n가,-inf,3,7,2026-12-01\n";
-    world.cli(&["feeds", "ingest", "sales", &world.write("매출_2026-12-01.csv", rows)]).ok();
-    world.cli(&["feeds", "rollup", "sales", "--date", "2026-12-01"]).ok();
+    let world = World::default();
+    let page = include_str!("../../docs/feeds.md");
+    let feed = page
+        .split("```toml\n")
+        .nth(1)
+        .unwrap()
+        .split("sql = ")
+        .next()
+        .unwrap();
+    let sql =
+        "SELECT goods_no, -units AS owed, nullif(won, 0) AS won FROM store_sales ORDER BY units";
+    world.write(
+        "feeds/sales.toml",
+        format!("{feed}sql = {sql:?}").replace("cp949", "utf-8"),
+    );
+    let rows = "매장,상품번호,수량,금액,판매일\n가,=1+1,1,0,2026-12-01\n가,\"@a,b\",2,5,2026-12-01\n가,-inf,3,7,2026-12-01\n";
+    world
+        .cli(&[
+            "feeds",
+            "ingest",
+            "sales",
+            &world.write("매출_2026-12-01.csv", rows),
+        ])
+        .ok();
+    world
+        .cli(&["feeds", "rollup", "sales", "--date", "2026-12-01"])
+        .ok();
     assert_eq!(
         std::fs::read_to_string(world.path("bucket/feeds/sales/sales_20261201.csv")).unwrap(),
         "\u{feff}batch_date,goods_no,owed,won\n2026-12-01,'=1+1,-1,\n2026-12-01,\"'@a,b\",-2,5\n2026-12-01,'-inf,-3,7\n"

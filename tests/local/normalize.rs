@@ -17,38 +17,87 @@ use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
 
 fn label(text: &str) -> NormalizeRequest {
-    NormalizeRequest { text: text.into(), ..Default::default() }
+    NormalizeRequest {
+        text: text.into(),
+        ..Default::default()
+    }
 }
 
 fn names(reply: &NormalizeResponse) -> Vec<&str> {
-    reply.ingredients.iter().map(|found| found.name.as_str()).collect()
+    reply
+        .ingredients
+        .iter()
+        .map(|found| found.name.as_str())
+        .collect()
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn an_answer_explains_itself_with_offsets_in_code_points() {
-    let (world, text) = (World::default(), "😀 정제수, 1,2-헥산디올(30,000ppm), 벤질살리실래이트, 판테노루루");
+    let world = World::default();
+    let text = "😀 정제수, 1,2-헥산디올(30,000ppm), 벤질살리실래이트, 판테노루루";
     let host = world.host();
-    let reply = host.normalizer().unwrap().normalize(label(text)).await.unwrap().into_inner();
-    assert_eq!(names(&reply), ["정제수", "1,2-헥산다이올", "벤질살리실레이트"]);
-    let [_, former, corrected] = reply.ingredients.as_slice() else { unreachable!() };
+    let reply = host
+        .normalizer()
+        .unwrap()
+        .normalize(label(text))
+        .await
+        .unwrap()
+        .into_inner();
     assert_eq!(
-        (former.r#match(), former.position, former.start, former.end, former.text.as_str()),
+        names(&reply),
+        ["정제수", "1,2-헥산다이올", "벤질살리실레이트"]
+    );
+    let [_, former, corrected] = reply.ingredients.as_slice() else {
+        unreachable!()
+    };
+    assert_eq!(
+        (
+            former.r#match(),
+            former.position,
+            former.start,
+            former.end,
+            former.text.as_str()
+        ),
         (Match::FormerName, 2, 7, 15, "1,2-헥산디올")
     );
-    assert_eq!(former.concentration, Some(Concentration { value: 30_000.0, unit: "ppm".into(), ..Default::default() }));
+    assert_eq!(
+        former.concentration,
+        Some(Concentration {
+            value: 30_000.0,
+            unit: "ppm".into(),
+            ..Default::default()
+        })
+    );
     let facts = corrected.facts.as_ref().unwrap();
     assert_eq!(
-        (corrected.r#match(), facts.inci_name.as_str(), facts.allergen(), facts.eu_annex()),
-        (Match::Corrected, "BENZYL SALICYLATE", Listed::Yes, Listed::Yes)
+        (
+            corrected.r#match(),
+            facts.inci_name.as_str(),
+            facts.allergen(),
+            facts.eu_annex()
+        ),
+        (
+            Match::Corrected,
+            "BENZYL SALICYLATE",
+            Listed::Yes,
+            Listed::Yes
+        )
     );
     assert_eq!(reply.unknown[0].text, "판테노루루");
     assert!(reply.reference.unwrap().built_in_list && !reply.complete);
 
     for query in ["7732-18-5", "aqua", "정제수"] {
         assert_eq!(
-            host.normalizer().unwrap().look_up(LookUpRequest { query: query.into() }).await.unwrap().get_ref().entries
-                [0]
-            .name,
+            host.normalizer()
+                .unwrap()
+                .look_up(LookUpRequest {
+                    query: query.into()
+                })
+                .await
+                .unwrap()
+                .get_ref()
+                .entries[0]
+                .name,
             "정제수"
         );
     }
@@ -56,69 +105,186 @@ async fn an_answer_explains_itself_with_offsets_in_code_points() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn all_25_allergens_are_flagged_with_nothing_imported() {
-    let list = built_in::lists().into_iter().find(|list| list.id == KOREAN_ALLERGENS).unwrap();
-    let text = list.entries.iter().map(|entry| entry.names[0].as_str()).collect::<Vec<_>>().join(", ") + ", 정제수";
+    let list = built_in::lists()
+        .into_iter()
+        .find(|list| list.id == KOREAN_ALLERGENS)
+        .unwrap();
+    let text = list
+        .entries
+        .iter()
+        .map(|entry| entry.names[0].as_str())
+        .collect::<Vec<_>>()
+        .join(", ")
+        + ", 정제수";
     let world = World::default();
     let host = world.host();
-    let request = NormalizeBatchRequest { labels: vec![label(&text)], summaries_only: true, ..Default::default() };
-    let reply = host.normalizer().unwrap().normalize_batch(request).await.unwrap().into_inner();
+    let request = NormalizeBatchRequest {
+        labels: vec![label(&text)],
+        summaries_only: true,
+        ..Default::default()
+    };
+    let reply = host
+        .normalizer()
+        .unwrap()
+        .normalize_batch(request)
+        .await
+        .unwrap()
+        .into_inner();
     let summary = &reply.summaries[0];
     assert_eq!(reply.names[summary.ingredients[25] as usize], "정제수");
-    assert_eq!((summary.allergens.len(), summary.ingredients.len()), (25, 26));
+    assert_eq!(
+        (summary.allergens.len(), summary.ingredients.len()),
+        (25, 26)
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_reply_and_its_summary_give_the_same_doubts_and_allergens() {
     let world = World::default();
     let host = world.host();
-    let text = "😀 정제수, 멘톨(<0.1%), 향료(시트랄 포함)\n※ 쿠마린에 민감하면 주의하세요\n탤크 무첨가";
+    let text =
+        "😀 정제수, 멘톨(<0.1%), 향료(시트랄 포함)\n※ 쿠마린에 민감하면 주의하세요\n탤크 무첨가";
     let mut normalizer = host.normalizer().unwrap();
-    let reply = normalizer.normalize(label(text)).await.unwrap().into_inner();
+    let reply = normalizer
+        .normalize(label(text))
+        .await
+        .unwrap()
+        .into_inner();
     assert_eq!(names(&reply), ["정제수", "멘톨", "향료", "시트랄"]);
-    assert_eq!(reply.ingredients.iter().map(|item| item.declared).collect::<Vec<_>>(), [false, false, false, true]);
-    assert_eq!(reply.ingredients[1].concentration.as_ref().unwrap().bound(), Bound::Below);
-    let mentions: Vec<_> = reply.mentions.iter().map(|item| (item.name.as_str(), item.start, item.reason())).collect();
-    assert_eq!(mentions, [("쿠마린", 31, Reason::Footnote), ("탤크", 47, Reason::FreeFrom)]);
-    let doubt = Doubt { cause: Cause::MentionedOutside.into(), text: "쿠마린".into(), start: 31, end: 34 };
+    assert_eq!(
+        reply
+            .ingredients
+            .iter()
+            .map(|item| item.declared)
+            .collect::<Vec<_>>(),
+        [false, false, false, true]
+    );
+    assert_eq!(
+        reply.ingredients[1].concentration.as_ref().unwrap().bound(),
+        Bound::Below
+    );
+    let mentions: Vec<_> = reply
+        .mentions
+        .iter()
+        .map(|item| (item.name.as_str(), item.start, item.reason()))
+        .collect();
+    assert_eq!(
+        mentions,
+        [
+            ("쿠마린", 31, Reason::Footnote),
+            ("탤크", 47, Reason::FreeFrom)
+        ]
+    );
+    let doubt = Doubt {
+        cause: Cause::MentionedOutside.into(),
+        text: "쿠마린".into(),
+        start: 31,
+        end: 34,
+    };
     assert_eq!((reply.complete, &reply.doubts), (false, &vec![doubt]));
-    let allergens: Vec<_> =
-        reply.allergens.iter().map(|item| (item.name.as_str(), item.presence(), item.lists.join(" "))).collect();
+    let allergens: Vec<_> = reply
+        .allergens
+        .iter()
+        .map(|item| (item.name.as_str(), item.presence(), item.lists.join(" ")))
+        .collect();
     let expected = [
         ("멘톨", Presence::MainFormula, "eu-allergens".to_owned()),
-        ("시트랄", Presence::MainFormula, "eu-allergens kr-allergens".to_owned()),
-        ("쿠마린", Presence::Mentioned, "eu-allergens kr-allergens".to_owned()),
+        (
+            "시트랄",
+            Presence::MainFormula,
+            "eu-allergens kr-allergens".to_owned(),
+        ),
+        (
+            "쿠마린",
+            Presence::Mentioned,
+            "eu-allergens kr-allergens".to_owned(),
+        ),
     ];
     assert_eq!(allergens, expected);
 
-    let labels = vec![label(text), label("정제수, 글리세린"), label(&"가".repeat(90_000))];
-    let request = NormalizeBatchRequest { labels, summaries_only: true, ..Default::default() };
-    let batch = normalizer.normalize_batch(request).await.unwrap().into_inner();
+    let labels = vec![
+        label(text),
+        label("정제수, 글리세린"),
+        label(&"가".repeat(90_000)),
+    ];
+    let request = NormalizeBatchRequest {
+        labels,
+        summaries_only: true,
+        ..Default::default()
+    };
+    let batch = normalizer
+        .normalize_batch(request)
+        .await
+        .unwrap()
+        .into_inner();
     let summary = &batch.summaries[0];
-    assert_eq!((&summary.doubts, &summary.label_allergens), (&reply.doubts, &reply.allergens));
-    assert_eq!(summary.allergens.iter().map(|&place| &batch.names[place as usize]).collect::<Vec<_>>(), ["시트랄"]);
-    assert_eq!(batch.summaries.iter().map(|summary| summary.complete).collect::<Vec<_>>(), [false, true, false]);
+    assert_eq!(
+        (&summary.doubts, &summary.label_allergens),
+        (&reply.doubts, &reply.allergens)
+    );
+    assert_eq!(
+        summary
+            .allergens
+            .iter()
+            .map(|&place| &batch.names[place as usize])
+            .collect::<Vec<_>>(),
+        ["시트랄"]
+    );
+    assert_eq!(
+        batch
+            .summaries
+            .iter()
+            .map(|summary| summary.complete)
+            .collect::<Vec<_>>(),
+        [false, true, false]
+    );
 }
 
 #[test]
 fn the_table_and_the_sheet_show_allergens_and_doubts() {
     let world = World::default();
-    let table = world.cli(&["normalize", "정제수, 리모넨, 글리세린 등"]).ok();
-    assert!(table.contains("리모넨 (main formula: eu-allergens, kr-allergens)"), "{table}");
-    assert!(table.contains("NOT COMPLETE") && table.contains("cut off: 등"), "{table}");
+    let table = world
+        .cli(&["normalize", "정제수, 리모넨, 글리세린 등"])
+        .ok();
+    assert!(
+        table.contains("리모넨 (main formula: eu-allergens, kr-allergens)"),
+        "{table}"
+    );
+    assert!(
+        table.contains("NOT COMPLETE") && table.contains("cut off: 등"),
+        "{table}"
+    );
     let sheet = world.write("in.csv", "전성분\n\"정제수, 멘톨, 모르는말\"\n");
     let printed = world.cli(&["normalize", "--file", &sheet]).ok();
-    assert!(printed.contains(",complete,doubts,label_allergens"), "{printed}");
-    assert!(printed.contains(",false,unknown piece: 모르는말,멘톨 (main formula: eu-allergens)"), "{printed}");
+    assert!(
+        printed.contains(",complete,doubts,label_allergens"),
+        "{printed}"
+    );
+    assert!(
+        printed.contains(",false,unknown piece: 모르는말,멘톨 (main formula: eu-allergens)"),
+        "{printed}"
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_label_that_is_too_long_fails_only_itself() {
-    let (world, labels) = (World::default(), ["정제수", &"가".repeat(90_000), "Glycerin"].map(label));
+    let world = World::default();
+    let labels = ["정제수", &"가".repeat(90_000), "Glycerin"].map(label);
     let host = world.host();
     let mut normalizer = host.normalizer().unwrap();
-    assert_eq!(normalizer.normalize(labels[1].clone()).await.unwrap_err().code(), Code::OutOfRange);
+    assert_eq!(
+        normalizer
+            .normalize(labels[1].clone())
+            .await
+            .unwrap_err()
+            .code(),
+        Code::OutOfRange
+    );
     let batch = normalizer
-        .normalize_batch(NormalizeBatchRequest { labels: labels.to_vec(), ..Default::default() })
+        .normalize_batch(NormalizeBatchRequest {
+            labels: labels.to_vec(),
+            ..Default::default()
+        })
         .await
         .unwrap()
         .into_inner()
@@ -132,7 +298,10 @@ async fn a_label_that_is_too_long_fails_only_itself() {
         .await
         .unwrap();
     assert_eq!(batch, stream);
-    assert_eq!((names(&batch[0]), names(&batch[2])), (vec!["정제수"], vec!["글리세린"]));
+    assert_eq!(
+        (names(&batch[0]), names(&batch[2])),
+        (vec!["정제수"], vec!["글리세린"])
+    );
     assert!(batch[1].error.contains("262144"));
 }
 
@@ -140,19 +309,46 @@ async fn a_label_that_is_too_long_fails_only_itself() {
 fn each_line_gets_its_answer_and_a_sheet_its_columns() {
     let world = World::default();
     let input = "\u{feff}{\"ingredients\": \"정제수\"}\r\nnot json\n\n{\"Name\": \"세럼\", \"Ingredients\": \"[크림] 정제수, 스쿠알란 [세럼] 정제수, 판테놀\"}";
-    let printed = ended(world.command("seongbun").args(["normalize", "--jsonl"]), input).ok();
-    let answers: Vec<Value> = printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let printed = ended(
+        world.command("seongbun").args(["normalize", "--jsonl"]),
+        input,
+    )
+    .ok();
+    let answers: Vec<Value> = printed
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
     assert_eq!(
-        (answers.len(), &answers[0]["ingredients"][0]["name"], &answers[3]["ingredients"][1]["name"]),
+        (
+            answers.len(),
+            &answers[0]["ingredients"][0]["name"],
+            &answers[3]["ingredients"][1]["name"]
+        ),
         (4, &json!("정제수"), &json!("판테놀"))
     );
-    assert!(answers[1]["error"].as_str().unwrap().starts_with("line 2: ") && answers[1]["ingredients"] == json!([]));
+    assert!(
+        answers[1]["error"]
+            .as_str()
+            .unwrap()
+            .starts_with("line 2: ")
+            && answers[1]["ingredients"] == json!([])
+    );
 
-    let sheet = world.write("in.csv", "메모,전성분\n=1+1,\"정제수, 벤질살리실래이트, 모르는말\"\n");
-    world.cli(&["normalize", "--file", &sheet, "--out", "out.xlsx"]).ok();
-    let table = seongbun_sheet::read("out.xlsx", &std::fs::read(world.path("out.xlsx")).unwrap(), "", |_| true)
-        .unwrap()
-        .remove(0);
+    let sheet = world.write(
+        "in.csv",
+        "메모,전성분\n=1+1,\"정제수, 벤질살리실래이트, 모르는말\"\n",
+    );
+    world
+        .cli(&["normalize", "--file", &sheet, "--out", "out.xlsx"])
+        .ok();
+    let table = seongbun_sheet::read(
+        "out.xlsx",
+        &std::fs::read(world.path("out.xlsx")).unwrap(),
+        "",
+        |_| true,
+    )
+    .unwrap()
+    .remove(0);
     assert_eq!(
         table.rows[0].cells[..7],
         [
@@ -165,15 +361,23 @@ fn each_line_gets_its_answer_and_a_sheet_its_columns() {
             "모르는말"
         ]
     );
-    assert!(world.cli(&["normalize", "--file", &sheet]).ok().contains("\n'=1+1,"));
+    assert!(
+        world
+            .cli(&["normalize", "--file", &sheet])
+            .ok()
+            .contains("\n'=1+1,")
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn reloads_under_load_fail_no_request_mix_no_versions_and_survive_a_broken_table() {
-    let (world, grpc, http) = (World::default().with("reload_seconds", 0.02), free_address(), free_address());
+    let world = World::default().with("reload_seconds", 0.02);
+    let grpc = free_address();
+    let http = free_address();
     let _server = Process::serving(&mut world.command("seongbun-normalizer"), &grpc, &http);
     let world = world.with("normalizer", grpc);
-    let (host, lake) = (world.host(), world.lake());
+    let host = world.host();
+    let lake = world.lake();
     // As another tool would: straight into the table.
     let define = async |name: &str, match_type: &str| {
         let rule = |raw: &str, fix: &str| Typo {
@@ -189,20 +393,34 @@ async fn reloads_under_load_fail_no_request_mix_no_versions_and_survive_a_broken
             .write_rows(vec![rule("첫째말", name), rule("둘째말", name)])
             .await
             .unwrap();
-        lake.commit(None, vec![Change::rows(&TYPO_MAP, Remove::All, files)]).await.unwrap();
+        lake.commit(None, vec![Change::rows(&TYPO_MAP, Remove::All, files)])
+            .await
+            .unwrap();
     };
-    let ask =
-        async || host.normalizer().unwrap().normalize(label("첫째말, 정제수, 둘째말")).await.unwrap().into_inner();
+    let ask = async || {
+        host.normalizer()
+            .unwrap()
+            .normalize(label("첫째말, 정제수, 둘째말"))
+            .await
+            .unwrap()
+            .into_inner()
+    };
     let until = async |holds: &dyn Fn(&NormalizeResponse) -> bool| while !holds(&ask().await) {};
 
-    let (done, mut answers) = (tokio_util::sync::CancellationToken::new(), BTreeMap::new());
+    let done = tokio_util::sync::CancellationToken::new();
+    let mut answers = BTreeMap::new();
     let load = async {
         while !done.is_cancelled() {
             for reply in futures::future::join_all((0..8).map(|_| ask())).await {
                 let answer = names(&reply).join(" ");
                 // One name for both words leaves two ingredients, and a mix of two versions three.
                 assert!(reply.ingredients.len() < 3, "{answer}");
-                assert_eq!(*answers.entry(reply.reference.unwrap().version).or_insert(answer.clone()), answer);
+                assert_eq!(
+                    *answers
+                        .entry(reply.reference.unwrap().version)
+                        .or_insert(answer.clone()),
+                    answer
+                );
             }
         }
     };
@@ -215,11 +433,26 @@ async fn reloads_under_load_fail_no_request_mix_no_versions_and_survive_a_broken
     });
     assert!(answers.len() >= 3, "{answers:?}");
 
-    let pinned =
-        host.reference().unwrap().pin(PinRequest::default()).await.unwrap().into_inner().reference.unwrap().version;
+    let pinned = host
+        .reference()
+        .unwrap()
+        .pin(PinRequest::default())
+        .await
+        .unwrap()
+        .into_inner()
+        .reference
+        .unwrap()
+        .version;
     define("판테놀", "no such type").await;
     let mut health = HealthClient::new(host.channel("normalizer").unwrap());
-    while health.check(HealthCheckRequest { service: "seongbun.reference".into() }).await.unwrap().get_ref().status()
+    while health
+        .check(HealthCheckRequest {
+            service: "seongbun.reference".into(),
+        })
+        .await
+        .unwrap()
+        .get_ref()
+        .status()
         != ServingStatus::NotServing
     {
         tokio::time::sleep(Duration::from_millis(10)).await;
@@ -246,7 +479,10 @@ async fn reloads_under_load_fail_no_request_mix_no_versions_and_survive_a_broken
     let reply = replica
         .normalizer()
         .unwrap()
-        .normalize(NormalizeRequest { reference_version: pinned, ..label("첫째말") })
+        .normalize(NormalizeRequest {
+            reference_version: pinned,
+            ..label("첫째말")
+        })
         .await
         .unwrap();
     assert_eq!(names(reply.get_ref()), ["베타인"]);

@@ -22,11 +22,26 @@ async fn undisturbed(crawls: &[Vec<Value>]) -> State {
 }
 
 /// Starts a batch, and kills a service as a stage begins. Gives the summary, if one came.
-async fn run_and_kill(cluster: &mut Cluster, date: &str, stage: Stage, victim: &str) -> Option<Summary> {
-    let mut events = cluster.world.host().coordinator().unwrap().run_batch(batch(date)).await.unwrap().into_inner();
+async fn run_and_kill(
+    cluster: &mut Cluster,
+    date: &str,
+    stage: Stage,
+    victim: &str,
+) -> Option<Summary> {
+    let mut events = cluster
+        .world
+        .host()
+        .coordinator()
+        .unwrap()
+        .run_batch(batch(date))
+        .await
+        .unwrap()
+        .into_inner();
     loop {
         match events.message().await.ok()??.event? {
-            Event::Stage(report) if report.stage() == stage && report.outcome() == Outcome::Running => {
+            Event::Stage(report)
+                if report.stage() == stage && report.outcome() == Outcome::Running =>
+            {
                 cluster.kill(victim)
             }
             Event::Summary(summary) => return Some(*summary),
@@ -37,16 +52,32 @@ async fn run_and_kill(cluster: &mut Cluster, date: &str, stage: Stage, victim: &
 
 #[tokio::test(flavor = "multi_thread")]
 async fn separate_processes_give_the_same_rows_and_stop_gracefully() {
-    let (mut cluster, crawls) = (Cluster::start(World::default(), 1), two_crawls());
+    let mut cluster = Cluster::start(World::default(), 1);
+    let crawls = two_crawls();
     for (day, records) in (1..).zip(&crawls) {
-        cluster.world.publish(&format!("2026-01-0{day}"), records).await;
+        cluster
+            .world
+            .publish(&format!("2026-01-0{day}"), records)
+            .await;
     }
-    assert_eq!(State::of(&cluster.world.lake()).await, undisturbed(&crawls).await);
-    assert!(cluster.world.cli(&["explain", "G3"]).ok().contains("! ALLERGEN"));
+    assert_eq!(
+        State::of(&cluster.world.lake()).await,
+        undisturbed(&crawls).await
+    );
+    assert!(
+        cluster
+            .world
+            .cli(&["explain", "G3"])
+            .ok()
+            .contains("! ALLERGEN")
+    );
 
     let host = cluster.world.host();
     for ((peer, _), process) in &mut cluster.processes {
-        let health = HealthClient::new(host.channel(peer).unwrap()).check(HealthCheckRequest::default()).await.unwrap();
+        let health = HealthClient::new(host.channel(peer).unwrap())
+            .check(HealthCheckRequest::default())
+            .await
+            .unwrap();
         assert_eq!(health.get_ref().status(), ServingStatus::Serving);
         process.signal("TERM");
         assert!(process.0.wait().unwrap().success(), "{peer}");
@@ -62,8 +93,8 @@ async fn batches_converge_after_each_service_is_killed_in_its_stage() {
         (Stage::Silver, "dq_api"),
         (Stage::Silver, "coordinator"),
     ];
-    let (mut cluster, crawls) =
-        (Cluster::start(World::default(), 1), Vec::from_iter((0..5).map(|day| listings(day..day + 4))));
+    let mut cluster = Cluster::start(World::default(), 1);
+    let crawls = Vec::from_iter((0..5).map(|day| listings(day..day + 4)));
     for ((day, records), (stage, victim)) in (1..).zip(&crawls).zip(victims) {
         let date = format!("2026-01-0{day}");
         cluster.world.crawl(&date.replace('-', ""), records).await;
@@ -71,25 +102,44 @@ async fn batches_converge_after_each_service_is_killed_in_its_stage() {
         one_batch_in_silver(&cluster.world.lake()).await;
         cluster.revive();
         let again = cluster.world.run(&date).await;
-        assert!(matches!(again.outcome(), Outcome::Done | Outcome::NothingToDo), "{victim}: {}", again.message);
+        assert!(
+            matches!(again.outcome(), Outcome::Done | Outcome::NothingToDo),
+            "{victim}: {}",
+            again.message
+        );
     }
-    assert_eq!(State::of(&cluster.world.lake()).await, undisturbed(&crawls).await);
+    assert_eq!(
+        State::of(&cluster.world.lake()).await,
+        undisturbed(&crawls).await
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_batch_outlives_one_of_three_normalizers() {
-    let (mut cluster, records) = (Cluster::start(World::default(), 3), listings(0..2000));
+    let mut cluster = Cluster::start(World::default(), 3);
+    let records = listings(0..2000);
     cluster.world.crawl("20260101", &records).await;
-    let summary = run_and_kill(&mut cluster, "2026-01-01", Stage::Silver, "normalizer").await.unwrap();
-    assert_eq!(expect(summary, Outcome::Done, "").silver.unwrap().metrics["silver_ok"], 2000.0);
+    let summary = run_and_kill(&mut cluster, "2026-01-01", Stage::Silver, "normalizer")
+        .await
+        .unwrap();
+    assert_eq!(
+        expect(summary, Outcome::Done, "").silver.unwrap().metrics["silver_ok"],
+        2000.0
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn after_a_kill_the_next_run_does_not_wait_for_the_lease() {
     // A wait for this lease would outlast any test.
     let world = prepare(World::default().with("lease_seconds", 86_400), SECOND).await;
-    let run =
-        Process(world.command("seongbun").args(["run", "--batch-date", SECOND]).stderr(Stdio::null()).spawn().unwrap());
+    let run = Process(
+        world
+            .command("seongbun")
+            .args(["run", "--batch-date", SECOND])
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap(),
+    );
     let mut coordinator = world.host();
     while coordinator
         .coordinator()
@@ -105,6 +155,10 @@ async fn after_a_kill_the_next_run_does_not_wait_for_the_lease() {
     }
     drop(run);
     coordinator = world.host();
-    expect(seongbun_tests::world::run_on(&coordinator, batch("2026-01-05")).await, Outcome::Done, "");
+    expect(
+        seongbun_tests::world::run_on(&coordinator, batch("2026-01-05")).await,
+        Outcome::Done,
+        "",
+    );
     State::of(&world.lake()).await.logs_replay_to_silver();
 }

@@ -10,17 +10,28 @@ use seongbun_lake::{Micros, Row};
 fn product() -> impl Strategy<Value = Product> {
     let text = || of("[a가]{0,3}");
     let stats = btree_map("[a가]", of(btree_map("[b나]", text(), 0..3)), 0..3);
-    let amount = (text(), of(0.0..9.0)).prop_map(|(unit, value)| Concentration { unit, value, ingredient: None });
-    (text(), of(vec("[c다]?", 0..3)), of(stats), of(vec(amount, 0..3)), of(any::<i64>())).prop_map(
-        |(category, allergens, review_stats, ingredient_concentrations, time)| Product {
-            category,
-            allergens,
-            review_stats,
-            ingredient_concentrations,
-            crawled_at: time.map(Micros),
-            ..Product::default()
-        },
+    let amount = (text(), of(0.0..9.0)).prop_map(|(unit, value)| Concentration {
+        unit,
+        value,
+        ingredient: None,
+    });
+    (
+        text(),
+        of(vec("[c다]?", 0..3)),
+        of(stats),
+        of(vec(amount, 0..3)),
+        of(any::<i64>()),
     )
+        .prop_map(
+            |(category, allergens, review_stats, ingredient_concentrations, time)| Product {
+                category,
+                allergens,
+                review_stats,
+                ingredient_concentrations,
+                crawled_at: time.map(Micros),
+                ..Product::default()
+            },
+        )
 }
 
 proptest! {

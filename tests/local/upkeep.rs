@@ -16,9 +16,12 @@ async fn a_rollback_restores_the_date_even_if_it_keeps_crashing_and_later_dates_
     let world = prepare(World::default(), SECOND).await;
     let first = State::of(&world.lake()).await;
     world.run(SECOND).await;
-    let (second, files) = (State::of(&world.lake()).await, world.files());
+    let second = State::of(&world.lake()).await;
+    let files = world.files();
     assert_eq!(
-        world.cli(&["--json", "rollback", "--to", FIRST, "--dry-run"]).json()["rows_removed"]["oliveyoung_silver_history"],
+        world
+            .cli(&["--json", "rollback", "--to", FIRST, "--dry-run"])
+            .json()["rows_removed"]["oliveyoung_silver_history"],
         4
     );
     assert_eq!(world.files(), files);
@@ -30,19 +33,39 @@ async fn a_rollback_restores_the_date_even_if_it_keeps_crashing_and_later_dates_
             .unwrap()
             .coordinator()
             .unwrap()
-            .rollback(RollbackRequest { to: FIRST.into(), ..Default::default() })
+            .rollback(RollbackRequest {
+                to: FIRST.into(),
+                ..Default::default()
+            })
             .await;
         env.stop().await;
         if !crash.happened() {
             break;
         }
     }
-    assert_eq!(State::of(&world.lake()).await, State { metrics: State::of(&world.lake()).await.metrics, ..first });
-    assert_eq!(world.lake().require(&CURRENT).await.unwrap().tagged("batch-2026-01-04"), None);
+    assert_eq!(
+        State::of(&world.lake()).await,
+        State {
+            metrics: State::of(&world.lake()).await.metrics,
+            ..first
+        }
+    );
+    assert_eq!(
+        world
+            .lake()
+            .require(&CURRENT)
+            .await
+            .unwrap()
+            .tagged("batch-2026-01-04"),
+        None
+    );
     let newest = world
         .files()
         .into_keys()
-        .filter(|path| path.to_string_lossy().contains("data_csv/oliveyoung_silver_current"))
+        .filter(|path| {
+            path.to_string_lossy()
+                .contains("data_csv/oliveyoung_silver_current")
+        })
         .max()
         .unwrap();
     assert!(std::fs::read_to_string(newest).unwrap().contains("G4"));
@@ -55,55 +78,87 @@ async fn a_rollback_restores_the_date_even_if_it_keeps_crashing_and_later_dates_
 async fn maintenance_deletes_only_our_own_old_files_that_nothing_needs() {
     let world = World::default().shared();
     for day in 1..=5 {
-        world.publish(&format!("2026-01-0{day}"), &listings(1..=day + 3)).await;
+        world
+            .publish(&format!("2026-01-0{day}"), &listings(1..=day + 3))
+            .await;
     }
     let lake = world.lake();
     let table = lake.require(&DQ_METRICS).await.unwrap();
-    let orphan = table.write_rows(vec![Metric::default()]).await.unwrap()[0].file_path().to_owned();
+    let orphan = table.write_rows(vec![Metric::default()]).await.unwrap()[0]
+        .file_path()
+        .to_owned();
     world.write("bucket/warehouse/another_team/data/old.parquet", "theirs");
     world.clock.advance(TimeDelta::days(40));
     let in_flight = table.write_rows(vec![Metric::default()]).await.unwrap();
-    let file =
-        std::fs::File::options().write(true).open(in_flight[0].file_path().trim_start_matches("file://")).unwrap();
+    let file = std::fs::File::options()
+        .write(true)
+        .open(in_flight[0].file_path().trim_start_matches("file://"))
+        .unwrap();
     file.set_modified(world.clock.now().into()).unwrap();
 
-    let (before, files) = (State::of(&lake).await, world.files());
+    let before = State::of(&lake).await;
+    let files = world.files();
     let maintain = async |dry_run| {
         world
             .host()
             .coordinator()
             .unwrap()
-            .maintain(MaintainRequest { dry_run, ..Default::default() })
+            .maintain(MaintainRequest {
+                dry_run,
+                ..Default::default()
+            })
             .await
             .unwrap()
             .into_inner()
             .tables
     };
-    assert!(maintain(true).await.iter().any(|table| table.files_deleted > 0));
+    assert!(
+        maintain(true)
+            .await
+            .iter()
+            .any(|table| table.files_deleted > 0)
+    );
     assert_eq!(world.files(), files);
     let done = maintain(false).await;
-    assert!(done.iter().any(|table| table.files_compacted > 0) && done.iter().any(|table| table.snapshots_expired > 0));
+    assert!(
+        done.iter().any(|table| table.files_compacted > 0)
+            && done.iter().any(|table| table.snapshots_expired > 0)
+    );
 
     assert_eq!(State::of(&lake).await, before);
     assert_eq!(lake.store().size(&orphan).await.unwrap(), None);
     let ours = |path: &std::path::Path| {
-        ["oliveyoung_db", "_seongbun"].iter().any(|name| path.starts_with(world.path("bucket/warehouse").join(name)))
+        ["oliveyoung_db", "_seongbun"]
+            .iter()
+            .any(|name| path.starts_with(world.path("bucket/warehouse").join(name)))
     };
     assert!(files.keys().all(|path| path.exists() || ours(path)));
-    lake.commit(None, vec![Change::rows(&DQ_METRICS, Remove::Nothing, in_flight)]).await.unwrap();
+    lake.commit(
+        None,
+        vec![Change::rows(&DQ_METRICS, Remove::Nothing, in_flight)],
+    )
+    .await
+    .unwrap();
     no_live_file_is_gone(&lake).await;
-    world.cli(&["rollback", "--to", "2026-01-02"]).fails(1, "its snapshot has expired");
+    world
+        .cli(&["rollback", "--to", "2026-01-02"])
+        .fails(1, "its snapshot has expired");
 
     // The newest batch can still be replaced, which takes its base.
     let world = world.with("recover_bundles", false);
-    assert_eq!(expect(world.run("2026-01-05").await, Outcome::Done, "").gold["products_new"], 1.0);
+    assert_eq!(
+        expect(world.run("2026-01-05").await, Outcome::Done, "").gold["products_new"],
+        1.0
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_shadow_run_reports_the_difference_and_leaves_the_live_lake_alone() {
     let world = prepare(World::default(), SECOND).await;
     let before = world.files();
-    let report = world.cli(&["--json", "run", "--shadow", "--batch-date", SECOND]).json();
+    let report = world
+        .cli(&["--json", "run", "--shadow", "--batch-date", SECOND])
+        .json();
     let expected = json!([
         { "kind": "the same", "products": 2, "examples": [] },
         { "kind": "only in the live lake", "products": 1, "examples": ["가람 크림 4번"] },

@@ -14,15 +14,29 @@ use seongbun_tests::*;
 
 /// Batches, a repeat, a lost lease, a rollback, a backfill and maintenance. Gives the lake after each part.
 async fn story(world: World) -> Vec<State> {
-    let (world, mut states) = (prepare(world, SECOND).await, Vec::new());
-    let pause = Pause::at(2, |target, what| target == Target::Catalog && what.contains("gold_product_change_log"));
+    let world = prepare(world, SECOND).await;
+    let mut states = Vec::new();
+    let pause = Pause::at(2, |target, what| {
+        target == Target::Catalog && what.contains("gold_product_change_log")
+    });
     let sleeper = Host::new(&world.env(Some("sleeper"), Some(pause.clone()))).unwrap();
     let (woken, ()) = tokio::join!(run_on(&sleeper, batch(SECOND)), async {
         pause.paused.cancelled().await;
-        world.cli(&["maintain"]).fails(1, "batch 2026-01-04 is running");
+        world
+            .cli(&["maintain"])
+            .fails(1, "batch 2026-01-04 is running");
         world.clock.advance(TimeDelta::minutes(2));
-        let request = seongbun_proto::coordinator::v1::RollbackRequest { to: FIRST.into(), ..Default::default() };
-        world.host().coordinator().unwrap().rollback(request).await.unwrap();
+        let request = seongbun_proto::coordinator::v1::RollbackRequest {
+            to: FIRST.into(),
+            ..Default::default()
+        };
+        world
+            .host()
+            .coordinator()
+            .unwrap()
+            .rollback(request)
+            .await
+            .unwrap();
         pause.wake.cancel();
     });
     expect(woken, Outcome::Failed, "the lease was lost");
@@ -30,28 +44,66 @@ async fn story(world: World) -> Vec<State> {
 
     expect(world.run(SECOND).await, Outcome::Done, "");
     expect(world.run(SECOND).await, Outcome::NothingToDo, "");
-    world.cli(&["backfill", "20260101", "--apply", "--confirm", "20260101", "--batch-date", "2026-01-02"]).ok();
+    world
+        .cli(&[
+            "backfill",
+            "20260101",
+            "--apply",
+            "--confirm",
+            "20260101",
+            "--batch-date",
+            "2026-01-02",
+        ])
+        .ok();
     world.clock.advance(TimeDelta::days(40));
-    let done = world.host().coordinator().unwrap().maintain(MaintainRequest::default()).await.unwrap().into_inner();
+    let done = world
+        .host()
+        .coordinator()
+        .unwrap()
+        .maintain(MaintainRequest::default())
+        .await
+        .unwrap()
+        .into_inner();
     assert!(done.tables.iter().any(|table| table.files_deleted > 0));
     no_live_file_is_gone(&world.lake()).await;
-    assert_eq!(world.sql("SELECT count(*) AS rows FROM oliveyoung_silver_history"), json!([{ "rows": 12 }]));
-    assert_eq!(world.cli(&["--json", "status"]).json()["attempts"][0]["kind"], "maintenance");
+    assert_eq!(
+        world.sql("SELECT count(*) AS rows FROM oliveyoung_silver_history"),
+        json!([{ "rows": 12 }])
+    );
+    assert_eq!(
+        world.cli(&["--json", "status"]).json()["attempts"][0]["kind"],
+        "maintenance"
+    );
     states.push(State::of(&world.lake()).await);
     states
 }
 
 async fn gives_what_sqlite_gives(catalog: Catalog) {
     let deployment = Deployment::start(catalog).await;
-    assert_eq!(story(deployment.world().await).await, story(World::default().shared()).await);
+    assert_eq!(
+        story(deployment.world().await).await,
+        story(World::default().shared()).await
+    );
 }
 
 /// These commit history, error and current one by one.
 async fn survives_a_crash_between_silvers_tables(catalog: Catalog) {
     let deployment = Deployment::start(catalog).await;
-    let counts = |target, what: &str| target == Target::Catalog && what == "oliveyoung_silver_error";
-    let sweep = Sweep { counts, every: 1, date: SECOND, is_atomic: false, graph: None };
-    assert_eq!(sweep.run(async || prepare(deployment.world().await, SECOND).await).await, 4);
+    let counts =
+        |target, what: &str| target == Target::Catalog && what == "oliveyoung_silver_error";
+    let sweep = Sweep {
+        counts,
+        every: 1,
+        date: SECOND,
+        is_atomic: false,
+        graph: None,
+    };
+    assert_eq!(
+        sweep
+            .run(async || prepare(deployment.world().await, SECOND).await)
+            .await,
+        4
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -76,12 +128,28 @@ async fn rest() {
 async fn a_large_file_reaches_s3_whole_or_not_at_all() {
     let deployment = Deployment::start(Catalog::Rest).await;
     let world = deployment.world().await;
-    let (lake, location) = (world.lake(), format!("{}/large.csv", world.settings["bucket"]));
+    let lake = world.lake();
+    let location = format!("{}/large.csv", world.settings["bucket"]);
     let chunks = || (0..23).map(|place| vec![place; 1_000_003]);
-    let broken = chunks().map(Ok).chain([Err(Kind::Internal.error("the rows broke off"))]);
-    let error = lake.store().put_chunks(&location, stream::iter(broken)).await.unwrap_err();
-    assert_eq!((error.message.as_str(), lake.store().size(&location).await.unwrap()), ("the rows broke off", None));
+    let broken = chunks()
+        .map(Ok)
+        .chain([Err(Kind::Internal.error("the rows broke off"))]);
+    let error = lake
+        .store()
+        .put_chunks(&location, stream::iter(broken))
+        .await
+        .unwrap_err();
+    assert_eq!(
+        (
+            error.message.as_str(),
+            lake.store().size(&location).await.unwrap()
+        ),
+        ("the rows broke off", None)
+    );
 
-    lake.store().put_chunks(&location, stream::iter(chunks().map(Ok))).await.unwrap();
+    lake.store()
+        .put_chunks(&location, stream::iter(chunks().map(Ok)))
+        .await
+        .unwrap();
     assert!(lake.store().get(&location).await.unwrap() == Vec::from_iter(chunks()).concat());
 }

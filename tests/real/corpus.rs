@@ -13,11 +13,18 @@ use seongbun_tests::world::{binary_path, ended};
 use seongbun_tests::*;
 
 fn corpus(name: &str) -> String {
-    format!("{}/{name}", std::env::var("CORPUS").expect("set CORPUS to the corpus's folder"))
+    format!(
+        "{}/{name}",
+        std::env::var("CORPUS").expect("set CORPUS to the corpus's folder")
+    )
 }
 
 fn lines(name: &str) -> Vec<Value> {
-    std::fs::read_to_string(corpus(name)).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    std::fs::read_to_string(corpus(name))
+        .unwrap()
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 fn tool(name: &str) -> Command {
@@ -30,7 +37,9 @@ fn loaded(list: &str, dictionaries: bool) -> World {
     let world = World::default();
     world.cli(&["reference", "import", &corpus(list)]).ok();
     if dictionaries {
-        world.cli(&["reference", "sync", &corpus("dictionaries")]).ok();
+        world
+            .cli(&["reference", "sync", &corpus("dictionaries")])
+            .ok();
     }
     world
 }
@@ -41,50 +50,85 @@ async fn january_and_july_run_from_bronze_to_the_graph() {
     let world = graph.attach(loaded("reference/ingredients.csv", true));
     for month in ["01", "07"] {
         let mut make = tool("make-bronze");
-        make.arg(corpus(&format!("products/oliveyoung-2026-{month}.jsonl"))).arg(world.path("bucket"));
+        make.arg(corpus(&format!("products/oliveyoung-2026-{month}.jsonl")))
+            .arg(world.path("bucket"));
         ended(make.args(["--run-id", &format!("2026{month}27")]), "").ok();
-        world.cli(&["run", "--batch-date", &format!("2026-{month}-30")]).ok();
+        world
+            .cli(&["run", "--batch-date", &format!("2026-{month}-30")])
+            .ok();
         graph.equals_silver(&world).await;
     }
     let state = State::of(&world.lake()).await;
     assert_eq!(state.current.len() + state.rejected(), 2719);
     assert!(
         state.current.len() >= 2000
-            && state.errors.iter().all(|row| row.residual_text.as_ref().is_some_and(|text| !text.is_empty()))
+            && state.errors.iter().all(|row| row
+                .residual_text
+                .as_ref()
+                .is_some_and(|text| !text.is_empty()))
     );
-    let july = state.changes.iter().filter(|row| row.batch_date == state.current[0].batch_date);
+    let july = state
+        .changes
+        .iter()
+        .filter(|row| row.batch_date == state.current[0].batch_date);
     assert_eq!(
-        july.clone().filter_map(|row| row.change_type.as_deref()).unique().sorted().collect_vec(),
+        july.clone()
+            .filter_map(|row| row.change_type.as_deref())
+            .unique()
+            .sorted()
+            .collect_vec(),
         ["CHANGED", "NEW", "REMOVED"]
     );
-    assert!(july.into_iter().all(|row| row.product_ingredients.as_ref().is_some_and(|names| !names.is_empty())));
+    assert!(july.into_iter().all(|row| {
+        row.product_ingredients
+            .as_ref()
+            .is_some_and(|names| !names.is_empty())
+    }));
     state.logs_replay_to_silver();
 
-    let known: usize = state.current.iter().flat_map(|row| &row.product_ingredients).map(Vec::len).sum();
-    let unknown: usize = state.errors.iter().flat_map(|row| &row.unknown_pieces).map(Vec::len).sum();
+    let known: usize = state
+        .current
+        .iter()
+        .flat_map(|row| &row.product_ingredients)
+        .map(Vec::len)
+        .sum();
+    let unknown: usize = state
+        .errors
+        .iter()
+        .flat_map(|row| &row.unknown_pieces)
+        .map(Vec::len)
+        .sum();
     assert!(known as f64 / (known + unknown) as f64 >= 0.995);
 
     let before = world.files();
-    assert!(world.cli(&["run", "--batch-date", "2026-07-30"]).ok().contains("nothing was written"));
+    assert!(
+        world
+            .cli(&["run", "--batch-date", "2026-07-30"])
+            .ok()
+            .contains("nothing was written")
+    );
     assert_eq!(world.files(), before);
 }
 
 #[test]
 fn names_ids_and_categories_are_those_of_the_existing_deployment() {
-    let rules: Vec<Value> =
-        serde_json::from_slice(&std::fs::read(corpus("dictionaries/product_name_norm_map.json")).unwrap()).unwrap();
+    let rules: Vec<Value> = serde_json::from_slice(
+        &std::fs::read(corpus("dictionaries/product_name_norm_map.json")).unwrap(),
+    )
+    .unwrap();
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let rules = rules.iter().map(|rule| NameRule {
         raw: text(&rule["raw"]),
         fix: text(&rule["fix"]),
         is_regex: rule["match_type"] == "regex",
     });
-    let (rules, key) =
-        (Rules::new(&rules.collect_vec(), Default::default()).unwrap(), lines("keys/product-identity.jsonl"));
+    let rules = Rules::new(&rules.collect_vec(), Default::default()).unwrap();
+    let key = lines("keys/product-identity.jsonl");
     assert_eq!(key.len(), 3070);
     for row in &key {
         let [brand, name, main_category, sub_category] =
-            ["brand", "name", "main_category", "sub_category"].map(|field| row[field].as_str().unwrap());
+            ["brand", "name", "main_category", "sub_category"]
+                .map(|field| row[field].as_str().unwrap());
         let product = rules.judge(&Listing {
             brand,
             name,
@@ -95,7 +139,10 @@ fn names_ids_and_categories_are_those_of_the_existing_deployment() {
             has_crawled_at: true,
         });
         assert_eq!(
-            (&product.name, seongbun_product::ProductId::new(brand, &product.name).to_string()),
+            (
+                &product.name,
+                seongbun_product::ProductId::new(brand, &product.name).to_string()
+            ),
             (&text(&row["product_name"]), text(&row["product_id"]))
         );
         assert!(
@@ -130,15 +177,25 @@ fn scores(world: &World, key: &str, least: [f64; 4]) {
 /// The share of these listings that are read completely.
 fn complete_share(world: &World, listings: impl Iterator<Item = Value>) -> f64 {
     let input = listings.map(|listing| listing.to_string()).join("\n");
-    let replies = ended(world.command("seongbun").args(["normalize", "--jsonl"]), &input).ok();
-    let is_complete = |line: &&str| serde_json::from_str::<Value>(line).unwrap()["complete"] == true;
+    let replies = ended(
+        world.command("seongbun").args(["normalize", "--jsonl"]),
+        &input,
+    )
+    .ok();
+    let is_complete =
+        |line: &&str| serde_json::from_str::<Value>(line).unwrap()["complete"] == true;
     replies.lines().filter(is_complete).count() as f64 / replies.lines().count() as f64
 }
 
 #[test]
 fn most_real_labels_are_complete() {
     let full = loaded("reference/ingredients.csv", true);
-    let plain = complete_share(&full, lines("keys/korean.jsonl").into_iter().filter(|row| row["basis"] == "exact"));
+    let plain = complete_share(
+        &full,
+        lines("keys/korean.jsonl")
+            .into_iter()
+            .filter(|row| row["basis"] == "exact"),
+    );
     let other_shops = complete_share(&full, lines("products/other-shops.jsonl").into_iter());
     println!("complete: {plain:.4} of the key's plain labels, {other_shops:.4} of other shops'");
     assert!(plain >= 0.99 && other_shops >= 0.78);
@@ -148,12 +205,17 @@ fn most_real_labels_are_complete() {
 fn a_new_lake_recognises_nearly_every_piece_of_july() {
     let world = World::default();
     let mut make = tool("make-bronze");
-    make.arg(corpus("products/oliveyoung-2026-07.jsonl")).arg(world.path("bucket"));
+    make.arg(corpus("products/oliveyoung-2026-07.jsonl"))
+        .arg(world.path("bucket"));
     ended(make.args(["--run-id", "20260727"]), "").ok();
     world.cli(&["run", "--batch-date", "2026-07-30"]).ok();
     let sum = |query| world.sql(query)[0]["pieces"].as_f64().unwrap();
-    let known = sum("SELECT CAST(sum(len(product_ingredients)) AS DOUBLE) AS pieces FROM oliveyoung_silver_current");
-    let unknown = sum("SELECT CAST(sum(len(unknown_pieces)) AS DOUBLE) AS pieces FROM oliveyoung_silver_error");
+    let known = sum(
+        "SELECT CAST(sum(len(product_ingredients)) AS DOUBLE) AS pieces FROM oliveyoung_silver_current",
+    );
+    let unknown = sum(
+        "SELECT CAST(sum(len(unknown_pieces)) AS DOUBLE) AS pieces FROM oliveyoung_silver_error",
+    );
     println!("recognised: {:.4}", known / (known + unknown));
     assert!(known / (known + unknown) >= 0.995);
 }
@@ -168,8 +230,16 @@ fn the_matcher_reaches_its_scores() {
     let new = World::default();
     scores(&new, "korean", [0.96, 0.999, 0.997, 29.0]);
     scores(&new, "english", [0.93, 0.998, 0.99, 5.0]);
-    scores(&loaded("reference/ingredients.csv", false), "korean", [0.975, 0.999, 0.997, 29.0]);
-    scores(&loaded("reference/as-published", false), "korean", [0.96, 0.999, 0.0, 0.0]);
+    scores(
+        &loaded("reference/ingredients.csv", false),
+        "korean",
+        [0.975, 0.999, 0.997, 29.0],
+    );
+    scores(
+        &loaded("reference/as-published", false),
+        "korean",
+        [0.96, 0.999, 0.0, 0.0],
+    );
 }
 
 fn entries() -> Vec<Entry> {
@@ -192,7 +262,12 @@ fn entries() -> Vec<Entry> {
 }
 
 fn read(matcher: &Matcher, text: &str) -> Vec<String> {
-    let reading = matcher.read(Label { text, ..Label::default() }).unwrap();
+    let reading = matcher
+        .read(Label {
+            text,
+            ..Label::default()
+        })
+        .unwrap();
     reading
         .main_formula()
         .iter()
@@ -205,25 +280,47 @@ fn read(matcher: &Matcher, text: &str) -> Vec<String> {
 fn every_standard_name_gives_back_itself_alone_and_between_its_neighbours() {
     let entries = entries();
     assert_eq!(entries.len(), 21_947);
-    let matcher = Matcher::new(&Dictionary { entries: entries.clone(), ..Dictionary::default() }).unwrap();
-    for (before, entry, after) in entries.iter().map(|entry| &entry.name).circular_tuple_windows() {
+    let matcher = Matcher::new(&Dictionary {
+        entries: entries.clone(),
+        ..Dictionary::default()
+    })
+    .unwrap();
+    for (before, entry, after) in entries
+        .iter()
+        .map(|entry| &entry.name)
+        .circular_tuple_windows()
+    {
         assert_eq!(read(&matcher, entry), [fold_name(entry)]);
         assert_eq!(
             read(&matcher, &format!("{before}, {entry}, {after}")),
-            [before, entry, after].into_iter().map(|name| fold_name(name)).unique().collect_vec()
+            [before, entry, after]
+                .into_iter()
+                .map(|name| fold_name(name))
+                .unique()
+                .collect_vec()
         );
     }
 }
 
 #[test]
 fn a_name_that_is_not_listed_is_unknown_and_not_its_neighbour() {
-    let (entries, mut random, mut wrong) = (entries(), rand::rngs::StdRng::seed_from_u64(1), Vec::new());
+    let entries = entries();
+    let mut random = rand::rngs::StdRng::seed_from_u64(1);
+    let mut wrong = Vec::new();
     // Few go at a time, so that nearly all of their neighbours stay.
     for _ in 0..10 {
-        let out: Vec<_> = entries.choose_multiple(&mut random, 200).map(|entry| fold_name(&entry.name)).collect();
+        let out: Vec<_> = entries
+            .choose_multiple(&mut random, 200)
+            .map(|entry| fold_name(&entry.name))
+            .collect();
         let stays = |entry: &&Entry| !out.contains(&fold_name(&entry.name));
         let without = |entry: &Entry| Entry {
-            former_names: entry.former_names.iter().filter(|name| !out.contains(&fold_name(name))).cloned().collect(),
+            former_names: entry
+                .former_names
+                .iter()
+                .filter(|name| !out.contains(&fold_name(name)))
+                .cloned()
+                .collect(),
             ..entry.clone()
         };
         let matcher = Matcher::new(&Dictionary {

@@ -13,7 +13,13 @@ use seongbun_tests::*;
 async fn a_crash_before_or_after_any_write_converges() {
     let graph = Graph::empty().await;
     let every = std::env::var("CRASH_EVERY").map_or(1, |every| every.parse().unwrap());
-    let sweep = Sweep { counts: any_write, every, date: SECOND, is_atomic: true, graph: Some(&graph) };
+    let sweep = Sweep {
+        counts: any_write,
+        every,
+        date: SECOND,
+        is_atomic: true,
+        graph: Some(&graph),
+    };
     let before = async || {
         graph.clear().await;
         prepare(graph.attach(World::default()), SECOND).await
@@ -37,8 +43,12 @@ async fn what_other_teams_add_survives_and_what_a_removal_takes_is_saved() {
     let graph = Graph::empty().await;
     let world = prepare(graph.attach(World::default()), SECOND).await;
     graph.run("MATCH (p:Product) SET p.fragrance_evidence = 'seen', p.since = date('2020-01-02') CREATE (:User {name: 'kim'})-[:LIKES {stars: 5}]->(p)").await;
-    graph.run("MATCH ()-[edge:CONTAINS]->() SET edge.weight = 2").await;
-    let sync = expect(world.run(SECOND).await, Outcome::Done, "").graph.unwrap();
+    graph
+        .run("MATCH ()-[edge:CONTAINS]->() SET edge.weight = 2")
+        .await;
+    let sync = expect(world.run(SECOND).await, Outcome::Done, "")
+        .graph
+        .unwrap();
     assert_eq!(sync.method(), Method::Incremental);
     graph.equals_silver(&world).await;
     assert_eq!(graph.sync_logs().await, [[4, 0, 0], [1, 1, 1]]);
@@ -46,24 +56,43 @@ async fn what_other_teams_add_survives_and_what_a_removal_takes_is_saved() {
     let theirs = "MATCH (p:Product) RETURN [p.goods_no, p.fragrance_evidence, COUNT { (p)<-[:LIKES]-() }, COUNT { (p)-[{weight: 2}]->() }] AS row ORDER BY p.goods_no";
     assert_eq!(
         json!(graph.rows::<Value>(theirs).await),
-        json!([["G1", "seen", 1, 3], ["G2", "seen", 1, 3], ["G3", null, 1, 2], ["G5", null, 0, 0]])
+        json!([
+            ["G1", "seen", 1, 3],
+            ["G2", "seen", 1, 3],
+            ["G3", null, 1, 2],
+            ["G5", null, 0, 0]
+        ])
     );
     let saved = std::fs::read_to_string(world.path("bucket").join(sync.backup)).unwrap();
-    assert!(["G4", "2020-01-02", "LIKES", "stars", "kim"].iter().all(|text| saved.contains(text)), "{saved}");
+    assert!(
+        ["G4", "2020-01-02", "LIKES", "stars", "kim"]
+            .iter()
+            .all(|text| saved.contains(text)),
+        "{saved}"
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn neo4j_down_fails_only_its_stage_and_the_next_run_catches_up() {
-    let (graph, [first, second]) = (Graph::empty().await, two_crawls());
+    let graph = Graph::empty().await;
+    let [first, second] = two_crawls();
     let world = graph.attach(World::default());
     world.publish(FIRST, &first).await;
     world.crawl("20260104", &second).await;
     let world = world.with("neo4j_uri", "bolt://127.0.0.1:1");
-    let failed = expect(world.run(SECOND).await, Outcome::Failed, "the graph stage: cannot reach Neo4j");
+    let failed = expect(
+        world.run(SECOND).await,
+        Outcome::Failed,
+        "the graph stage: cannot reach Neo4j",
+    );
     assert_eq!(failed.gold["products_new"], 1.0);
 
     let world = graph.attach(world);
-    let sync = world.publish("2026-01-07", &[second, listings([7])].concat()).await.graph.unwrap();
+    let sync = world
+        .publish("2026-01-07", &[second, listings([7])].concat())
+        .await
+        .graph
+        .unwrap();
     assert_eq!((sync.method(), sync.new_count), (Method::Incremental, 2));
     graph.equals_silver(&world).await;
 }
@@ -72,21 +101,35 @@ async fn neo4j_down_fails_only_its_stage_and_the_next_run_catches_up() {
 async fn drift_is_reported_and_mended_and_many_removals_wait_for_confirmation() {
     let graph = Graph::empty().await;
     graph.run("UNWIND range(1, 3) AS n CREATE (:Product {product_id: 'stale' + n, product_name: 'left by the old pipeline'})").await;
-    let (world, mut records) = (graph.attach(World::default()), listings(1..=3));
+    let world = graph.attach(World::default());
+    let mut records = listings(1..=3);
     records[0]["name"] = "<script>alert(1)</script> @everyone '}) DETACH DELETE p //".into();
     world.crawl("20260101", &records).await;
-    expect(world.run(FIRST).await, Outcome::Failed, "--confirm-removals. They are left by the old pipeline (stale1)");
+    expect(
+        world.run(FIRST).await,
+        Outcome::Failed,
+        "--confirm-removals. They are left by the old pipeline (stale1)",
+    );
     assert_eq!(graph.products().await.len(), 3);
-    world.cli(&["run", "--batch-date", FIRST, "--confirm-removals"]).ok();
+    world
+        .cli(&["run", "--batch-date", FIRST, "--confirm-removals"])
+        .ok();
     graph.equals_silver(&world).await;
 
-    graph.run("MATCH (p:Product {goods_no: 'G1'})-[edge]->(i {inci_name: 'AQUA'}) DELETE edge").await;
+    graph
+        .run("MATCH (p:Product {goods_no: 'G1'})-[edge]->(i {inci_name: 'AQUA'}) DELETE edge")
+        .await;
     graph.run("MATCH (p:Product {goods_no: 'G2'})-->(i {inci_name: 'AQUA'}) CREATE (p)-[:CONTAINS]->(i)").await;
-    graph.run("MATCH (p:Product {goods_no: 'G3'}) DETACH DELETE p").await;
+    graph
+        .run("MATCH (p:Product {goods_no: 'G3'}) DETACH DELETE p")
+        .await;
     let drifted = graph.products().await;
     let report = world.cli(&["--json", "reconcile"]).json();
     assert_eq!(
-        ([&report["new_count"], &report["changed_count"]], graph.products().await),
+        (
+            [&report["new_count"], &report["changed_count"]],
+            graph.products().await
+        ),
         ([&json!(1), &json!(2)], drifted)
     );
     world.cli(&["reconcile", "--apply"]).ok();
@@ -97,7 +140,9 @@ async fn drift_is_reported_and_mended_and_many_removals_wait_for_confirmation() 
 async fn a_holder_that_outlives_its_lease_cannot_write_to_the_graph() {
     let graph = Graph::empty().await;
     let world = prepare(graph.attach(World::default().shared()), SECOND).await;
-    let pause = Pause::at(0, |target, what| target == Target::Graph && what == "products");
+    let pause = Pause::at(0, |target, what| {
+        target == Target::Graph && what == "products"
+    });
     let sleeper = Host::new(&world.env(Some("sleeper"), Some(pause.clone()))).unwrap();
     let (woken, ()) = tokio::join!(run_on(&sleeper, batch(SECOND)), async {
         pause.paused.cancelled().await;
@@ -105,6 +150,10 @@ async fn a_holder_that_outlives_its_lease_cannot_write_to_the_graph() {
         world.publish("2026-01-07", &listings(1..=4)).await;
         pause.wake.cancel();
     });
-    expect(woken, Outcome::Failed, "a newer holder has written to the graph");
+    expect(
+        woken,
+        Outcome::Failed,
+        "a newer holder has written to the graph",
+    );
     graph.equals_silver(&world).await;
 }

@@ -27,7 +27,8 @@ impl Sweep<'_> {
     pub async fn run(&self, before: impl AsyncFn() -> World) -> usize {
         let mut expected = None;
         for moment in [usize::MAX].into_iter().chain((0..).step_by(self.every)) {
-            let (world, crash) = (before().await, Crash::at(moment, self.counts));
+            let world = before().await;
+            let crash = Crash::at(moment, self.counts);
             let env = world.env(None, Some(crash.clone()));
             run_on(&Host::new(&env).unwrap(), batch(self.date)).await;
             env.stop().await;
@@ -41,7 +42,13 @@ impl Sweep<'_> {
                 "after moment {moment}: {}",
                 again.message
             );
-            let exports = world.lake().store().list(&format!("{}/data_csv", env.settings.exports)).await.unwrap().len();
+            let exports = world
+                .lake()
+                .store()
+                .list(&format!("{}/data_csv", env.settings.exports))
+                .await
+                .unwrap()
+                .len();
             let graph = match self.graph {
                 Some(graph) => Some((graph.products().await, graph.sync_logs().await)),
                 None => None,

@@ -20,7 +20,11 @@ struct Wire {
 
 impl Wire {
     fn new(at: usize, counts: Counts) -> Self {
-        Self { counts, left: at.into(), tripped: false.into() }
+        Self {
+            counts,
+            left: at.into(),
+            tripped: false.into(),
+        }
     }
 
     fn passes(&self, target: Target, what: &str) -> bool {
@@ -47,7 +51,11 @@ impl Crash {
 #[async_trait::async_trait]
 impl Interceptor for Crash {
     async fn intercept(&self, target: Target, what: &str, _: Moment) -> Result<()> {
-        if self.0.passes(target, what) { Ok(()) } else { Err(Kind::Internal.error("crashed")) }
+        if self.0.passes(target, what) {
+            Ok(())
+        } else {
+            Err(Kind::Internal.error("crashed"))
+        }
     }
 }
 
@@ -96,7 +104,11 @@ impl Interceptor for Flaky {
             (Target::Storage, _) => 0.01,
             _ => 0.05,
         };
-        if self.0.lock().unwrap().random_bool(odds) { Err(Kind::Unavailable.error("timed out")) } else { Ok(()) }
+        if self.0.lock().unwrap().random_bool(odds) {
+            Err(Kind::Unavailable.error("timed out"))
+        } else {
+            Ok(())
+        }
     }
 }
 

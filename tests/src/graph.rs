@@ -31,8 +31,13 @@ pub struct Node {
 impl Graph {
     pub async fn empty() -> Self {
         static TURN: Mutex<()> = Mutex::const_new(());
-        let (turn, server) = (TURN.lock().await, servers::neo4j().await);
-        let graph = Self { driver: neo4rs::Graph::new(&server.url, "neo4j", "").unwrap(), server, _turn: turn };
+        let turn = TURN.lock().await;
+        let server = servers::neo4j().await;
+        let graph = Self {
+            driver: neo4rs::Graph::new(&server.url, "neo4j", "").unwrap(),
+            server,
+            _turn: turn,
+        };
         graph.clear().await;
         graph
     }
@@ -46,12 +51,17 @@ impl Graph {
     }
 
     pub async fn run(&self, cypher: &str) {
-        Box::pin(self.driver.run(neo4rs::query(cypher))).await.unwrap();
+        Box::pin(self.driver.run(neo4rs::query(cypher)))
+            .await
+            .unwrap();
     }
 
     /// The statement returns one column, `row`.
     pub async fn rows<T: DeserializeOwned>(&self, cypher: &str) -> Vec<T> {
-        let (mut stream, mut rows) = (Box::pin(self.driver.execute(neo4rs::query(cypher))).await.unwrap(), Vec::new());
+        let mut stream = Box::pin(self.driver.execute(neo4rs::query(cypher)))
+            .await
+            .unwrap();
+        let mut rows = Vec::new();
         while let Some(row) = Box::pin(stream.next()).await.unwrap() {
             rows.push(row.get("row").unwrap());
         }
@@ -77,20 +87,55 @@ impl Graph {
         let mut mapping = lake.rows::<InciMapping>(&INCI_MAPPING).await.unwrap();
         // Of two entries with one Korean name, the one with the lowest code counts.
         mapping.sort_by_key(|row| {
-            std::cmp::Reverse(row.ingredient_code.as_ref().and_then(|code| code.parse::<u32>().ok()))
+            std::cmp::Reverse(
+                row.ingredient_code
+                    .as_ref()
+                    .and_then(|code| code.parse::<u32>().ok()),
+            )
         });
-        let inci: BTreeMap<_, _> = mapping.into_iter().filter_map(|row| row.kor_name.zip(row.inci_name)).collect();
+        let inci: BTreeMap<_, _> = mapping
+            .into_iter()
+            .filter_map(|row| row.kor_name.zip(row.inci_name))
+            .collect();
         let node = |row: Product| {
-            let edges: BTreeSet<_> =
-                row.product_ingredients.iter().flatten().filter_map(|name| inci.get(name).cloned()).collect();
-            let Product { product_id, product_name, product_brand: brand, category, goods_no, .. } = row;
-            Node { product_id, product_name, brand, category, goods_no, edges: edges.into_iter().collect() }
+            let edges: BTreeSet<_> = row
+                .product_ingredients
+                .iter()
+                .flatten()
+                .filter_map(|name| inci.get(name).cloned())
+                .collect();
+            let Product {
+                product_id,
+                product_name,
+                product_brand: brand,
+                category,
+                goods_no,
+                ..
+            } = row;
+            Node {
+                product_id,
+                product_name,
+                brand,
+                category,
+                goods_no,
+                edges: edges.into_iter().collect(),
+            }
         };
-        let rows = lake.require(&CURRENT).await.unwrap().scan_at(snapshot).rows().await.unwrap();
-        let (wanted, found) =
-            (BTreeSet::from_iter(rows.into_iter().map(node)), BTreeSet::from_iter(self.products().await));
+        let rows = lake
+            .require(&CURRENT)
+            .await
+            .unwrap()
+            .scan_at(snapshot)
+            .rows()
+            .await
+            .unwrap();
+        let wanted = BTreeSet::from_iter(rows.into_iter().map(node));
+        let found = BTreeSet::from_iter(self.products().await);
         assert_eq!(
-            wanted.symmetric_difference(&found).take(4).collect::<Vec<_>>(),
+            wanted
+                .symmetric_difference(&found)
+                .take(4)
+                .collect::<Vec<_>>(),
             [] as [&Node; 0],
             "the graph differs from Silver"
         );
@@ -98,7 +143,8 @@ impl Graph {
 
     pub async fn equals_silver(&self, world: &World) {
         let lake = world.lake();
-        self.equals_snapshot(&lake, lake.require(&CURRENT).await.unwrap().head()).await;
+        self.equals_snapshot(&lake, lake.require(&CURRENT).await.unwrap().head())
+            .await;
     }
 
     /// Unless a sync is under way, the graph is the Silver that it says it is.

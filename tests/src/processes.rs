@@ -20,7 +20,11 @@ impl Drop for Process {
 }
 
 pub fn free_address() -> String {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string()
+    TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .to_string()
 }
 
 impl Process {
@@ -42,7 +46,13 @@ impl Process {
     }
 
     pub fn signal(&self, name: &str) {
-        assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", self.0.id())]).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &format!("kill -{name} {}", self.0.id())])
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 }
 
@@ -61,8 +71,13 @@ impl Cluster {
                 .collect::<Vec<_>>()
                 .join(",")
         };
-        let world = PEERS.into_iter().fold(world.shared(), |world, peer| world.with(peer, addresses(peer)));
-        let mut cluster = Self { world, processes: BTreeMap::new() };
+        let world = PEERS.into_iter().fold(world.shared(), |world, peer| {
+            world.with(peer, addresses(peer))
+        });
+        let mut cluster = Self {
+            world,
+            processes: BTreeMap::new(),
+        };
         cluster.revive();
         cluster
     }
@@ -71,7 +86,9 @@ impl Cluster {
     pub fn revive(&mut self) {
         for peer in PEERS {
             for address in self.world.settings[peer].split(',') {
-                let mut command = self.world.command(&format!("seongbun-{}", peer.replace('_', "-")));
+                let mut command = self
+                    .world
+                    .command(&format!("seongbun-{}", peer.replace('_', "-")));
                 command.env("SEONGBUN_HOME", self.world.path(peer));
                 self.processes
                     .entry((peer, address.into()))
@@ -82,6 +99,9 @@ impl Cluster {
 
     /// Sends SIGKILL to one process of a service.
     pub fn kill(&mut self, peer: &str) {
-        self.processes.extract_if(.., |(name, _), _| *name == peer).next().unwrap();
+        self.processes
+            .extract_if(.., |(name, _), _| *name == peer)
+            .next()
+            .unwrap();
     }
 }

@@ -48,14 +48,24 @@ struct Simulation<'a> {
 
 /// `SIMULATION_SEEDS=0..500` overrides the seeds.
 pub fn seeds(default: std::ops::Range<u64>) -> std::ops::Range<u64> {
-    let Ok(range) = std::env::var("SIMULATION_SEEDS") else { return default };
-    let (first, end) = range.split_once("..").expect("SIMULATION_SEEDS is a range, such as 0..500");
+    let Ok(range) = std::env::var("SIMULATION_SEEDS") else {
+        return default;
+    };
+    let (first, end) = range
+        .split_once("..")
+        .expect("SIMULATION_SEEDS is a range, such as 0..500");
     first.parse().unwrap()..end.parse().unwrap()
 }
 
 pub async fn simulate(seed: u64, graph: Option<&Graph>) {
-    let world = graph.into_iter().fold(World::default().shared(), |world, graph| graph.attach(world));
-    let shop = (1..=4).map(|number| (number, "정제수, 우리만아는말".to_owned())).collect();
+    let world = graph
+        .into_iter()
+        .fold(World::default().shared(), |world, graph| {
+            graph.attach(world)
+        });
+    let shop = (1..=4)
+        .map(|number| (number, "정제수, 우리만아는말".to_owned()))
+        .collect();
     let mut simulation = Simulation {
         world,
         graph,
@@ -69,8 +79,15 @@ pub async fn simulate(seed: u64, graph: Option<&Graph>) {
         simulation.step().await;
     }
     // Whatever has happened, one undisturbed run puts everything right.
-    let last = simulation.world.run_fully(simulation.crawls.keys().next_back().unwrap()).await;
-    assert!(matches!(last.outcome(), Outcome::Done | Outcome::NothingToDo), "{}", last.message);
+    let last = simulation
+        .world
+        .run_fully(simulation.crawls.keys().next_back().unwrap())
+        .await;
+    assert!(
+        matches!(last.outcome(), Outcome::Done | Outcome::NothingToDo),
+        "{}",
+        last.message
+    );
     assert!(is_settled(&simulation.world.lake()).await);
     simulation.check().await;
     if let Some(graph) = graph {
@@ -85,7 +102,11 @@ impl World {
 }
 
 fn unguarded(date: &str) -> RunBatchRequest {
-    RunBatchRequest { allow_shrink: true, confirm_removals: true, ..batch(date) }
+    RunBatchRequest {
+        allow_shrink: true,
+        confirm_removals: true,
+        ..batch(date)
+    }
 }
 
 impl Simulation<'_> {
@@ -120,21 +141,29 @@ impl Simulation<'_> {
             let held = Terms::read(&lake, BATCHES).await.unwrap();
             let was_holding = held.running(self.world.clock.now()).is_some();
             self.world.clock.advance(TimeDelta::minutes(2));
-            self.published = one_batch_in_silver(&lake).await.map(|note| note.date.to_string());
+            self.published = one_batch_in_silver(&lake)
+                .await
+                .map(|note| note.date.to_string());
             let meanwhile = self.choose().await;
             self.perform(meanwhile, None, None).await;
-            let has_lost = was_holding && Terms::read(&lake, BATCHES).await.unwrap().epoch > held.epoch;
+            let has_lost =
+                was_holding && Terms::read(&lake, BATCHES).await.unwrap().epoch > held.epoch;
             let state = State::of(&lake).await;
             pause.wake.cancel();
             has_lost.then_some(state)
         });
         if let Some(before) = fenced {
-            assert!(State::of(&self.world.lake()).await == before, "a holder that had lost its lease changed the lake");
+            assert!(
+                State::of(&self.world.lake()).await == before,
+                "a holder that had lost its lease changed the lake"
+            );
         }
     }
 
     async fn choose(&mut self) -> Work {
-        let Some(published) = self.published.clone() else { return Work::Batch(self.crawl().await) };
+        let Some(published) = self.published.clone() else {
+            return Work::Batch(self.crawl().await);
+        };
         let any_date = self.crawls.keys().choose(&mut self.random).unwrap().clone();
         match self.random.random_range(0..12) {
             0..=2 => Work::Batch(self.crawl().await),
@@ -152,18 +181,22 @@ impl Simulation<'_> {
     /// Changes the shop, crawls it, and gives the crawl's date.
     async fn crawl(&mut self) -> String {
         for _ in 0..3 {
-            let (number, names) = (
-                self.random.random_range(2..8),
-                NAMES.choose_multiple(&mut self.random, 2).copied().collect::<Vec<_>>(),
-            );
+            let number = self.random.random_range(2..8);
+            let names = NAMES
+                .choose_multiple(&mut self.random, 2)
+                .copied()
+                .collect::<Vec<_>>();
             match self.random.random_range(0..6) {
                 0 => self.shop.remove(&number),
                 1 => self.shop.insert(number, String::new()),
-                _ => self.shop.insert(number, format!("정제수, {}", names.join(", "))),
+                _ => self
+                    .shop
+                    .insert(number, format!("정제수, {}", names.join(", "))),
             };
         }
-        let date =
-            (NaiveDate::from_ymd_opt(2026, 1, 1).unwrap() + TimeDelta::days(self.crawls.len() as i64)).to_string();
+        let date = (NaiveDate::from_ymd_opt(2026, 1, 1).unwrap()
+            + TimeDelta::days(self.crawls.len() as i64))
+        .to_string();
         // With no older counts to compare with, the gate takes every crawl, however small.
         let records: Vec<_> = self
             .shop
@@ -183,16 +216,30 @@ impl Simulation<'_> {
         home: Option<&str>,
         fault: Option<Arc<dyn Interceptor>>,
     ) -> impl Future<Output = ()> + use<> {
-        let (env, whose) = (self.world.env(home, fault), home.unwrap_or("main").to_owned());
+        let env = self.world.env(home, fault);
+        let whose = home.unwrap_or("main").to_owned();
         async move {
             let host = Host::new(&env).unwrap();
             let mut coordinator = host.coordinator().unwrap();
             let ended = match work.clone() {
                 Work::Batch(date) => Ok(run_on(&host, unguarded(&date)).await.message),
                 Work::Redefine(name, date) => {
-                    let content = json!([{ "raw": NAMES[4], "standard": name, "action": "add" }]).to_string().into();
-                    let files = vec![File { name: "custom_ingredient_dict.json".into(), content, ..File::default() }];
-                    let _ = host.reference().unwrap().sync(SyncRequest { files, ..SyncRequest::default() }).await;
+                    let content = json!([{ "raw": NAMES[4], "standard": name, "action": "add" }])
+                        .to_string()
+                        .into();
+                    let files = vec![File {
+                        name: "custom_ingredient_dict.json".into(),
+                        content,
+                        ..File::default()
+                    }];
+                    let _ = host
+                        .reference()
+                        .unwrap()
+                        .sync(SyncRequest {
+                            files,
+                            ..SyncRequest::default()
+                        })
+                        .await;
                     Ok(run_on(&host, unguarded(&date)).await.message)
                 }
                 Work::Backfill(batch_date) => {
@@ -207,16 +254,27 @@ impl Simulation<'_> {
                     coordinator.backfill(request).await.map(|_| "done".into())
                 }
                 Work::Rollback(to) => coordinator
-                    .rollback(RollbackRequest { to, dry_run: false, confirm_removals: true })
+                    .rollback(RollbackRequest {
+                        to,
+                        dry_run: false,
+                        confirm_removals: true,
+                    })
                     .await
                     .map(|_| "done".into()),
                 Work::Maintain(days) => coordinator
-                    .maintain(MaintainRequest { dry_run: false, retain_days: Some(days), grace_hours: Some(1) })
+                    .maintain(MaintainRequest {
+                        dry_run: false,
+                        retain_days: Some(days),
+                        grace_hours: Some(1),
+                    })
                     .await
                     .map(|_| "done".into()),
             };
             env.stop().await;
-            println!("  {whose}: {work:?}: {}", ended.unwrap_or_else(|status| status.message().into()));
+            println!(
+                "  {whose}: {work:?}: {}",
+                ended.unwrap_or_else(|status| status.message().into())
+            );
         }
     }
 
@@ -224,7 +282,8 @@ impl Simulation<'_> {
         // A holder that could not hand its lease back must not keep the next step out.
         self.world.clock.advance(TimeDelta::minutes(2));
         let lake = self.world.lake();
-        let (state, published) = (State::of(&lake).await, one_batch_in_silver(&lake).await);
+        let state = State::of(&lake).await;
+        let published = one_batch_in_silver(&lake).await;
         self.published = published.map(|note| note.date.to_string());
         if let Some(shop) = self.published.as_ref().map(|date| &self.crawls[date]) {
             let kept = shop.values().filter(|label| !label.is_empty()).count();

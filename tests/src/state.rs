@@ -20,7 +20,11 @@ pub struct State {
     pub metrics: Vec<Metric>,
 }
 
-async fn plain<R: Row + Debug>(lake: &Lake, def: &'static TableDef, forget: impl Fn(&mut R)) -> Vec<R> {
+async fn plain<R: Row + Debug>(
+    lake: &Lake,
+    def: &'static TableDef,
+    forget: impl Fn(&mut R),
+) -> Vec<R> {
     let mut rows = lake.rows::<R>(def).await.unwrap();
     rows.iter_mut().for_each(forget);
     rows.sort_by_cached_key(|row| format!("{row:?}"));
@@ -29,42 +33,68 @@ async fn plain<R: Row + Debug>(lake: &Lake, def: &'static TableDef, forget: impl
 
 impl State {
     pub async fn of(lake: &Lake) -> Self {
-        let product = |row: &mut Product| drop(row.batch_job.take_if(|job| !job.starts_with(BACKFILL)));
+        let product =
+            |row: &mut Product| drop(row.batch_job.take_if(|job| !job.starts_with(BACKFILL)));
         Self {
             current: plain(lake, &CURRENT, product).await,
             history: plain(lake, &HISTORY, product).await,
             errors: plain(lake, &ERROR, |row: &mut Rejected| row.batch_job = None).await,
             changes: plain(lake, &CHANGE_LOG, |row: &mut ProductChange| {
-                (row.batch_job, row.silver_snapshot_id) = (None, None)
+                row.batch_job = None;
+                row.silver_snapshot_id = None;
             })
             .await,
             frequency: plain(lake, &FREQUENCY, |row: &mut Frequency| row.batch_job = None).await,
             mart: plain(lake, &MART, |row: &mut IngredientUse| row.batch_job = None).await,
-            ingested: plain(lake, &INGEST_LOG, |row: &mut Ingested| row.ingest_start_time = Micros(0)).await,
-            metrics: plain(lake, &DQ_METRICS, |row: &mut Metric| (row.run_id, row.created_at) = (None, None)).await,
+            ingested: plain(lake, &INGEST_LOG, |row: &mut Ingested| {
+                row.ingest_start_time = Micros(0)
+            })
+            .await,
+            metrics: plain(lake, &DQ_METRICS, |row: &mut Metric| {
+                (row.run_id, row.created_at) = (None, None)
+            })
+            .await,
         }
     }
 
     pub fn rejected(&self) -> usize {
-        self.errors.iter().filter(|row| row.error_type.as_deref() != Some("UNMAPPED_RESIDUAL")).count()
+        self.errors
+            .iter()
+            .filter(|row| row.error_type.as_deref() != Some("UNMAPPED_RESIDUAL"))
+            .count()
     }
 
     pub fn no_date_is_doubled(&self) {
-        assert!(self.current.iter().map(|row| &row.product_id).all_unique(), "current repeats a product");
         assert!(
-            self.history.iter().map(|row| (row.batch_date, &row.batch_job, &row.product_id).hashable()).all_unique(),
+            self.current.iter().map(|row| &row.product_id).all_unique(),
+            "current repeats a product"
+        );
+        assert!(
+            self.history
+                .iter()
+                .map(|row| (row.batch_date, &row.batch_job, &row.product_id).hashable())
+                .all_unique(),
             "history doubles a date"
         );
         assert!(
-            self.changes.iter().map(|row| (row.batch_date, &row.product_id).hashable()).all_unique(),
+            self.changes
+                .iter()
+                .map(|row| (row.batch_date, &row.product_id).hashable())
+                .all_unique(),
             "the change log doubles a date"
         );
         assert!(
-            self.frequency.iter().map(|row| (row.batch_date, &row.category_id, row.rank).hashable()).all_unique(),
+            self.frequency
+                .iter()
+                .map(|row| (row.batch_date, &row.category_id, row.rank).hashable())
+                .all_unique(),
             "frequency doubles a date"
         );
         assert!(
-            self.metrics.iter().map(|row| (&row.batch_date, &row.stage, &row.metric_name)).all_unique(),
+            self.metrics
+                .iter()
+                .map(|row| (&row.batch_date, &row.stage, &row.metric_name))
+                .all_unique(),
             "the metrics double a date"
         );
     }
@@ -99,25 +129,41 @@ impl State {
         };
         let normal = || self.history.iter().filter(|row| row.batch_job.is_none());
         let mut replayed = BTreeMap::new();
-        for date in
-            normal().map(|row| row.batch_date).chain(self.changes.iter().map(|row| row.batch_date)).sorted().dedup()
+        for date in normal()
+            .map(|row| row.batch_date)
+            .chain(self.changes.iter().map(|row| row.batch_date))
+            .sorted()
+            .dedup()
         {
             for row in self.changes.iter().filter(|row| row.batch_date == date) {
-                let (id, values) = (row.product_id.clone(), logged(row));
+                let id = row.product_id.clone();
+                let values = logged(row);
                 let fits = match row.change_type.as_deref().unwrap() {
                     "NEW" => replayed.insert(id, values).is_none(),
-                    "CHANGED" => replayed.insert(id, values.clone()).is_some_and(|old| old != values),
+                    "CHANGED" => replayed
+                        .insert(id, values.clone())
+                        .is_some_and(|old| old != values),
                     _ => replayed.remove(&id) == Some(values),
                 };
-                assert!(fits, "the change logs do not replay: {row:?} does not follow from the rows before it");
+                assert!(
+                    fits,
+                    "the change logs do not replay: {row:?} does not follow from the rows before it"
+                );
             }
             assert_eq!(
                 replayed,
-                normal().filter(|row| row.batch_date == date).map(kept).collect(),
+                normal()
+                    .filter(|row| row.batch_date == date)
+                    .map(kept)
+                    .collect(),
                 "the change logs do not replay to history"
             );
         }
-        assert_eq!(replayed, self.current.iter().map(kept).collect(), "the change logs do not replay to current");
+        assert_eq!(
+            replayed,
+            self.current.iter().map(kept).collect(),
+            "the change logs do not replay to current"
+        );
     }
 }
 
@@ -134,19 +180,37 @@ impl<T: Debug> Hashable for T {}
 pub async fn one_batch_in_silver(lake: &Lake) -> Option<Published> {
     let [current, error, history] = lake.load_all([&CURRENT, &ERROR, &HISTORY]).await.unwrap();
     let published = current?.note::<Published>();
-    assert_eq!(error.and_then(|table| table.note()), published, "current and error hold two batches");
+    assert_eq!(
+        error.and_then(|table| table.note()),
+        published,
+        "current and error hold two batches"
+    );
     let in_history: Vec<Product> = match history {
-        Some(history) => history.scan().only(seongbun_lake::Filter::default().normal()).rows().await.unwrap(),
+        Some(history) => history
+            .scan()
+            .only(seongbun_lake::Filter::default().normal())
+            .rows()
+            .await
+            .unwrap(),
         None => Vec::new(),
     };
-    let newest = in_history.into_iter().max_by_key(|row| row.batch_date).and_then(|row| row.batch_job);
-    assert_eq!(newest, published.as_ref().map(|note| note.job.clone()), "current and history hold two batches");
+    let newest = in_history
+        .into_iter()
+        .max_by_key(|row| row.batch_date)
+        .and_then(|row| row.batch_job);
+    assert_eq!(
+        newest,
+        published.as_ref().map(|note| note.job.clone()),
+        "current and history hold two batches"
+    );
     published
 }
 
 /// Whether Gold belongs to the published batch, and no rollback is half done.
 pub async fn is_settled(lake: &Lake) -> bool {
-    let [Some(current), Some(mart)] = lake.load_all([&CURRENT, &MART]).await.unwrap() else { return false };
+    let [Some(current), Some(mart)] = lake.load_all([&CURRENT, &MART]).await.unwrap() else {
+        return false;
+    };
     let built = mart.note::<Derived>().map(|note| note.silver);
     current.property("seongbun.rolling-back-to").is_none()
         && built == current.note::<Published>().map(|note| note.snapshot)
@@ -155,9 +219,19 @@ pub async fn is_settled(lake: &Lake) -> bool {
 /// Every snapshot that a table still names can be read.
 pub async fn no_live_file_is_gone(lake: &Lake) {
     for table in lake.load_each(&ALL).await.unwrap().into_iter().flatten() {
-        for snapshot in table.refs().unwrap().values().map(|reference| reference.snapshot_id).unique() {
+        for snapshot in table
+            .refs()
+            .unwrap()
+            .values()
+            .map(|reference| reference.snapshot_id)
+            .unique()
+        {
             for file in table.scan_at(Some(snapshot)).data_files().await.unwrap() {
-                assert!(lake.store().size(file.file_path()).await.unwrap().is_some(), "{} is gone", file.file_path());
+                assert!(
+                    lake.store().size(file.file_path()).await.unwrap().is_some(),
+                    "{} is gone",
+                    file.file_path()
+                );
             }
         }
     }

@@ -44,15 +44,24 @@ impl Ended {
 
     #[track_caller]
     pub fn fails(self, code: i32, message: &str) {
-        assert!(self.code == code && self.stderr.contains(message), "expected {code} and {message:?}: {self:?}");
+        assert!(
+            self.code == code && self.stderr.contains(message),
+            "expected {code} and {message:?}: {self:?}"
+        );
     }
 }
 
 impl Default for World {
     fn default() -> Self {
         // Memory, where there is some, spares thousands of waits for the disk.
-        let folder = TempDir::new_in("/dev/shm").or_else(|_| TempDir::new()).unwrap();
-        let world = Self { settings: BTreeMap::new(), clock: Clock::default(), folder };
+        let folder = TempDir::new_in("/dev/shm")
+            .or_else(|_| TempDir::new())
+            .unwrap();
+        let world = Self {
+            settings: BTreeMap::new(),
+            clock: Clock::default(),
+            folder,
+        };
         let [home, bucket] = ["home", "bucket"].map(|name| world.path(name).display().to_string());
         world.with("home", home).with("bucket", bucket)
     }
@@ -91,11 +100,17 @@ impl World {
     /// Every file with its content's hash, but for those that SQLite touches on a read.
     pub fn files(&self) -> BTreeMap<PathBuf, String> {
         fn walk(folder: &Path, files: &mut BTreeMap<PathBuf, String>) {
-            for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+            for path in std::fs::read_dir(folder)
+                .unwrap()
+                .map(|entry| entry.unwrap().path())
+            {
                 if path.is_dir() {
                     walk(&path, files);
                 } else if !path.file_name().unwrap().to_string_lossy().contains(".db") {
-                    files.insert(path.clone(), seongbun_runtime::digest(std::fs::read(path).unwrap()));
+                    files.insert(
+                        path.clone(),
+                        seongbun_runtime::digest(std::fs::read(path).unwrap()),
+                    );
                 }
             }
         }
@@ -107,8 +122,12 @@ impl World {
     pub fn env(&self, home: Option<&str>, interceptor: Option<Arc<dyn Interceptor>>) -> Env {
         let mut values = self.settings.clone();
         values.extend(home.map(|home| ("home".into(), self.path(home).display().to_string())));
-        let mut env = Env::new(Settings { is_rehearsal: true, ..Settings::from_values(values).unwrap() });
-        (env.clock, env.interceptor) = (self.clock.clone(), interceptor);
+        let mut env = Env::new(Settings {
+            is_rehearsal: true,
+            ..Settings::from_values(values).unwrap()
+        });
+        env.clock = self.clock.clone();
+        env.interceptor = interceptor;
         env
     }
 
@@ -143,7 +162,11 @@ impl World {
     pub fn command(&self, binary: &str) -> Command {
         let mut command = Command::new(binary_path(binary));
         command.env_clear().current_dir(self.folder.path());
-        command.envs(self.settings.iter().map(|(name, value)| (format!("SEONGBUN_{}", name.to_uppercase()), value)));
+        command.envs(
+            self.settings
+                .iter()
+                .map(|(name, value)| (format!("SEONGBUN_{}", name.to_uppercase()), value)),
+        );
         command
     }
 
@@ -157,26 +180,54 @@ impl World {
 }
 
 pub fn binary_path(name: &str) -> PathBuf {
-    let path = std::env::current_exe().unwrap().parent().unwrap().with_file_name(name);
-    assert!(path.exists(), "{} is missing: run the tests with make, which builds it", path.display());
+    let path = std::env::current_exe()
+        .unwrap()
+        .parent()
+        .unwrap()
+        .with_file_name(name);
+    assert!(
+        path.exists(),
+        "{} is missing: run the tests with make, which builds it",
+        path.display()
+    );
     path
 }
 
 pub fn ended(command: &mut Command, input: &str) -> Ended {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let (mut stdin, input) = (child.stdin.take().unwrap(), input.to_owned());
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    let input = input.to_owned();
     std::thread::spawn(move || stdin.write_all(input.as_bytes()));
     let output = child.wait_with_output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Ended { code: output.status.code().unwrap_or(-1), stdout, stderr }
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Ended {
+        code: output.status.code().unwrap_or(-1),
+        stdout,
+        stderr,
+    }
 }
 
 pub fn batch(date: &str) -> RunBatchRequest {
-    RunBatchRequest { batch_date: date.into(), ..RunBatchRequest::default() }
+    RunBatchRequest {
+        batch_date: date.into(),
+        ..RunBatchRequest::default()
+    }
 }
 
 pub async fn run_on(host: &Host, request: RunBatchRequest) -> Summary {
-    let mut events = host.coordinator().unwrap().run_batch(request).await.unwrap().into_inner();
+    let mut events = host
+        .coordinator()
+        .unwrap()
+        .run_batch(request)
+        .await
+        .unwrap()
+        .into_inner();
     loop {
         if let Some(Event::Summary(summary)) = events.message().await.unwrap().unwrap().event {
             return *summary;
@@ -213,11 +264,21 @@ pub fn listing(number: u32, label: &str) -> Value {
 }
 
 pub fn listings(numbers: impl IntoIterator<Item = u32>) -> Vec<Value> {
-    numbers.into_iter().map(|number| listing(number, "정제수, 글리세린, 판테놀")).collect()
+    numbers
+        .into_iter()
+        .map(|number| listing(number, "정제수, 글리세린, 판테놀"))
+        .collect()
 }
 
 /// Two crawls with a product of each kind between them: the same, changed, removed, new and rejected.
 pub fn two_crawls() -> [Vec<Value>; 2] {
-    let later = [listing(3, "정제수, 글리세린, 리날룰, 모르는말"), listing(5, "정제수, 스쿠알란"), listing(6, "")];
-    [listings(1..=4), listings(1..=2).into_iter().chain(later).collect()]
+    let later = [
+        listing(3, "정제수, 글리세린, 리날룰, 모르는말"),
+        listing(5, "정제수, 스쿠알란"),
+        listing(6, ""),
+    ];
+    [
+        listings(1..=4),
+        listings(1..=2).into_iter().chain(later).collect(),
+    ]
 }

@@ -72,21 +72,38 @@ pub enum Value {
 
 impl Value {
     pub fn text(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
+        if let Self::Text(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn whole(&self) -> Option<i64> {
-        if let Self::Whole(whole) = self { Some(*whole) } else { None }
+        if let Self::Whole(whole) = self {
+            Some(*whole)
+        } else {
+            None
+        }
     }
 
     pub fn number(&self) -> Option<f64> {
-        if let Self::Number(number) = self { Some(*number) } else { None }
+        if let Self::Number(number) = self {
+            Some(*number)
+        } else {
+            None
+        }
     }
 }
 
 impl Column {
     pub(crate) fn fault(&self) -> Option<&'static str> {
-        let bounds: Vec<_> = self.min.into_iter().chain(self.typical.into_iter().flatten()).chain(self.max).collect();
+        let bounds: Vec<_> = self
+            .min
+            .into_iter()
+            .chain(self.typical.into_iter().flatten())
+            .chain(self.max)
+            .collect();
         if !bounds.is_empty() && !matches!(self.kind, Type::Integer | Type::Number) {
             return Some("only a number or an integer has a range");
         }
@@ -103,10 +120,18 @@ impl Column {
         within: Option<&Range<DateTime<Utc>>>,
     ) -> Result<Value, String> {
         if cell.is_empty() {
-            return if self.optional { Ok(Value::Null) } else { Err("is empty".into()) };
+            return if self.optional {
+                Ok(Value::Null)
+            } else {
+                Err("is empty".into())
+            };
         }
         match self.kind {
-            Type::Text => Ok(Value::Text(if cell.is_ascii() { cell.into() } else { cell.nfc().collect() })),
+            Type::Text => Ok(Value::Text(if cell.is_ascii() {
+                cell.into()
+            } else {
+                cell.nfc().collect()
+            })),
             Type::Number => Ok(Value::Number(self.number(cell, separator)?)),
             Type::Integer => self.integer(cell, separator).map(Value::Whole),
             Type::Boolean => match cell.to_lowercase().as_str() {
@@ -114,10 +139,17 @@ impl Column {
                 "false" | "f" | "no" | "n" | "0" => Ok(Value::Whole(0)),
                 _ => Err("is neither true nor false".into()),
             },
-            Type::Timestamp => Ok(Value::Whole(time::instant(cell, zone, within)?.timestamp_micros())),
+            Type::Timestamp => Ok(Value::Whole(
+                time::instant(cell, zone, within)?.timestamp_micros(),
+            )),
             Type::Date => {
-                let date = time::date(cell, within.map(|span| span.start.with_timezone(&zone).date_naive()))?;
-                Ok(Value::Whole(date.and_time(NaiveTime::MIN).and_utc().timestamp() / 86_400))
+                let date = time::date(
+                    cell,
+                    within.map(|span| span.start.with_timezone(&zone).date_naive()),
+                )?;
+                Ok(Value::Whole(
+                    date.and_time(NaiveTime::MIN).and_utc().timestamp() / 86_400,
+                ))
             }
         }
     }
@@ -145,19 +177,34 @@ impl Column {
     /// `1,234` is a thousand in a file of commas. Elsewhere it may be a fraction, unless the range rules one out.
     fn number(&self, cell: &str, separator: u8) -> Result<f64, String> {
         let parse = |text: Cow<'_, str>| {
-            text.parse::<f64>().ok().filter(|number| number.is_finite()).map(|number| number + 0.0)
+            text.parse::<f64>()
+                .ok()
+                .filter(|number| number.is_finite())
+                .map(|number| number + 0.0)
         };
         if let Some(number) = parse(cell.into()) {
             return self.in_range(number);
         }
         let cell = cell.nfkc().collect::<String>().replace('−', "-");
-        let grouped = parse(cell.replace(',', "").into()).filter(|_| GROUPED.is_match(&cell) || !cell.contains(','));
-        let digits = if GROUPED_BY_POINTS.is_match(&cell) { cell.replace('.', "") } else { cell.clone() };
-        match (grouped, parse(digits.replace(',', ".").into()).filter(|_| cell.contains(','))) {
-            (Some(large), Some(small)) if separator != b',' => match (self.in_range(large), self.in_range(small)) {
-                (Ok(_), Ok(_)) => Err("may have a decimal comma or a thousands separator".into()),
-                (large, small) => small.or(large),
-            },
+        let grouped = parse(cell.replace(',', "").into())
+            .filter(|_| GROUPED.is_match(&cell) || !cell.contains(','));
+        let digits = if GROUPED_BY_POINTS.is_match(&cell) {
+            cell.replace('.', "")
+        } else {
+            cell.clone()
+        };
+        match (
+            grouped,
+            parse(digits.replace(',', ".").into()).filter(|_| cell.contains(',')),
+        ) {
+            (Some(large), Some(small)) if separator != b',' => {
+                match (self.in_range(large), self.in_range(small)) {
+                    (Ok(_), Ok(_)) => {
+                        Err("may have a decimal comma or a thousands separator".into())
+                    }
+                    (large, small) => small.or(large),
+                }
+            }
             (Some(number), _) | (_, Some(number)) => self.in_range(number),
             (None, None) => Err("is not a number".into()),
         }
@@ -172,5 +219,7 @@ impl Column {
     }
 }
 
-static GROUPED: LazyLock<Regex> = LazyLock::new(|| time::regex(r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"));
-static GROUPED_BY_POINTS: LazyLock<Regex> = LazyLock::new(|| time::regex(r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$"));
+static GROUPED: LazyLock<Regex> =
+    LazyLock::new(|| time::regex(r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"));
+static GROUPED_BY_POINTS: LazyLock<Regex> =
+    LazyLock::new(|| time::regex(r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$"));

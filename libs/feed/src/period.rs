@@ -9,7 +9,12 @@ use regex::Regex;
 use seongbun_runtime::{BatchDate, first_instant};
 use serde::Deserialize;
 
-const FIELDS: [(&str, &str); 4] = [("%Y", "[0-9]{4}"), ("%m", "[0-9]{2}"), ("%d", "[0-9]{2}"), ("%H", "[0-9]{2}")];
+const FIELDS: [(&str, &str); 4] = [
+    ("%Y", "[0-9]{4}"),
+    ("%m", "[0-9]{2}"),
+    ("%d", "[0-9]{2}"),
+    ("%H", "[0-9]{2}"),
+];
 
 /// As text it is a batch id: `YYYYMMDD_HH`, or `YYYYMMDD` for a whole day.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,10 +27,22 @@ impl Period {
     /// Also reads `2026-12-01T09` and the like.
     pub fn parse(text: &str) -> Option<Self> {
         let (date, hour) = match text.trim().split_once(['_', 'T', ' ']) {
-            Some((date, hour)) => (date, Some(hour.split(':').next()?.parse().ok().filter(|hour| *hour < 24)?)),
+            Some((date, hour)) => (
+                date,
+                Some(
+                    hour.split(':')
+                        .next()?
+                        .parse()
+                        .ok()
+                        .filter(|hour| *hour < 24)?,
+                ),
+            ),
             None => (text, None),
         };
-        Some(Self { date: BatchDate::parse("date", date).ok()?, hour })
+        Some(Self {
+            date: BatchDate::parse("date", date).ok()?,
+            hour,
+        })
     }
 
     fn start(self) -> NaiveDateTime {
@@ -41,7 +58,13 @@ impl Period {
 
 impl Display for Period {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.start().format(if self.hour.is_some() { "%Y%m%d_%H" } else { "%Y%m%d" }).fmt(formatter)
+        self.start()
+            .format(if self.hour.is_some() {
+                "%Y%m%d_%H"
+            } else {
+                "%Y%m%d"
+            })
+            .fmt(formatter)
     }
 }
 
@@ -61,10 +84,16 @@ impl TryFrom<String> for Pattern {
             regex.replacen(field, &format!("(?<{}>{digits})", &field[1..]), 1)
         };
         let regex = FIELDS.into_iter().fold(regex::escape(&text), group);
-        if regex.contains(['%', '/']) || !FIELDS[..3].iter().all(|(field, _)| text.contains(field)) {
-            return Err(format!("{text:?} must be a file's name that has %Y, %m and %d once each, and may have %H"));
+        if regex.contains(['%', '/']) || !FIELDS[..3].iter().all(|(field, _)| text.contains(field))
+        {
+            return Err(format!(
+                "{text:?} must be a file's name that has %Y, %m and %d once each, and may have %H"
+            ));
         }
-        Ok(Self { regex: Regex::new(&format!("(?i)^{regex}$")).map_err(|error| error.to_string())?, text })
+        Ok(Self {
+            regex: Regex::new(&format!("(?i)^{regex}$")).map_err(|error| error.to_string())?,
+            text,
+        })
     }
 }
 
@@ -75,8 +104,14 @@ impl Pattern {
 
     pub fn period_of(&self, file_name: &str) -> Option<Period> {
         let found = self.regex.captures(file_name)?;
-        let hour = found.name("H").map(|hour| format!("_{}", hour.as_str())).unwrap_or_default();
-        Period::parse(&format!("{}-{}-{}{hour}", &found["Y"], &found["m"], &found["d"]))
+        let hour = found
+            .name("H")
+            .map(|hour| format!("_{}", hour.as_str()))
+            .unwrap_or_default();
+        Period::parse(&format!(
+            "{}-{}-{}{hour}",
+            &found["Y"], &found["m"], &found["d"]
+        ))
     }
 
     pub fn name_of(&self, period: Period) -> String {
@@ -85,7 +120,15 @@ impl Pattern {
 
     /// The periods for which a day has files.
     pub fn periods_on(&self, date: BatchDate, zone: Tz) -> Vec<Period> {
-        let hours = if self.is_hourly() { (0..24).map(Some).collect() } else { vec![None] };
-        hours.into_iter().map(|hour| Period { date, hour }).filter(|period| !period.instants(zone).is_empty()).collect()
+        let hours = if self.is_hourly() {
+            (0..24).map(Some).collect()
+        } else {
+            vec![None]
+        };
+        hours
+            .into_iter()
+            .map(|hour| Period { date, hour })
+            .filter(|period| !period.instants(zone).is_empty())
+            .collect()
     }
 }

@@ -19,12 +19,20 @@ pub struct Acids(HashMap<Vec<char>, Option<EntryId>>);
 impl Acids {
     pub fn new(names: &Names) -> Self {
         let mut by_sound = HashMap::default();
-        let is_salt = |name: &str| name.ends_with(SALT) && SPELLING.salts.values().any(|metal| name.starts_with(metal));
-        for (name, place) in names.keys().filter(|(name, _)| name.ends_with(ACID) || is_salt(name)) {
+        let is_salt = |name: &str| {
+            name.ends_with(SALT) && SPELLING.salts.values().any(|metal| name.starts_with(metal))
+        };
+        for (name, place) in names
+            .keys()
+            .filter(|(name, _)| name.ends_with(ACID) || is_salt(name))
+        {
             let pattern = &names.patterns[place as usize];
             if pattern.source == Source::Standard {
                 let entry = Some(pattern.meanings[0].entry);
-                by_sound.entry(sound(name)).and_modify(|earlier| *earlier = None).or_insert(entry);
+                by_sound
+                    .entry(sound(name))
+                    .and_modify(|earlier| *earlier = None)
+                    .or_insert(entry);
             }
         }
         Self(by_sound)
@@ -38,8 +46,15 @@ impl Acids {
         };
         let stem = sound(&format!("{start}{stem}"));
         // 스테아린산 is 스테아르산, from the German.
-        let stems = [Some(stem.as_slice()), stem.strip_suffix(sound("인").as_slice())];
-        stems.into_iter().flatten().find_map(|stem| self.0.get(&[stem, &sound(ending)].concat()))?.to_owned()
+        let stems = [
+            Some(stem.as_slice()),
+            stem.strip_suffix(sound("인").as_slice()),
+        ];
+        stems
+            .into_iter()
+            .flatten()
+            .find_map(|stem| self.0.get(&[stem, &sound(ending)].concat()))?
+            .to_owned()
     }
 }
 

@@ -27,7 +27,10 @@ pub struct Alphabet {
 
 impl Alphabet {
     pub fn of<'a>(names: impl Iterator<Item = &'a str>) -> Self {
-        let mut alphabet = Self { ranks: vec![0; LAST_SYLLABLE + 1], other_ranks: HashMap::default() };
+        let mut alphabet = Self {
+            ranks: vec![0; LAST_SYLLABLE + 1],
+            other_ranks: HashMap::default(),
+        };
         let mut letters = Vec::new();
         // The ranks are counts at first.
         for letter in names.flat_map(str::chars) {
@@ -49,7 +52,9 @@ impl Alphabet {
             let rank = self.rank(letter) as usize;
             match rank.checked_sub(SHORT_CODES) {
                 None => codes.push(UNUSED + rank as u8),
-                Some(number @ ..MIDDLE_CODES) => codes.extend([FIRST_LEAD + (number / TRAILS) as u8, trail(number)]),
+                Some(number @ ..MIDDLE_CODES) => {
+                    codes.extend([FIRST_LEAD + (number / TRAILS) as u8, trail(number)])
+                }
                 Some(number) => {
                     codes.push(LONG_LEAD);
                     codes.extend([0, 1, 2, 3].map(|place| trail(number / TRAILS.pow(place))));
@@ -60,7 +65,11 @@ impl Alphabet {
     }
 
     fn rank(&self, letter: char) -> u32 {
-        self.ranks.get(letter as usize).or_else(|| self.other_ranks.get(&letter)).copied().unwrap_or(0)
+        self.ranks
+            .get(letter as usize)
+            .or_else(|| self.other_ranks.get(&letter))
+            .copied()
+            .unwrap_or(0)
     }
 
     fn rank_mut(&mut self, letter: char) -> &mut u32 {
@@ -84,10 +93,19 @@ mod tests {
         let letters: String = ('가'..='힣').step_by(5).chain(['𠀀']).collect();
         let alphabet = Alphabet::of([letters.as_str()].into_iter());
         let all = alphabet.encode(&letters);
-        assert_eq!(all.iter().filter(|&&byte| starts_letter(byte)).count(), letters.chars().count());
+        assert_eq!(
+            all.iter().filter(|&&byte| starts_letter(byte)).count(),
+            letters.chars().count()
+        );
         for letter in letters.chars() {
             let code = alphabet.encode(&letter.to_string());
-            assert_eq!(all.windows(code.len()).filter(|window| *window == code).count(), 1, "{letter}");
+            assert_eq!(
+                all.windows(code.len())
+                    .filter(|window| *window == code)
+                    .count(),
+                1,
+                "{letter}"
+            );
         }
     }
 }

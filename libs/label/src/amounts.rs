@@ -32,7 +32,8 @@ fn numbering(text: &Text, start: usize) -> Option<(usize, AtomKind)> {
     }
     let end = start + 1 + usize::from(text.at(start + 1).is_ascii_digit());
     let is_closed = text.at(start + 1) == ')';
-    let is_counted = text.glyphs.starts_with(&['1', '.', ' ']) && text.at(end) == '.' && text.at(end + 1) == ' ';
+    let is_counted =
+        text.glyphs.starts_with(&['1', '.', ' ']) && text.at(end) == '.' && text.at(end + 1) == ' ';
     (is_closed || is_counted).then_some((end, AtomKind::Code))
 }
 
@@ -41,11 +42,21 @@ fn amount_after_bound(text: &Text, start: usize) -> Option<(usize, AtomKind)> {
     if is_letter(text.before(start)) {
         return None;
     }
-    let (word_end, bound) =
-        WORDS.bounds_before.iter().find_map(|(word, bound)| Some((after_word(text, start, word)?, *bound)))?;
+    let (word_end, bound) = WORDS
+        .bounds_before
+        .iter()
+        .find_map(|(word, bound)| Some((after_word(text, start, word)?, *bound)))?;
     let number = after_space(text, word_end + usize::from(text.at(word_end) == '.'));
-    let (end, AtomKind::Amount(amount)) = amount(text, number)? else { return None };
-    Some((end, AtomKind::Amount(Concentration { bound: Some(bound), ..amount })))
+    let (end, AtomKind::Amount(amount)) = amount(text, number)? else {
+        return None;
+    };
+    Some((
+        end,
+        AtomKind::Amount(Concentration {
+            bound: Some(bound),
+            ..amount
+        }),
+    ))
 }
 
 fn amount(text: &Text, start: usize) -> Option<(usize, AtomKind)> {
@@ -55,17 +66,25 @@ fn amount(text: &Text, start: usize) -> Option<(usize, AtomKind)> {
     let mut bound = sign_before(text, start);
     let mut digits = start..end_of_number(text, start);
     // Of a range, as in `(1~5%)`, the upper end is kept.
-    if text.before(start) == '(' && text.at(digits.end) == '-' && text.at(digits.end + 1).is_ascii_digit() {
+    if text.before(start) == '('
+        && text.at(digits.end) == '-'
+        && text.at(digits.end + 1).is_ascii_digit()
+    {
         digits = digits.end + 1..end_of_number(text, digits.end + 1);
         bound = Some(Bound::AtMost);
     }
     let unit_start = after_space(text, digits.end);
-    let (unit, after_unit) =
-        if text.at(unit_start) == '%' { ("%", unit_start + 1) } else { unit_at(text, unit_start)? };
+    let (unit, after_unit) = if text.at(unit_start) == '%' {
+        ("%", unit_start + 1)
+    } else {
+        unit_at(text, unit_start)?
+    };
     let mut end = if unit == "%" { digits.end } else { after_unit };
     let word_start = after_space(text, after_unit);
     for (word, stated) in &WORDS.bounds_after {
-        if let Some(word_end) = after_word(text, word_start, word).filter(|&end| !is_letter(text.at(end))) {
+        if let Some(word_end) =
+            after_word(text, word_start, word).filter(|&end| !is_letter(text.at(end)))
+        {
             end = word_end;
             bound = Some(*stated);
         }
@@ -75,7 +94,11 @@ fn amount(text: &Text, start: usize) -> Option<(usize, AtomKind)> {
 }
 
 fn sign_before(text: &Text, start: usize) -> Option<Bound> {
-    let end = if start > 0 && text.before(start) == ' ' { start - 1 } else { start };
+    let end = if start > 0 && text.before(start) == ' ' {
+        start - 1
+    } else {
+        start
+    };
     match text.glyphs[..end] {
         [.., '<', '='] | [.., '≤' | '≦'] => Some(Bound::AtMost),
         [.., '>', '='] | [.., '≥' | '≧'] => Some(Bound::AtLeast),
@@ -94,7 +117,9 @@ fn unit_at(text: &Text, start: usize) -> Option<(&'static str, usize)> {
 
 /// The glyph after a word, if the word starts at this one.
 fn after_word(text: &Text, start: usize, word: &str) -> Option<usize> {
-    word.chars().try_fold(start, |at, glyph| (text.at(at) == glyph.to_ascii_lowercase()).then_some(at + 1))
+    word.chars().try_fold(start, |at, glyph| {
+        (text.at(at) == glyph.to_ascii_lowercase()).then_some(at + 1)
+    })
 }
 
 fn after_space(text: &Text, at: usize) -> usize {
@@ -102,12 +127,17 @@ fn after_space(text: &Text, at: usize) -> usize {
 }
 
 fn end_of_digits(text: &Text, from: usize) -> usize {
-    (from..).find(|&glyph| !text.at(glyph).is_ascii_digit()).unwrap_or(from)
+    (from..)
+        .find(|&glyph| !text.at(glyph).is_ascii_digit())
+        .unwrap_or(from)
 }
 
 fn end_of_number(text: &Text, start: usize) -> usize {
     let mut end = end_of_digits(text, start);
-    while matches!(text.at(end), ',' | '.' | '/') && text.at(end + 1).is_ascii_digit() && end - start < LONGEST_NUMBER {
+    while matches!(text.at(end), ',' | '.' | '/')
+        && text.at(end + 1).is_ascii_digit()
+        && end - start < LONGEST_NUMBER
+    {
         end = end_of_digits(text, end + 1);
     }
     end
@@ -116,8 +146,16 @@ fn end_of_number(text: &Text, start: usize) -> usize {
 /// `1,000` is a thousand, and so is `1/000` where a shop writes commas as slashes. `0,5` and `7,34` are decimals.
 fn number(printed: &str) -> Option<f64> {
     let whole = printed.split('.').next()?;
-    let has_thousands = !whole.starts_with("0,") && whole.split([',', '/']).skip(1).all(|group| group.len() == 3);
-    let plain = if has_thousands { printed.replace([',', '/'], "") } else { printed.replace(',', ".") };
+    let has_thousands = !whole.starts_with("0,")
+        && whole
+            .split([',', '/'])
+            .skip(1)
+            .all(|group| group.len() == 3);
+    let plain = if has_thousands {
+        printed.replace([',', '/'], "")
+    } else {
+        printed.replace(',', ".")
+    };
     let value: f64 = plain.parse().ok()?;
     value.is_finite().then_some(value)
 }

@@ -61,7 +61,11 @@ enum Last {
     Word,
 }
 
-const UNREACHED: Step = Step { cost: u32::MAX, from: 0, last: Last::Word };
+const UNREACHED: Step = Step {
+    cost: u32::MAX,
+    from: 0,
+    last: Last::Word,
+};
 
 pub fn tile(text: &Text, names: &Names, found: &Found) -> Vec<Atom> {
     let best = cheapest(text, names, found);
@@ -72,7 +76,9 @@ pub fn tile(text: &Text, names: &Names, found: &Found) -> Vec<Atom> {
         let glyphs = text.glyph_of(from)..text.glyph_of(end - 1) + 1;
         let kind = match best[end].last {
             Last::Name { pattern, meaning } => AtomKind::Name { pattern, meaning },
-            Last::AmountOrCode => amount_or_code(text, glyphs.start).map_or(AtomKind::Word, |(_, kind)| kind),
+            Last::AmountOrCode => {
+                amount_or_code(text, glyphs.start).map_or(AtomKind::Word, |(_, kind)| kind)
+            }
             Last::Word => AtomKind::Word,
         };
         match atoms.last_mut() {
@@ -93,34 +99,59 @@ fn cheapest(text: &Text, names: &Names, found: &Found) -> Vec<Step> {
     let mut best = vec![UNREACHED; count + 1];
     best[0].cost = 0;
     let occurrences = |wanted: char| text.glyphs.iter().filter(|&&glyph| glyph == wanted).count();
-    let commas = || text.glyphs.windows(2).filter(|pair| pair[0] == ',' && !pair[1].is_ascii_digit()).count();
+    let commas = || {
+        text.glyphs
+            .windows(2)
+            .filter(|pair| pair[0] == ',' && !pair[1].is_ascii_digit())
+            .count()
+    };
     let spaces_separate = LazyCell::new(|| occurrences(' ') + occurrences('\n') > 4 * commas() + 4);
     let mut word = 0..0;
     let mut next = 0;
     'places: while next < count {
-        let (at, before) = (next, best[next]);
+        let at = next;
+        let before = best[next];
         next += 1;
         if before.cost == UNREACHED.cost {
             continue;
         }
         let starts_word = at >= word.end;
         let mut offer = |to: usize, cost: u32, last: Last| {
-            let (cost, rival) = (before.cost + cost + if starts_word { 0 } else { GLUED }, best[to]);
+            let cost = before.cost + cost + if starts_word { 0 } else { GLUED };
+            let rival = best[to];
             // At equal cost the longer atom wins, but a name yields to any other kind.
             let is_name = |last| matches!(last, Last::Name { .. });
             if cost < rival.cost || (cost == rival.cost && is_name(rival.last) && !is_name(last)) {
-                best[to] = Step { cost, from: at as u32, last };
+                best[to] = Step {
+                    cost,
+                    from: at as u32,
+                    last,
+                };
             }
         };
 
-        let shortest = if !starts_word && before.last == Last::Word { SURE_NAME } else { 1 };
-        for (end, pattern) in found.starting_at(at).take_while(|(end, _)| end - at >= shortest) {
+        let shortest = if !starts_word && before.last == Last::Word {
+            SURE_NAME
+        } else {
+            1
+        };
+        for (end, pattern) in found
+            .starting_at(at)
+            .take_while(|(end, _)| end - at >= shortest)
+        {
             let printed = &text.glyphs[text.glyph_of(at)..=text.glyph_of(end - 1)];
-            let Some((cost, meaning)) = best_fit(printed, &names.patterns[pattern as usize], || *spaces_separate)
+            let Some((cost, meaning)) =
+                best_fit(printed, &names.patterns[pattern as usize], || {
+                    *spaces_separate
+                })
             else {
                 continue;
             };
-            let has_own_amount = || names.patterns[pattern as usize].meanings[meaning as usize].spelling.contains('%');
+            let has_own_amount = || {
+                names.patterns[pattern as usize].meanings[meaning as usize]
+                    .spelling
+                    .contains('%')
+            };
             if ends_in_amount(text, printed, text.glyph_of(end - 1) + 1) && !has_own_amount() {
                 continue;
             }
@@ -132,7 +163,9 @@ fn cheapest(text: &Text, names: &Names, found: &Found) -> Vec<Step> {
             }
         }
         if starts_word {
-            word = at..(at + 1..count).find(|&letter| text.starts_word(letter)).unwrap_or(count);
+            word = at..(at + 1..count)
+                .find(|&letter| text.starts_word(letter))
+                .unwrap_or(count);
             offer(word.end, WORD + WORD_LETTER * word.len() as u32, Last::Word);
         }
         if word.len() >= UNSEPARATED_LIST {
@@ -144,7 +177,11 @@ fn cheapest(text: &Text, names: &Names, found: &Found) -> Vec<Step> {
             offer(at + 1, cost, Last::Word);
         }
         if let Some((end, _)) = amount_or_code(text, text.glyph_of(at)) {
-            offer(at + text.letters_in(&(text.glyph_of(at)..end)).count(), ATOM, Last::AmountOrCode);
+            offer(
+                at + text.letters_in(&(text.glyph_of(at)..end)).count(),
+                ATOM,
+                Last::AmountOrCode,
+            );
         }
     }
     best
@@ -152,9 +189,17 @@ fn cheapest(text: &Text, names: &Names, found: &Found) -> Vec<Step> {
 
 /// Whether the last digits of a name start an amount, as in `Hexapeptide-7 (2%)`, which is no Hexapeptide-72.
 fn ends_in_amount(text: &Text, printed: &[char], end: usize) -> bool {
-    let digits = printed.iter().rev().take_while(|glyph| glyph.is_ascii_digit()).count();
+    let digits = printed
+        .iter()
+        .rev()
+        .take_while(|glyph| glyph.is_ascii_digit())
+        .count();
     let stand_apart = digits > 0 && matches!(text.before(end - digits), ' ' | '(' | '<');
-    stand_apart && matches!(amount_or_code(text, end - digits), Some((_, AtomKind::Amount(_))))
+    stand_apart
+        && matches!(
+            amount_or_code(text, end - digits),
+            Some((_, AtomKind::Amount(_)))
+        )
 }
 
 /// Whether a comma follows the letter before this place, other than that of `1,2`.
@@ -167,15 +212,27 @@ pub fn ends_at_comma(text: &Text, end: usize) -> bool {
 }
 
 /// The meaning whose punctuation is nearest to the printed one, with the cost of the rest.
-pub fn best_fit(printed: &[char], pattern: &Pattern, spaces_separate: impl Fn() -> bool) -> Option<(u32, u32)> {
+pub fn best_fit(
+    printed: &[char],
+    pattern: &Pattern,
+    spaces_separate: impl Fn() -> bool,
+) -> Option<(u32, u32)> {
     if pattern.is_plain && printed.len() == pattern.letters as usize {
         return Some((0, 0));
     }
-    let fits = pattern.meanings.iter().zip(0..).filter_map(|(meaning, index)| {
-        let differs = !printed.iter().copied().eq(meaning.spelling.chars());
-        let cost = if differs { misfit(printed, &meaning.spelling, spaces_separate())? } else { 0 };
-        Some((cost, differs, index))
-    });
+    let fits = pattern
+        .meanings
+        .iter()
+        .zip(0..)
+        .filter_map(|(meaning, index)| {
+            let differs = !printed.iter().copied().eq(meaning.spelling.chars());
+            let cost = if differs {
+                misfit(printed, &meaning.spelling, spaces_separate())?
+            } else {
+                0
+            };
+            Some((cost, differs, index))
+        });
     fits.min().map(|(cost, _, meaning)| (cost, meaning))
 }
 
@@ -184,10 +241,17 @@ pub fn best_fit(printed: &[char], pattern: &Pattern, spaces_separate: impl Fn() 
 fn misfit(printed: &[char], spelling: &str, spaces_separate: bool) -> Option<u32> {
     /// More than a line break and its indentation.
     const WIDEST_GAP: usize = 16;
-    let (mut cost, mut depth) = (0, 0_u32);
+    let mut cost = 0;
+    let mut depth = 0_u32;
     let spelled_gaps = spelling.split(is_letter);
-    let letters_before = [' '].into_iter().chain(printed.iter().copied().filter(|&glyph| is_letter(glyph)));
-    for ((gap, spelled), before) in printed.split(|&glyph| is_letter(glyph)).zip(spelled_gaps).zip(letters_before) {
+    let letters_before = [' ']
+        .into_iter()
+        .chain(printed.iter().copied().filter(|&glyph| is_letter(glyph)));
+    for ((gap, spelled), before) in printed
+        .split(|&glyph| is_letter(glyph))
+        .zip(spelled_gaps)
+        .zip(letters_before)
+    {
         if gap.len() > WIDEST_GAP {
             return None;
         }
@@ -210,7 +274,11 @@ fn misfit(printed: &[char], spelling: &str, spaces_separate: bool) -> Option<u32
             cost += SEPARATING_SPACE;
         }
         if spelled.contains('/') && !gap.contains(&'/') {
-            cost += if gap.is_empty() { STRAY_PUNCTUATION } else { MISSING_SLASH };
+            cost += if gap.is_empty() {
+                STRAY_PUNCTUATION
+            } else {
+                MISSING_SLASH
+            };
         }
     }
     Some(cost)

@@ -62,7 +62,10 @@ impl Printed {
     pub fn parse(spelling: &str) -> Option<Self> {
         let mut printed = Self::default();
         let mut in_brackets = Material::default();
-        for (stretch, is_inside) in spelling.split(['(', ')']).zip([false, true].into_iter().cycle()) {
+        for (stretch, is_inside) in spelling
+            .split(['(', ')'])
+            .zip([false, true].into_iter().cycle())
+        {
             let words = Phrase::from_words(stretch.split(|glyph| !is_letter(glyph)));
             for word in WORDS.qualifiers.removed_from(&words).words() {
                 if is_inside {
@@ -116,8 +119,15 @@ impl Botany {
                 botany.botanical.insert(name, plant);
             }
         }
-        let is_listed = |pattern: &&Pattern| pattern.source <= Source::Supplement && pattern.source != Source::BuiltIn;
-        for pattern in names.patterns.iter().filter(is_listed).filter(|pattern| !pattern.is_ambiguous()) {
+        let is_listed = |pattern: &&Pattern| {
+            pattern.source <= Source::Supplement && pattern.source != Source::BuiltIn
+        };
+        for pattern in names
+            .patterns
+            .iter()
+            .filter(is_listed)
+            .filter(|pattern| !pattern.is_ambiguous())
+        {
             botany.add(pattern);
         }
         for (botanical, common) in &PLANTS.common {
@@ -136,20 +146,28 @@ impl Botany {
         if !PLANTS.forms.has(last_word) && !PLANTS.parts.has(last_word) {
             return;
         }
-        let Some(printed) = Printed::parse(spelling).filter(|printed| (2..=4).contains(&printed.plant_words)) else {
+        let Some(printed) =
+            Printed::parse(spelling).filter(|printed| (2..=4).contains(&printed.plant_words))
+        else {
             return;
         };
         self.genera.insert(*entry, printed.first_word);
         let plant = self.plant(printed.plant);
         let is_supplementary = pattern.source == Source::Supplement;
-        self.products[plant as usize].push(Product { material: printed.material, entry: *entry, is_supplementary });
+        self.products[plant as usize].push(Product {
+            material: printed.material,
+            entry: *entry,
+            is_supplementary,
+        });
         if !printed.in_brackets.is_empty() {
             self.add_common_name(printed.in_brackets, plant);
         }
     }
 
     pub fn share_a_genus(&self, one: EntryId, other: EntryId) -> bool {
-        self.genera.get(&one).is_some_and(|genus| self.genera.get(&other) == Some(genus))
+        self.genera
+            .get(&one)
+            .is_some_and(|genus| self.genera.get(&other) == Some(genus))
     }
 
     fn add_common_name(&mut self, name: String, plant: Plant) {
@@ -172,7 +190,11 @@ impl Botany {
 
     pub fn by_botanical_name(&self, printed: &Printed) -> Option<Plant> {
         // Brackets with a whole name in them may follow any other ingredient.
-        let in_brackets = || self.botanical.get(&printed.in_brackets).filter(|_| !printed.has_form_in_brackets);
+        let in_brackets = || {
+            self.botanical
+                .get(&printed.in_brackets)
+                .filter(|_| !printed.has_form_in_brackets)
+        };
         let listed = self.botanical.get(&printed.plant).or_else(in_brackets);
         listed.copied().or_else(|| self.by_misspelt_name(printed))
     }
@@ -181,12 +203,17 @@ impl Botany {
     fn by_misspelt_name(&self, printed: &Printed) -> Option<Plant> {
         let known_as = |name: &String| self.common.get(name).into_iter().flatten().copied();
         let latin_names = |plant: &Plant| self.latin_names[*plant as usize].iter();
-        let is_near = |name: &String| strsim::damerau_levenshtein(name, &printed.plant) <= MOST_SLIPS;
+        let is_near =
+            |name: &String| strsim::damerau_levenshtein(name, &printed.plant) <= MOST_SLIPS;
         let epithet = &printed.plant[printed.first_word.len()..];
-        let has_epithet = |name: &String| printed.plant_words == 2 && epithet.len() > 4 && name.ends_with(epithet);
+        let has_epithet = |name: &String| {
+            printed.plant_words == 2 && epithet.len() > 4 && name.ends_with(epithet)
+        };
         known_as(&printed.in_brackets)
             .find(|plant| latin_names(plant).any(is_near))
-            .or_else(|| known_as(&printed.first_word).find(|plant| latin_names(plant).any(has_epithet)))
+            .or_else(|| {
+                known_as(&printed.first_word).find(|plant| latin_names(plant).any(has_epithet))
+            })
     }
 
     /// Every plant that the name may mean.
@@ -200,11 +227,23 @@ impl Botany {
     /// The entries that fit, the likeliest first. A name without a part fits every part that gives its form.
     pub fn entries(&self, printed: &Printed) -> Vec<EntryId> {
         let usual = || self.usual.get(&printed.plant).copied();
-        let only = || self.common.get(&printed.plant).filter(|plants| plants.len() == 1).map(|plants| plants[0]);
-        let Some(plant) = self.by_botanical_name(printed).or_else(usual).or_else(only) else { return Vec::new() };
+        let only = || {
+            self.common
+                .get(&printed.plant)
+                .filter(|plants| plants.len() == 1)
+                .map(|plants| plants[0])
+        };
+        let Some(plant) = self.by_botanical_name(printed).or_else(usual).or_else(only) else {
+            return Vec::new();
+        };
         let wanted = &printed.material;
-        let products = self.products[plant as usize].iter().filter(|product| product.material.form == wanted.form);
-        let mut fitting: Vec<&Product> = products.clone().filter(|product| product.material == *wanted).collect();
+        let products = self.products[plant as usize]
+            .iter()
+            .filter(|product| product.material.form == wanted.form);
+        let mut fitting: Vec<&Product> = products
+            .clone()
+            .filter(|product| product.material == *wanted)
+            .collect();
         let is_exact = !fitting.is_empty();
         if !is_exact && wanted.parts.is_empty() && !wanted.form.is_empty() {
             fitting.extend(products);
@@ -234,17 +273,27 @@ pub fn other_spellings(letters: &str) -> impl Iterator<Item = String> {
     }
     static SYNONYMS: LazyLock<Synonyms> = LazyLock::new(|| {
         let plants = PLANTS.botanical.iter().enumerate();
-        let names: Vec<_> =
-            plants.flat_map(|(at, names)| names.iter().map(move |name| (fold_name(name), at))).collect();
+        let names: Vec<_> = plants
+            .flat_map(|(at, names)| names.iter().map(move |name| (fold_name(name), at)))
+            .collect();
         let mut builder = AhoCorasick::builder();
-        builder.match_kind(Search::LeftmostLongest).start_kind(StartKind::Anchored);
-        let finder = builder.build(names.iter().map(|(name, _)| name)).expect("a few hundred names fit an automaton");
+        builder
+            .match_kind(Search::LeftmostLongest)
+            .start_kind(StartKind::Anchored);
+        let finder = builder
+            .build(names.iter().map(|(name, _)| name))
+            .expect("a few hundred names fit an automaton");
         Synonyms { finder, names }
     });
-    let found = SYNONYMS.finder.find(Input::new(letters).anchored(Anchored::Yes));
+    let found = SYNONYMS
+        .finder
+        .find(Input::new(letters).anchored(Anchored::Yes));
     found.into_iter().flat_map(move |found| {
         let plant = SYNONYMS.names[found.pattern()].1;
-        let names = SYNONYMS.names.iter().filter(move |(_, other)| *other == plant);
+        let names = SYNONYMS
+            .names
+            .iter()
+            .filter(move |(_, other)| *other == plant);
         names.map(move |(name, _)| format!("{name}{}", &letters[found.end()..]))
     })
 }

@@ -22,7 +22,10 @@ pub fn find(text: &Text, atoms: &[Atom], within: &Glyphs) -> Vec<Pair> {
     let mut open: Vec<usize> = Vec::new();
     let mut pairs: Vec<Pair> = Vec::new();
     // Most labels have no bracket, and a search that never stops early is the quickest to show that.
-    if !text.glyphs[within.clone()].iter().fold(false, |any, &glyph| any | matches!(glyph, '(' | '[')) {
+    if !text.glyphs[within.clone()]
+        .iter()
+        .fold(false, |any, &glyph| any | matches!(glyph, '(' | '['))
+    {
         return pairs;
     }
     for (&glyph, at) in text.glyphs[within.clone()].iter().zip(within.start..) {
@@ -30,10 +33,14 @@ pub fn find(text: &Text, atoms: &[Atom], within: &Glyphs) -> Vec<Pair> {
             '(' | '[' => open.push(at),
             '\n' if text.before(at) == '\n' => open.clear(),
             ')' | ']' => {
-                let Some(pair) = close(text, &mut open, at).and_then(|glyphs| note(text, atoms, glyphs)) else {
+                let Some(pair) =
+                    close(text, &mut open, at).and_then(|glyphs| note(text, atoms, glyphs))
+                else {
                     continue;
                 };
-                pairs.truncate(pairs.partition_point(|inner| inner.glyphs.start < pair.glyphs.start));
+                pairs.truncate(
+                    pairs.partition_point(|inner| inner.glyphs.start < pair.glyphs.start),
+                );
                 pairs.push(pair);
             }
             _ => {}
@@ -45,7 +52,10 @@ pub fn find(text: &Text, atoms: &[Atom], within: &Glyphs) -> Vec<Pair> {
 /// The glyphs from the bracket that this one closes.
 fn close(text: &Text, open: &mut Vec<usize>, at: usize) -> Option<Glyphs> {
     let opener = if text.at(at) == ')' { '(' } else { '[' };
-    let near = open.iter().rev().take_while(|&&start| at - start <= LONGEST);
+    let near = open
+        .iter()
+        .rev()
+        .take_while(|&&start| at - start <= LONGEST);
     let depth = near.into_iter().position(|&start| text.at(start) == opener);
     if let Some(depth) = depth {
         open.truncate(open.len() - depth);
@@ -59,12 +69,16 @@ fn close(text: &Text, open: &mut Vec<usize>, at: usize) -> Option<Glyphs> {
 fn note(text: &Text, atoms: &[Atom], glyphs: Glyphs) -> Option<Pair> {
     let first = atoms.partition_point(|atom| atom.glyphs.end <= glyphs.start);
     let inside = first..atoms.partition_point(|atom| atom.glyphs.start < glyphs.end);
-    let is_enclosed = |atom: &Atom| atom.glyphs.start > glyphs.start && atom.glyphs.end < glyphs.end;
+    let is_enclosed =
+        |atom: &Atom| atom.glyphs.start > glyphs.start && atom.glyphs.end < glyphs.end;
     if inside.is_empty() || !atoms[inside.clone()].iter().all(is_enclosed) {
         return None;
     }
     let is_list = inside.len() == atoms.len() || holds_list(text, &atoms[inside.clone()], &glyphs);
-    (!is_list).then_some(Pair { glyphs, atoms: inside })
+    (!is_list).then_some(Pair {
+        glyphs,
+        atoms: inside,
+    })
 }
 
 fn holds_list(text: &Text, inside: &[Atom], glyphs: &Glyphs) -> bool {
@@ -84,6 +98,12 @@ fn holds_list(text: &Text, inside: &[Atom], glyphs: &Glyphs) -> bool {
 
 /// `+/-`, which is short for "may contain".
 pub fn has_plus_minus(glyphs: &[char]) -> bool {
-    let mut signs = glyphs.iter().skip_while(|&&glyph| !matches!(glyph, '+' | '±')).filter(|&&glyph| glyph != ' ');
-    matches!((signs.next(), signs.next(), signs.next()), (Some('±'), ..) | (Some('+'), Some('/'), Some('-')))
+    let mut signs = glyphs
+        .iter()
+        .skip_while(|&&glyph| !matches!(glyph, '+' | '±'))
+        .filter(|&&glyph| glyph != ' ');
+    matches!(
+        (signs.next(), signs.next(), signs.next()),
+        (Some('±'), ..) | (Some('+'), Some('/'), Some('-'))
+    )
 }

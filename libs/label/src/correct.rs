@@ -60,19 +60,34 @@ impl Speller {
             sequences: HashMap::default(),
             vocabulary: HashMap::default(),
             respelled: HashMap::default(),
-            acids: if script == Script::Korean { Acids::new(names) } else { Acids::default() },
+            acids: if script == Script::Korean {
+                Acids::new(names)
+            } else {
+                Acids::default()
+            },
         };
         let is_own = |pattern: &&Pattern| {
-            pattern.source != Source::TypoRule && Script::of(&pattern.meanings[0].spelling) == script
+            pattern.source != Source::TypoRule
+                && Script::of(&pattern.meanings[0].spelling) == script
         };
         for pattern in names.patterns.iter().filter(is_own) {
-            let meanings = if pattern.is_ambiguous() { pattern.meanings.len() } else { 1 };
+            let meanings = if pattern.is_ambiguous() {
+                pattern.meanings.len()
+            } else {
+                1
+            };
             for meaning in &pattern.meanings[..meanings] {
                 if meaning.spelling.is_ascii() {
-                    meaning.spelling.split(|glyph| !is_letter(glyph)).for_each(|word| speller.learn(word));
+                    meaning
+                        .spelling
+                        .split(|glyph| !is_letter(glyph))
+                        .for_each(|word| speller.learn(word));
                 }
                 let letters = respell(&meaning.spelling.replace(|glyph| !is_letter(glyph), ""));
-                let entry = speller.respelled.entry(hash(&letters)).or_insert(Some(meaning.entry));
+                let entry = speller
+                    .respelled
+                    .entry(hash(&letters))
+                    .or_insert(Some(meaning.entry));
                 entry.take_if(|earlier| *earlier != meaning.entry);
                 if letters.len() > LONGEST {
                     continue;
@@ -88,7 +103,12 @@ impl Speller {
                 });
             }
         }
-        PLANTS.common.values().flatten().flat_map(|name| name.split(' ')).for_each(|word| speller.learn(word));
+        PLANTS
+            .common
+            .values()
+            .flatten()
+            .flat_map(|name| name.split(' '))
+            .for_each(|word| speller.learn(word));
         speller
     }
 
@@ -100,7 +120,12 @@ impl Speller {
     fn is_real(&self, word: &str, is_alone: bool) -> bool {
         const RARE: u32 = 3;
         let names = self.vocabulary.get(&hash_word(word)).copied().unwrap_or(0);
-        names > if word.len() >= LONG_LATIN_WORD && !is_alone { RARE } else { 0 }
+        names
+            > if word.len() >= LONG_LATIN_WORD && !is_alone {
+                RARE
+            } else {
+                0
+            }
     }
 
     /// The entry that has these folded letters in another transliteration.
@@ -120,17 +145,26 @@ impl Speller {
         }
         let most_jamo = if typed.len() <= 3 { 1 } else { SYLLABLE };
         // A wrong syllable spoils three sequences at most, so most words that are no names need no search.
-        let unheard = sequences(&typed).filter(|&sequence| self.count(sequence) == 0).count();
-        let in_one_syllable =
-            || (unheard <= SYLLABLE && typed.len() > 1).then(|| self.clearly_nearest(&typed, 1, most_jamo))?;
-        let may_have_two =
-            typed.len() > SYLLABLE + 1 && (1..=2 * SYLLABLE).contains(&unheard) && unheard + 2 <= typed.len();
-        let nearest = in_one_syllable().or_else(|| may_have_two.then(|| self.clearly_nearest(&typed, 2, most_jamo))?);
-        let slip =
-            nearest.filter(|&(distance, listed)| distance == 0 || self.is_slip(&typed, &listed.letters, distance));
+        let unheard = sequences(&typed)
+            .filter(|&sequence| self.count(sequence) == 0)
+            .count();
+        let in_one_syllable = || {
+            (unheard <= SYLLABLE && typed.len() > 1)
+                .then(|| self.clearly_nearest(&typed, 1, most_jamo))?
+        };
+        let may_have_two = typed.len() > SYLLABLE + 1
+            && (1..=2 * SYLLABLE).contains(&unheard)
+            && unheard + 2 <= typed.len();
+        let nearest = in_one_syllable()
+            .or_else(|| may_have_two.then(|| self.clearly_nearest(&typed, 2, most_jamo))?);
+        let slip = nearest.filter(|&(distance, listed)| {
+            distance == 0 || self.is_slip(&typed, &listed.letters, distance)
+        });
         let stuttered = || self.spelled(&without_stutter(&typed)?);
         let echoed = || self.spelled(&without_echoes(&typed)?);
-        slip.map(|(_, listed)| listed.entry).or_else(stuttered).or_else(echoed)
+        slip.map(|(_, listed)| listed.entry)
+            .or_else(stuttered)
+            .or_else(echoed)
     }
 
     /// The entry that these words clearly mean. A word that some name has is taken as it stands.
@@ -144,14 +178,21 @@ impl Speller {
             SHORTEST_LATIN.. if words.words().any(|other| is_real(&other)) => 2,
             _ => usize::from(typed.len() >= SHORTEST_LATIN && word.len() >= SHORTEST_LATIN_WORD),
         };
-        let most = words.words().filter(|word| !is_real(word)).map(slips_allowed).sum::<usize>().min(2);
+        let most = words
+            .words()
+            .filter(|word| !is_real(word))
+            .map(slips_allowed)
+            .sum::<usize>()
+            .min(2);
         if most == 0 || self.respelled.contains_key(&hash(&typed)) {
             return self.spelled(&typed);
         }
         let (distance, listed) = self.clearly_nearest(&typed, most, most)?;
         let name = String::from_iter(&listed.letters);
-        let keeps_real_words =
-            words.words().filter(is_real).all(|word| name.contains(&String::from_iter(respell(word))));
+        let keeps_real_words = words
+            .words()
+            .filter(is_real)
+            .all(|word| name.contains(&String::from_iter(respell(word))));
         let first_word = words.words().next().unwrap_or_default();
         // Yarrow is not marrow, and ethyl is not methyl.
         let (from, to) = difference(&typed, &listed.letters);
@@ -166,24 +207,36 @@ impl Speller {
         {
             return None;
         }
-        let is_slip =
-            !listed.is_everyday && keeps_meaning(&typed, &listed.letters) && keeps_class(&typed, &listed.letters);
+        let is_slip = !listed.is_everyday
+            && keeps_meaning(&typed, &listed.letters)
+            && keeps_class(&typed, &listed.letters);
         (keeps_real_words && keeps_start && is_slip).then_some(listed.entry)
     }
 
     /// The nearest name and its distance, unless a name of another entry is as near.
-    fn clearly_nearest(&self, typed: &[char], letters: usize, most_jamo: usize) -> Option<(usize, &Listed)> {
+    fn clearly_nearest(
+        &self,
+        typed: &[char],
+        letters: usize,
+        most_jamo: usize,
+    ) -> Option<(usize, &Listed)> {
         let near = self.within(typed, letters, most_jamo);
         let (distance, best) = *near.first()?;
         let rival = near.iter().find(|(_, other)| other.entry != best.entry);
-        rival.is_none_or(|&(other, _)| other > distance).then_some((distance, best))
+        rival
+            .is_none_or(|&(other, _)| other > distance)
+            .then_some((distance, best))
     }
 
     pub fn nearest(&self, folded: &str, limit: usize) -> Vec<EntryId> {
         let typed = respell(folded);
         let mut seen = HashSet::default();
         let near = self.within(&typed, (typed.len() / 3).clamp(1, 5), usize::MAX);
-        near.iter().map(|(_, listed)| listed.entry).filter(|&entry| seen.insert(entry)).take(limit).collect()
+        near.iter()
+            .map(|(_, listed)| listed.entry)
+            .filter(|&entry| seen.insert(entry))
+            .take(limit)
+            .collect()
     }
 
     /// The names at most so many letters and so many jamo away, nearest first, with their distances in jamo.
@@ -192,37 +245,56 @@ impl Speller {
         if typed.len() > LONGEST {
             return near;
         }
-        let (latin, wanted) = (is_latin(typed), signature(typed));
+        let latin = is_latin(typed);
+        let wanted = signature(typed);
         // An edit removes and adds one syllable, or in Latin up to three pairs of letters.
-        let (removed, differing) = if latin { (3 * letters, 6 * letters) } else { (letters, 2 * letters) };
+        let (removed, differing) = if latin {
+            (3 * letters, 6 * letters)
+        } else {
+            (letters, 2 * letters)
+        };
         let lengths = typed.len().saturating_sub(letters)..=LONGEST.min(typed.len() + letters);
-        let alike = self.shelves[lengths].iter().flat_map(|shelf| shelf.lacking(wanted, removed));
-        let (heard, few) = (sounds(typed), |bits: u64| bits.count_ones() as usize <= most_jamo);
-        let alike = alike.filter(|(_, listed)| few(listed.sounds & !heard) && few(heard & !listed.sounds));
-        alike.filter(|(bits, _)| (bits ^ wanted).count_ones() as usize <= differing).for_each(|(_, listed)| {
-            let (from, to) = difference(typed, &listed.letters);
-            let distance = edits(from, to, letters).and_then(|_| edits(&jamo(from), &jamo(to), most_jamo));
-            near.extend(distance.map(|distance| (distance, listed)));
-        });
+        let alike = self.shelves[lengths]
+            .iter()
+            .flat_map(|shelf| shelf.lacking(wanted, removed));
+        let heard = sounds(typed);
+        let few = |bits: u64| bits.count_ones() as usize <= most_jamo;
+        let alike =
+            alike.filter(|(_, listed)| few(listed.sounds & !heard) && few(heard & !listed.sounds));
+        alike
+            .filter(|(bits, _)| (bits ^ wanted).count_ones() as usize <= differing)
+            .for_each(|(_, listed)| {
+                let (from, to) = difference(typed, &listed.letters);
+                let distance =
+                    edits(from, to, letters).and_then(|_| edits(&jamo(from), &jamo(to), most_jamo));
+                near.extend(distance.map(|distance| (distance, listed)));
+            });
         near.sort_by_key(|(distance, listed)| (*distance, listed.entry));
         near
     }
 
     fn is_slip(&self, typed: &[char], listed: &[char], distance: usize) -> bool {
         let (from, to) = difference(typed, listed);
-        let latin = |letters: &[char]| String::from_iter(letters.iter().filter(|&&letter| !is_hangul(letter)));
+        let latin = |letters: &[char]| {
+            String::from_iter(letters.iter().filter(|&&letter| !is_hangul(letter)))
+        };
         if !keeps_meaning(typed, listed) || latin(from) != latin(to) {
             return false;
         }
-        let (typed_sequences, listed_sequences): (Vec<u64>, Vec<u64>) =
-            (sequences(typed).collect(), sequences(listed).collect());
+        let typed_sequences: Vec<u64> = sequences(typed).collect();
+        let listed_sequences: Vec<u64> = sequences(listed).collect();
         let counts = |own: &[u64], other: &[u64]| -> Vec<u32> {
-            own.iter().filter(|sequence| !other.contains(sequence)).map(|&sequence| self.count(sequence)).collect()
+            own.iter()
+                .filter(|sequence| !other.contains(sequence))
+                .map(|&sequence| self.count(sequence))
+                .collect()
         };
-        let (broken, restored) =
-            (counts(&typed_sequences, &listed_sequences), counts(&listed_sequences, &typed_sequences));
+        let broken = counts(&typed_sequences, &listed_sequences);
+        let restored = counts(&listed_sequences, &typed_sequences);
         // ㅡ only carries a consonant: 바쿠치오르 is 바쿠치올.
-        let voiced = |letters: &[char]| Vec::from_iter(jamo(letters).into_iter().filter(|&sound| sound != 'ᅳ'));
+        let voiced = |letters: &[char]| {
+            Vec::from_iter(jamo(letters).into_iter().filter(|&sound| sound != 'ᅳ'))
+        };
         if stem_length(listed) > SYLLABLE && voiced(typed) == voiced(listed) {
             return true;
         }
@@ -230,9 +302,10 @@ impl Speller {
         let rarest = |counts: &[u32]| counts.iter().copied().min().unwrap_or(0);
         let is_inside = typed.first() == listed.first();
         let is_long = stem_length(listed) >= LONG_KOREAN;
-        let is_far_rarer =
-            rarest(&broken) * RARER <= rarest(&restored) || broken.iter().filter(|&&count| count == 0).count() > 1;
-        let is_shared = restored.iter().any(|&count| count > 2) || broken.iter().all(|&count| count == 0);
+        let is_far_rarer = rarest(&broken) * RARER <= rarest(&restored)
+            || broken.iter().filter(|&&count| count == 0).count() > 1;
+        let is_shared =
+            restored.iter().any(|&count| count > 2) || broken.iter().all(|&count| count == 0);
         if is_long && is_inside && distance == 1 && is_far_rarer && is_shared {
             return true;
         }
@@ -241,13 +314,14 @@ impl Speller {
         let is_one_syllable = distance <= 2 || from.is_empty() || to.is_empty();
         // What many names have is a word of its own, as 멘틸 is beside 메틸.
         let commonest = |counts: &[u32]| counts.iter().copied().max().unwrap_or(0);
-        let is_no_word =
-            (commonest(&broken) * 4).max(3) <= commonest(&restored) || commonest(&broken) == 0 && distance == 1;
+        let is_no_word = (commonest(&broken) * 4).max(3) <= commonest(&restored)
+            || commonest(&broken) == 0 && distance == 1;
         let unheard = broken.iter().filter(|&&count| count == 0).count();
         if is_chemical
             && is_one_syllable
             && is_no_word
-            && (unheard > 1 || (unheard == 1 && (distance == 1 || listed.len() >= VERY_LONG_KOREAN)))
+            && (unheard > 1
+                || (unheard == 1 && (distance == 1 || listed.len() >= VERY_LONG_KOREAN)))
         {
             return true;
         }
@@ -256,8 +330,13 @@ impl Speller {
         }
         // What other names also have is a word of its own (멘틸 beside 메틸), unless it is far rarer.
         let start = typed.iter().zip(listed).take_while(|(a, b)| a == b).count();
-        let around = typed_sequences[start.min(typed.len() - 1)..].iter().take(from.len().max(1));
-        let heard_in = around.map(|&sequence| self.count(sequence)).max().unwrap_or(0);
+        let around = typed_sequences[start.min(typed.len() - 1)..]
+            .iter()
+            .take(from.len().max(1));
+        let heard_in = around
+            .map(|&sequence| self.count(sequence))
+            .max()
+            .unwrap_or(0);
         let heard_beside = broken.into_iter().max().unwrap_or(0);
         let shared_by = restored.into_iter().max().unwrap_or(0);
         if heard_in > 2 || shared_by < 8 * heard_in || shared_by < heard_beside {
@@ -274,30 +353,46 @@ impl Speller {
         match stem_length(listed) {
             0..=2 => distance == 1 && one_syllable && shared_by >= 8 && !at_start,
             3..=4 => distance == 1 && shared_by >= 2 + 4 * u32::from(at_start),
-            5..=8 => distance == 1 || ((dropped || (one_syllable && distance == 2)) && shared_by >= 4 && !at_start),
+            5..=8 => {
+                distance == 1
+                    || ((dropped || (one_syllable && distance == 2)) && shared_by >= 4 && !at_start)
+            }
             _ => distance == 1 || dropped || (distance == 2 && shared_by >= 4),
         }
     }
 
     /// Whether listed names have the letters around the joint of these two, as they have for 피이지-10 다이메티콘.
     pub fn joins_as_names_do(&self, left: &str, right: &str) -> bool {
-        let (left, right) = (respell(left), respell(right));
+        let left = respell(left);
+        let right = respell(right);
         let reach = sequence_width(&left) - 1;
-        let joint = [&left[left.len().saturating_sub(reach)..], &right[..reach.min(right.len())]].concat();
-        joint.windows(reach + 1).all(|window| self.count(hash(window)) > 0)
+        let joint = [
+            &left[left.len().saturating_sub(reach)..],
+            &right[..reach.min(right.len())],
+        ]
+        .concat();
+        joint
+            .windows(reach + 1)
+            .all(|window| self.count(hash(window)) > 0)
     }
 
     /// Whether many longer names start with this one, as with 다이메티콘.
     pub fn starts_many_names(&self, folded: &str) -> bool {
         let start = respell(folded);
-        self.longer_than(&start).filter(|listed| listed.letters.starts_with(&start)).nth(7).is_some()
+        self.longer_than(&start)
+            .filter(|listed| listed.letters.starts_with(&start))
+            .nth(7)
+            .is_some()
     }
 
     /// Whether some name is this one with a number after it, as Ceramide 3 is.
     pub fn is_numbered(&self, folded: &str) -> bool {
         let start = respell(folded);
         let is_numbered = |listed: &Listed| {
-            listed.letters.strip_prefix(start.as_slice()).is_some_and(|rest| rest[0].is_ascii_digit())
+            listed
+                .letters
+                .strip_prefix(start.as_slice())
+                .is_some_and(|rest| rest[0].is_ascii_digit())
         };
         self.longer_than(&start).any(is_numbered)
     }
@@ -306,7 +401,9 @@ impl Speller {
     fn longer_than(&self, start: &[char]) -> impl Iterator<Item = &Listed> + use<'_> {
         let shelves = self.shelves.iter().skip(start.len() + 1);
         let bits = signature(start);
-        shelves.flat_map(move |shelf| shelf.lacking(bits, 0)).map(|(_, listed)| listed)
+        shelves
+            .flat_map(move |shelf| shelf.lacking(bits, 0))
+            .map(|(_, listed)| listed)
     }
 
     fn count(&self, sequence: u64) -> u32 {

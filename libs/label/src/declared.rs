@@ -12,7 +12,12 @@ use crate::words::Phrase;
 const NEAR: usize = 4;
 
 pub fn take_from_notes(resolver: &Resolver<'_>, parts: Parts) -> Parts {
-    let is_note = |part: &Part| matches!(part.role, Role::Aside(Reason::Prose | Reason::Footnote | Reason::Annotation));
+    let is_note = |part: &Part| {
+        matches!(
+            part.role,
+            Role::Aside(Reason::Prose | Reason::Footnote | Reason::Annotation)
+        )
+    };
     if !parts.iter().any(is_note) {
         return parts;
     }
@@ -23,22 +28,34 @@ pub fn take_from_notes(resolver: &Resolver<'_>, parts: Parts) -> Parts {
             continue;
         };
         let mut from = part.glyphs.start;
-        for name in sentences(resolver, &part.glyphs).flat_map(|sentence| declared_in(resolver, &sentence)) {
+        for name in
+            sentences(resolver, &part.glyphs).flat_map(|sentence| declared_in(resolver, &sentence))
+        {
             if name.hit().is_none() {
                 all.push(name);
             } else if name.glyphs.start >= from {
-                all.extend(trimmed(resolver, from..name.glyphs.start).map(|before| Part::aside(before, *reason)));
+                all.extend(
+                    trimmed(resolver, from..name.glyphs.start)
+                        .map(|before| Part::aside(before, *reason)),
+                );
                 from = name.glyphs.end;
                 all.push(name);
             }
         }
-        let rest = if from == part.glyphs.start { Some(part.glyphs) } else { trimmed(resolver, from..part.glyphs.end) };
+        let rest = if from == part.glyphs.start {
+            Some(part.glyphs)
+        } else {
+            trimmed(resolver, from..part.glyphs.end)
+        };
         all.extend(rest.map(|rest| Part::aside(rest, *reason)));
     }
     all
 }
 
-fn sentences<'a>(resolver: &'a Resolver<'_>, note: &Glyphs) -> impl Iterator<Item = Glyphs> + use<'a> {
+fn sentences<'a>(
+    resolver: &'a Resolver<'_>,
+    note: &Glyphs,
+) -> impl Iterator<Item = Glyphs> + use<'a> {
     let text = resolver.text;
     let ends_sentence = move |&at: &usize| match text.at(at) {
         '\n' | '■' => true,
@@ -52,8 +69,14 @@ fn sentences<'a>(resolver: &'a Resolver<'_>, note: &Glyphs) -> impl Iterator<Ite
 }
 
 fn declared_in(resolver: &Resolver<'_>, sentence: &Glyphs) -> Vec<Part> {
-    let may_declare = WORDS.declares.found_in(&Phrase::of(resolver.text, sentence));
-    let mut names = if may_declare { resolver.names_and_slips_in(sentence) } else { resolver.names_in(sentence) };
+    let may_declare = WORDS
+        .declares
+        .found_in(&Phrase::of(resolver.text, sentence));
+    let mut names = if may_declare {
+        resolver.names_and_slips_in(sentence)
+    } else {
+        resolver.names_in(sentence)
+    };
     if names.is_empty() {
         return names;
     }
@@ -74,7 +97,9 @@ fn declared_in(resolver: &Resolver<'_>, sentence: &Glyphs) -> Vec<Part> {
     let colon = sentence.clone().find(|&at| resolver.text.at(at) == ':');
 
     names.retain_mut(|Part { glyphs, role }| {
-        let Role::Ingredient(hit) = role else { return false };
+        let Role::Ingredient(hit) = role else {
+            return false;
+        };
         let amount = amount_beside(resolver, glyphs);
         let is_subject = colon.is_some_and(|colon| glyphs.end <= colon);
         let has_share = amount.is_some_and(|amount| amount.unit == "%");
@@ -95,10 +120,19 @@ fn declared_in(resolver: &Resolver<'_>, sentence: &Glyphs) -> Vec<Part> {
 
 /// Whether a sentence, without its names, is such as "Contains … and …".
 fn has_no_other_words(words: &Phrase) -> bool {
-    let lists = [&WORDS.declares, &WORDS.active_intro, &WORDS.list_intro, &WORDS.joiners, &WORDS.around_declarations];
-    let rest = lists.iter().fold(words.clone(), |rest, list| list.removed_from(&rest));
+    let lists = [
+        &WORDS.declares,
+        &WORDS.active_intro,
+        &WORDS.list_intro,
+        &WORDS.joiners,
+        &WORDS.around_declarations,
+    ];
+    let rest = lists
+        .iter()
+        .fold(words.clone(), |rest, list| list.removed_from(&rest));
     let is_particle = |word: &str| word.chars().count() == 1;
-    rest.words().all(|word| is_particle(word) || word.starts_with(|glyph: char| glyph.is_ascii_digit()))
+    rest.words()
+        .all(|word| is_particle(word) || word.starts_with(|glyph: char| glyph.is_ascii_digit()))
 }
 
 /// "Fragrance" and "Vitamin E" in a note speak of what the list has under its own name.
@@ -112,7 +146,10 @@ fn amount_beside(resolver: &Resolver<'_>, name: &Glyphs) -> Option<Concentration
     let after = name.end..name.end + (name.end..name.end + NEAR).take_while(is_open).count();
     let before = || {
         let sign = (name.start.saturating_sub(2)..name.start).find(|&at| text.at(at) == '%')?;
-        let digits = (0..sign).rev().take_while(|&at| text.at(at).is_ascii_digit() || text.at(at) == '.').count();
+        let digits = (0..sign)
+            .rev()
+            .take_while(|&at| text.at(at).is_ascii_digit() || text.at(at) == '.')
+            .count();
         resolver.amount_in(&(sign - digits..sign))
     };
     resolver.amount_in(&after).or_else(before)

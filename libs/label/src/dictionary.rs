@@ -75,7 +75,11 @@ pub enum DictionaryError {
     #[error("the dictionary has no ingredient")]
     Empty,
     #[error("the {kind} {raw:?} -> {target:?} has no letter or digit on one side")]
-    Blank { kind: &'static str, raw: String, target: String },
+    Blank {
+        kind: &'static str,
+        raw: String,
+        target: String,
+    },
     #[error("the names have over {} MiB of letters in all", crate::table::MAX_NAME_BYTES >> 20)]
     TooManyNames,
     #[error("the typo rules are too many: {0}")]

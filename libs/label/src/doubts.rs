@@ -11,9 +11,20 @@ use crate::reading::{Aside, Doubt, DoubtKind, Formula, Mention, Reading, Reason}
 use crate::resolve::Resolver;
 use crate::{EntryId, Span, cut_off};
 
-pub fn finish(resolver: &Resolver<'_>, label: &str, mut grouped: Grouped, choice: Option<Choice>) -> Reading {
+pub fn finish(
+    resolver: &Resolver<'_>,
+    label: &str,
+    mut grouped: Grouped,
+    choice: Option<Choice>,
+) -> Reading {
     let text = resolver.text;
-    let mut review = Review { resolver, main: None, entries: None, mentions: Vec::new(), doubts: Vec::new() };
+    let mut review = Review {
+        resolver,
+        main: None,
+        entries: None,
+        mentions: Vec::new(),
+        doubts: Vec::new(),
+    };
     match choice {
         Some(Choice { index, is_sure }) => {
             let main = &grouped.formulas[index];
@@ -35,14 +46,26 @@ pub fn finish(resolver: &Resolver<'_>, label: &str, mut grouped: Grouped, choice
     for (glyphs, reason) in &grouped.asides {
         review.cast_net(glyphs, *reason);
     }
-    let Review { mentions, mut doubts, .. } = review;
+    let Review {
+        mentions,
+        mut doubts,
+        ..
+    } = review;
     doubts.sort_by_key(|doubt| (doubt.span.as_ref().map(|span| span.start), doubt.kind));
     doubts.dedup();
 
-    let asides = grouped.asides.iter().map(|(glyphs, reason)| Aside { span: text.span(glyphs), reason: *reason });
-    let in_unknown_pieces = grouped.unknown.iter().flat_map(|glyphs| resolver.names_in(glyphs));
+    let asides = grouped.asides.iter().map(|(glyphs, reason)| Aside {
+        span: text.span(glyphs),
+        reason: *reason,
+    });
+    let in_unknown_pieces = grouped
+        .unknown
+        .iter()
+        .flat_map(|glyphs| resolver.names_in(glyphs));
     let mut reading = Reading {
-        in_unknown_pieces: in_unknown_pieces.filter_map(|part| Some(part.hit()?.entry)).collect(),
+        in_unknown_pieces: in_unknown_pieces
+            .filter_map(|part| Some(part.hit()?.entry))
+            .collect(),
         asides: asides.collect(),
         formulas: grouped.formulas,
         main: choice.map(|choice| choice.index),
@@ -69,14 +92,25 @@ impl Review<'_> {
 
     fn main_lacks(&mut self, entry: EntryId) -> bool {
         let Some(main) = self.main else { return false };
-        let entries = || main.ingredients.iter().flat_map(|item| item.alternatives.iter().copied().chain([item.entry]));
-        !self.entries.get_or_insert_with(|| entries().collect()).contains(&entry)
+        let entries = || {
+            main.ingredients
+                .iter()
+                .flat_map(|item| item.alternatives.iter().copied().chain([item.entry]))
+        };
+        !self
+            .entries
+            .get_or_insert_with(|| entries().collect())
+            .contains(&entry)
     }
 
     fn cast_net(&mut self, aside: &Glyphs, reason: Reason) {
         let resolver = self.resolver;
         let is_beside_list = matches!(reason, Reason::Annotation | Reason::Footnote);
-        let names = if is_beside_list { resolver.names_and_slips_in(aside) } else { resolver.names_in(aside) };
+        let names = if is_beside_list {
+            resolver.names_and_slips_in(aside)
+        } else {
+            resolver.names_in(aside)
+        };
         for Part { glyphs, role } in names {
             let span = resolver.text.span(&glyphs);
             let entries: Vec<EntryId> = match role {
@@ -84,15 +118,24 @@ impl Review<'_> {
                 Role::Unknown(candidates) => candidates,
                 _ => continue,
             };
-            self.mentions.extend(entries.iter().map(|&entry| Mention { entry, span: span.clone(), reason }));
+            self.mentions.extend(entries.iter().map(|&entry| Mention {
+                entry,
+                span: span.clone(),
+                reason,
+            }));
             if matches!(reason, Reason::FreeFrom | Reason::Repeat)
                 || !entries.iter().all(|&entry| self.main_lacks(entry))
             {
                 continue;
             }
-            if entries.iter().any(|&entry| (resolver.concern)(entry) != Concern::None) {
+            if entries
+                .iter()
+                .any(|&entry| (resolver.concern)(entry) != Concern::None)
+            {
                 self.doubt(DoubtKind::MentionedOutside, Some(span));
-            } else if matches!(reason, Reason::Prose | Reason::Footnote) && self.stands_in_a_row(&glyphs) {
+            } else if matches!(reason, Reason::Prose | Reason::Footnote)
+                && self.stands_in_a_row(&glyphs)
+            {
                 self.doubt(DoubtKind::ListSetAside, Some(span));
             }
         }
@@ -103,14 +146,27 @@ impl Review<'_> {
         const LONGEST_POINT: usize = 400;
         let glyphs = &self.resolver.text.glyphs;
         let is_filler = |glyph: &&char| matches!(glyph, ' ' | '*' | '\'');
-        let before = glyphs[..name.start].iter().rev().find(|glyph| !is_filler(glyph));
+        let before = glyphs[..name.start]
+            .iter()
+            .rev()
+            .find(|glyph| !is_filler(glyph));
         let after = glyphs[name.end..].iter().find(|glyph| !is_filler(glyph));
         let has_comma = before == Some(&',') || after == Some(&',');
-        let is_bounded = [before, after].into_iter().flatten().all(|&glyph| !is_letter(glyph) && glyph != ')');
+        let is_bounded = [before, after]
+            .into_iter()
+            .flatten()
+            .all(|&glyph| !is_letter(glyph) && glyph != ')');
         // In `-Aloe, Allantoin, and Honey: Soothe` the row is a part of a selling point.
         let is_in_line = |at: &usize| glyphs[*at] != '\n';
-        let start = (0..name.start).rev().take(LONGEST_POINT).take_while(is_in_line).last().unwrap_or(name.start);
-        let mut line = (start..glyphs.len()).take(LONGEST_POINT).take_while(is_in_line);
+        let start = (0..name.start)
+            .rev()
+            .take(LONGEST_POINT)
+            .take_while(is_in_line)
+            .last()
+            .unwrap_or(name.start);
+        let mut line = (start..glyphs.len())
+            .take(LONGEST_POINT)
+            .take_while(is_in_line);
         let is_selling_point = glyphs[start] == '-' && line.any(|at| glyphs[at] == ':');
         has_comma && is_bounded && !is_selling_point
     }
@@ -120,7 +176,11 @@ impl Review<'_> {
         if formulas.len() == 1 || main.ingredients.iter().any(|item| item.declared) {
             return;
         }
-        for item in formulas.iter().flat_map(|formula| &formula.ingredients).filter(|item| item.declared) {
+        for item in formulas
+            .iter()
+            .flat_map(|formula| &formula.ingredients)
+            .filter(|item| item.declared)
+        {
             if (self.resolver.concern)(item.entry) != Concern::None && self.main_lacks(item.entry) {
                 self.doubt(DoubtKind::MentionedOutside, Some(item.span.clone()));
             }
@@ -134,10 +194,18 @@ fn set_markup_aside(reading: &mut Reading, leavings: &[Span]) {
         return;
     }
     let formulas = reading.formulas.iter();
-    let known = formulas.clone().flat_map(|formula| &formula.ingredients).map(|item| &item.span);
-    let unknown = formulas.flat_map(|formula| &formula.unknown).map(|piece| &piece.span);
-    let mut spans: Vec<Span> =
-        known.chain(unknown).chain(reading.asides.iter().map(|aside| &aside.span)).cloned().collect();
+    let known = formulas
+        .clone()
+        .flat_map(|formula| &formula.ingredients)
+        .map(|item| &item.span);
+    let unknown = formulas
+        .flat_map(|formula| &formula.unknown)
+        .map(|piece| &piece.span);
+    let mut spans: Vec<Span> = known
+        .chain(unknown)
+        .chain(reading.asides.iter().map(|aside| &aside.span))
+        .cloned()
+        .collect();
     spans.sort_unstable_by_key(|span| span.start);
     let is_outside = |markup: &&Span| {
         let before = spans.partition_point(|span| span.start <= markup.start);
@@ -145,6 +213,9 @@ fn set_markup_aside(reading: &mut Reading, leavings: &[Span]) {
     };
     reading
         .asides
-        .extend(leavings.iter().filter(is_outside).map(|span| Aside { span: span.clone(), reason: Reason::Code }));
+        .extend(leavings.iter().filter(is_outside).map(|span| Aside {
+            span: span.clone(),
+            reason: Reason::Code,
+        }));
     reading.asides.sort_by_key(|aside| aside.span.start);
 }

@@ -38,7 +38,11 @@ impl Script {
     pub const BOTH: [Self; 2] = [Self::Korean, Self::Latin];
 
     pub fn of(text: &str) -> Self {
-        if has_hangul(text) { Self::Korean } else { Self::Latin }
+        if has_hangul(text) {
+            Self::Korean
+        } else {
+            Self::Latin
+        }
     }
 }
 
@@ -83,7 +87,11 @@ impl Found {
         let place = self.links.len() as u32;
         let mut longer = None;
         let mut shorter = self.longest[letters.start as usize];
-        while let Some(link) = self.links.get(shorter as usize).filter(|link| link.end > letters.end) {
+        while let Some(link) = self
+            .links
+            .get(shorter as usize)
+            .filter(|link| link.end > letters.end)
+        {
             longer = Some(shorter as usize);
             shorter = link.shorter;
         }
@@ -91,13 +99,20 @@ impl Found {
             Some(longer) => self.links[longer].shorter = place,
             None => self.longest[letters.start as usize] = place,
         }
-        self.links.push(Link { end: letters.end, pattern, shorter });
+        self.links.push(Link {
+            end: letters.end,
+            pattern,
+            shorter,
+        });
     }
 }
 
 impl Finder {
     pub fn find(&self, names: &Names, text: &Text) -> Found {
-        let mut found = Found { longest: vec![NO_LINK; text.letter_count()], links: Vec::with_capacity(64) };
+        let mut found = Found {
+            longest: vec![NO_LINK; text.letter_count()],
+            links: Vec::with_capacity(64),
+        };
         // The letters before this one are searched.
         let mut searched = 0;
         for (letters, pattern) in whole_names(names, text) {
@@ -114,16 +129,19 @@ impl Finder {
             return;
         }
         let first = letters.start as u32;
-        let letters: String =
-            text.letters_in(&(text.glyph_of(letters.start)..text.glyph_of(letters.end - 1) + 1)).collect();
+        let letters: String = text
+            .letters_in(&(text.glyph_of(letters.start)..text.glyph_of(letters.end - 1) + 1))
+            .collect();
         if has_hangul(&letters) {
-            self.automaton(names, Script::Korean).search(&letters, first, found);
+            self.automaton(names, Script::Korean)
+                .search(&letters, first, found);
         }
         for (place, run) in latin_runs(&letters) {
             if run.len() <= SHORT_RUN && run.is_ascii() {
                 look_up_each_stretch(names, run, first + place, found);
             } else {
-                self.automaton(names, Script::Latin).search(run, first + place, found);
+                self.automaton(names, Script::Latin)
+                    .search(run, first + place, found);
             }
         }
     }
@@ -143,7 +161,10 @@ impl Finder {
 
 impl Automaton {
     fn new(names: &Names, script: Script) -> Self {
-        let mut keys: Vec<(&str, u32)> = names.keys().filter(|(key, _)| Script::of(key) == script).collect();
+        let mut keys: Vec<(&str, u32)> = names
+            .keys()
+            .filter(|(key, _)| Script::of(key) == script)
+            .collect();
         // Sorted keys share their prefixes with the key before, which builds faster.
         keys.sort_unstable();
         let alphabet = Alphabet::of(keys.iter().map(|(key, _)| *key));
@@ -152,13 +173,20 @@ impl Automaton {
             .dense_depth(DENSE_DEPTH)
             .build(keys.iter().map(|(key, _)| alphabet.encode(key)))
             .expect("`Names::new` has refused names that are too many for an automaton");
-        let with_length = |&(_, pattern): &(&str, u32)| (pattern, names.patterns[pattern as usize].letters);
-        Self { alphabet, searcher, patterns: keys.iter().map(with_length).collect() }
+        let with_length =
+            |&(_, pattern): &(&str, u32)| (pattern, names.patterns[pattern as usize].letters);
+        Self {
+            alphabet,
+            searcher,
+            patterns: keys.iter().map(with_length).collect(),
+        }
     }
 
     fn search(&self, letters: &str, first_letter: u32, found: &mut Found) {
         let nfa = &self.searcher;
-        let mut state = nfa.start_state(Anchored::No).expect("this kind of automaton has both starts");
+        let mut state = nfa
+            .start_state(Anchored::No)
+            .expect("this kind of automaton has both starts");
         let mut end = first_letter;
         // Stepping it here spares its iterator's start and stop at each of a label's hundreds of matches.
         for byte in self.alphabet.encode(letters) {
@@ -180,7 +208,10 @@ fn whole_names(names: &Names, text: &Text) -> Vec<(Range<usize>, u32)> {
     let mut pieces: Vec<(Range<usize>, Range<usize>)> = Vec::with_capacity(64);
     let mut end = 0;
     // The comma of `1,2` parts no pieces.
-    for piece in text.glyphs.chunk_by(|&last, next| last != ',' || next.is_ascii_digit()) {
+    for piece in text
+        .glyphs
+        .chunk_by(|&last, next| last != ',' || next.is_ascii_digit())
+    {
         let start = end;
         let key_start = keys.len();
         for &letter in piece.iter().filter(|&&glyph| is_letter(glyph)) {
@@ -190,7 +221,9 @@ fn whole_names(names: &Names, text: &Text) -> Vec<(Range<usize>, u32)> {
         pieces.push((start..end, key_start..keys.len()));
     }
     // In a loop of their own, the look-ups wait for memory side by side.
-    let look_up = |(letters, key): (Range<usize>, Range<usize>)| Some((letters, *names.by_letters.get(&keys[key])?));
+    let look_up = |(letters, key): (Range<usize>, Range<usize>)| {
+        Some((letters, *names.by_letters.get(&keys[key])?))
+    };
     let mut listed = Vec::with_capacity(pieces.len());
     listed.extend(pieces.into_iter().filter_map(look_up));
     listed.retain(|(letters, pattern)| {
@@ -206,7 +239,10 @@ fn look_up_each_stretch(names: &Names, run: &str, first_letter: u32, found: &mut
     for start in 0..run.len() {
         for end in start + 1..=run.len() {
             if let Some(&pattern) = names.by_letters.get(&run[start..end]) {
-                found.add(first_letter + start as u32..first_letter + end as u32, pattern);
+                found.add(
+                    first_letter + start as u32..first_letter + end as u32,
+                    pattern,
+                );
             }
         }
     }
@@ -218,7 +254,13 @@ fn latin_runs(letters: &str) -> Vec<(u32, &str)> {
     let mut place = 0;
     for run in letters.split(is_hangul) {
         let is_number = run.bytes().all(|byte| byte.is_ascii_digit());
-        if run.len() >= if is_number { COLOUR_INDEX_DIGITS } else { SHORTEST_LATIN } {
+        if run.len()
+            >= if is_number {
+                COLOUR_INDEX_DIGITS
+            } else {
+                SHORTEST_LATIN
+            }
+        {
             runs.push((place, run));
         }
         place += run.chars().count() as u32 + 1;

@@ -33,7 +33,10 @@ impl Text {
         for leaving in leavings::find(original) {
             text.append(&original[..leaving.span.start], start);
             let origin = (leaving.span.start as u32, leaving.span.end as u32);
-            if let Some(glyph) = leaving.meaning.and_then(|meant| fold_cluster(&meant.to_string()).pop()) {
+            if let Some(glyph) = leaving
+                .meaning
+                .and_then(|meant| fold_cluster(&meant.to_string()).pop())
+            {
                 text.glyphs.push(glyph);
                 text.origins.push(origin);
             }
@@ -68,14 +71,20 @@ impl Text {
             let Some(mut first) = odd else { return };
             let mut end = start + first.len_utf8();
             if self.glyphs.len() > run
-                && let Some(last) = original[..start].chars().next_back().filter(|&last| continues(last, first))
+                && let Some(last) = original[..start]
+                    .chars()
+                    .next_back()
+                    .filter(|&last| continues(last, first))
             {
                 first = last;
                 start -= last.len_utf8();
                 self.glyphs.pop();
                 self.origins.pop();
             }
-            end += rest.take_while(|&next| continues(first, next)).map(char::len_utf8).sum::<usize>();
+            end += rest
+                .take_while(|&next| continues(first, next))
+                .map(char::len_utf8)
+                .sum::<usize>();
             // One character can become several (㎖): the first of them stands for it.
             for glyph in fold_cluster(&original[start..end]) {
                 self.glyphs.push(glyph);
@@ -109,15 +118,26 @@ impl Text {
 
     fn is_before_amount(&self, at: usize) -> bool {
         const LONGEST_NUMBER: usize = 12;
-        let is_of_number = |glyph: &&char| glyph.is_ascii_digit() || matches!(glyph, '.' | ',' | ' ' | '=');
+        let is_of_number =
+            |glyph: &&char| glyph.is_ascii_digit() || matches!(glyph, '.' | ',' | ' ' | '=');
         let after = &self.glyphs[at + 1..];
-        let (number, unit) = after.split_at(after.iter().take(LONGEST_NUMBER).take_while(is_of_number).count());
+        let (number, unit) = after.split_at(
+            after
+                .iter()
+                .take(LONGEST_NUMBER)
+                .take_while(is_of_number)
+                .count(),
+        );
         number.iter().any(char::is_ascii_digit) && matches!(unit, ['%', ..] | ['p', 'p', ..])
     }
 
     fn find_letters(&mut self) {
         self.places.reserve(self.glyphs.len());
-        let places = self.glyphs.iter().zip(0..).filter(|&(&glyph, _)| is_letter(glyph));
+        let places = self
+            .glyphs
+            .iter()
+            .zip(0..)
+            .filter(|&(&glyph, _)| is_letter(glyph));
         self.places.extend(places.map(|(_, place)| place));
     }
 
@@ -155,7 +175,10 @@ impl Text {
     }
 
     pub fn letters_in(&self, glyphs: &Glyphs) -> impl Iterator<Item = char> + Clone + use<'_> {
-        self.glyphs[glyphs.clone()].iter().copied().filter(|&glyph| is_letter(glyph))
+        self.glyphs[glyphs.clone()]
+            .iter()
+            .copied()
+            .filter(|&glyph| is_letter(glyph))
     }
 }
 
@@ -218,7 +241,8 @@ pub fn is_hangul(glyph: char) -> bool {
 
 #[inline]
 pub fn is_letter(glyph: char) -> bool {
-    is_hangul(glyph) | glyph.is_ascii_alphanumeric() || (!glyph.is_ascii() && glyph.is_alphanumeric())
+    is_hangul(glyph) | glyph.is_ascii_alphanumeric()
+        || (!glyph.is_ascii() && glyph.is_alphanumeric())
 }
 
 fn continues(first: char, next: char) -> bool {
@@ -254,7 +278,8 @@ fn fold_cluster(cluster: &str) -> Vec<char> {
 
 /// What each ASCII character folds to.
 const ASCII: [char; 128] = {
-    let (mut folded, mut code) = (['\0'; 128], 0_u8);
+    let mut folded = ['\0'; 128];
+    let mut code = 0_u8;
     while code < 128 {
         folded[code as usize] = plain(code.to_ascii_lowercase() as char);
         code += 1;

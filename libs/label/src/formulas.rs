@@ -27,23 +27,42 @@ pub fn group(text: &Text, names: &Names, mut parts: Parts) -> Grouped {
     let mut by_entries: HashMap<Vec<EntryId>, usize> = HashMap::new();
     for section in sections {
         let parts = &mut parts[section.parts];
-        let unknown = parts.iter().filter(|part| matches!(part.role, Role::Unknown(_)));
-        grouped.unknown.extend(unknown.map(|part| part.glyphs.clone()));
+        let unknown = parts
+            .iter()
+            .filter(|part| matches!(part.role, Role::Unknown(_)));
+        grouped
+            .unknown
+            .extend(unknown.map(|part| part.glyphs.clone()));
         let mut draft = Draft::new(text, parts, &mut grouped.asides);
-        draft.doubts.extend(section.doubt.map(|kind| Doubt { kind, span: None }));
+        draft
+            .doubts
+            .extend(section.doubt.map(|kind| Doubt { kind, span: None }));
         if draft.formula.ingredients.is_empty() && draft.formula.unknown.is_empty() {
             continue;
         }
         // Shades of one product list the same ingredients in slightly different orders.
         let next = grouped.formulas.len();
-        let place = if is_single { next } else { *by_entries.entry(draft.sorted_entries()).or_insert(next) };
+        let place = if is_single {
+            next
+        } else {
+            *by_entries.entry(draft.sorted_entries()).or_insert(next)
+        };
         if place == next {
             grouped.formulas.push(draft.formula);
             grouped.doubts.push(draft.doubts);
         } else {
-            grouped.asides.extend(draft.glyphs.into_iter().map(|glyphs| (glyphs, Reason::Repeat)));
-            grouped.formulas[place].headers.append(&mut draft.formula.headers);
-            grouped.formulas[place].unknown.append(&mut draft.formula.unknown);
+            grouped.asides.extend(
+                draft
+                    .glyphs
+                    .into_iter()
+                    .map(|glyphs| (glyphs, Reason::Repeat)),
+            );
+            grouped.formulas[place]
+                .headers
+                .append(&mut draft.formula.headers);
+            grouped.formulas[place]
+                .unknown
+                .append(&mut draft.formula.unknown);
             grouped.doubts[place].append(&mut draft.doubts);
         }
     }
@@ -64,7 +83,11 @@ impl Draft {
         let mut draft = Self::default();
         draft.formula.ingredients.reserve(parts.len());
         draft.glyphs.reserve(parts.len());
-        if parts.iter().filter_map(Part::hit).any(|hit| hit.standing != Standing::Listed) {
+        if parts
+            .iter()
+            .filter_map(Part::hit)
+            .any(|hit| hit.standing != Standing::Listed)
+        {
             draft.settle_side_lists(parts);
         }
         let mut places: HashMap<EntryId, usize> = HashMap::with_capacity(parts.len());
@@ -72,10 +95,14 @@ impl Draft {
             match std::mem::replace(role, Role::Seam) {
                 Role::Seam => {}
                 Role::Aside(reason) => asides.push((glyphs.clone(), reason)),
-                Role::Doubt(kind) => draft.doubts.push(Doubt { kind, span: Some(text.span(glyphs)) }),
-                Role::Unknown(candidates) => {
-                    draft.formula.unknown.push(Unknown { span: text.span(glyphs), candidates })
-                }
+                Role::Doubt(kind) => draft.doubts.push(Doubt {
+                    kind,
+                    span: Some(text.span(glyphs)),
+                }),
+                Role::Unknown(candidates) => draft.formula.unknown.push(Unknown {
+                    span: text.span(glyphs),
+                    candidates,
+                }),
                 Role::Header(_) => {
                     draft.add_header(text, glyphs);
                     asides.push((glyphs.clone(), Reason::Header));
@@ -98,11 +125,21 @@ impl Draft {
     /// Notes and key ingredients give way to the list proper. Without one, the formula is not whole.
     fn settle_side_lists(&mut self, parts: &mut [Part]) {
         let is_listed = |hit: &&Hit| !matches!(hit.standing, Standing::InNote | Standing::Key);
-        let listed: HashSet<EntryId> =
-            parts.iter().filter_map(Part::hit).filter(is_listed).map(|hit| hit.entry).collect();
-        let has_list = parts.iter().filter_map(Part::hit).any(|hit| hit.standing == Standing::Listed);
+        let listed: HashSet<EntryId> = parts
+            .iter()
+            .filter_map(Part::hit)
+            .filter(is_listed)
+            .map(|hit| hit.entry)
+            .collect();
+        let has_list = parts
+            .iter()
+            .filter_map(Part::hit)
+            .any(|hit| hit.standing == Standing::Listed);
         if !has_list {
-            self.doubts.push(Doubt { kind: DoubtKind::KeyIngredientsOnly, span: None });
+            self.doubts.push(Doubt {
+                kind: DoubtKind::KeyIngredientsOnly,
+                span: None,
+            });
         }
         let mut in_notes: HashMap<EntryId, Hit> = HashMap::new();
         for part in parts.iter_mut() {
@@ -153,7 +190,12 @@ impl Draft {
     }
 
     fn sorted_entries(&self) -> Vec<EntryId> {
-        let mut entries: Vec<EntryId> = self.formula.ingredients.iter().map(|item| item.entry).collect();
+        let mut entries: Vec<EntryId> = self
+            .formula
+            .ingredients
+            .iter()
+            .map(|item| item.entry)
+            .collect();
         entries.sort_unstable();
         entries
     }
@@ -171,7 +213,14 @@ fn with_its_brackets(text: &Text, mut glyphs: Glyphs) -> Glyphs {
             _ => {}
         }
     }
-    glyphs.end += (glyphs.end..).take(unclosed).take_while(|&at| text.at(at) == ')').count();
-    glyphs.start -= (0..glyphs.start).rev().take(unopened).take_while(|&at| text.at(at) == '(').count();
+    glyphs.end += (glyphs.end..)
+        .take(unclosed)
+        .take_while(|&at| text.at(at) == ')')
+        .count();
+    glyphs.start -= (0..glyphs.start)
+        .rev()
+        .take(unopened)
+        .take_while(|&at| text.at(at) == '(')
+        .count();
     glyphs
 }

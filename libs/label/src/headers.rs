@@ -29,13 +29,22 @@ impl Resolver<'_> {
             return None;
         }
         let phrase = self.phrase(items);
-        let lists =
-            [&WORDS.may_contain, &WORDS.key_intro, &WORDS.inactive_intro, &WORDS.active_intro, &WORDS.list_intro];
-        let rest = lists.iter().fold(phrase.clone(), |rest, list| list.removed_from(&rest));
+        let lists = [
+            &WORDS.may_contain,
+            &WORDS.key_intro,
+            &WORDS.inactive_intro,
+            &WORDS.active_intro,
+            &WORDS.list_intro,
+        ];
+        let rest = lists
+            .iter()
+            .fold(phrase.clone(), |rest, list| list.removed_from(&rest));
         if rest.is_empty() || WORDS.list_intro.covers(&phrase) {
             return Some(kind_of(&phrase));
         }
-        let rest = WORDS.around_declarations.removed_from(&WORDS.declares.removed_from(&rest));
+        let rest = WORDS
+            .around_declarations
+            .removed_from(&WORDS.declares.removed_from(&rest));
         (rest.is_empty() && WORDS.declares.found_in(&phrase)).then_some(Heading::Allergens)
     }
 }
@@ -49,7 +58,10 @@ fn kind_of(phrase: &Phrase) -> Heading {
         (&WORDS.active_intro, Heading::Actives),
         (&WORDS.declares, Heading::Allergens),
     ];
-    kinds.into_iter().find(|(list, _)| list.found_in(phrase)).map_or(Heading::List, |(_, kind)| kind)
+    kinds
+        .into_iter()
+        .find(|(list, _)| list.found_in(phrase))
+        .map_or(Heading::List, |(_, kind)| kind)
 }
 
 impl Layout<'_> {
@@ -58,10 +70,18 @@ impl Layout<'_> {
         if self.is_name_before_colon(piece, ahead) {
             return false;
         }
-        let ends_in_heading =
-            (0..piece.items.len()).rev().take(3).any(|at| self.resolver.heading(&piece.items[at..]).is_some());
-        let shortest_list = if self.note.is_some() && !ends_in_heading { SURE_LIST } else { 1 };
-        let is_list = ahead.0.is_some_and(|next| next.run >= SURE_LIST || !next.runs_into_prose);
+        let ends_in_heading = (0..piece.items.len())
+            .rev()
+            .take(3)
+            .any(|at| self.resolver.heading(&piece.items[at..]).is_some());
+        let shortest_list = if self.note.is_some() && !ends_in_heading {
+            SURE_LIST
+        } else {
+            1
+        };
+        let is_list = ahead
+            .0
+            .is_some_and(|next| next.run >= SURE_LIST || !next.runs_into_prose);
         let heads_list = ahead.run() >= shortest_list && is_list;
         if ahead.gap().has(Gap::LINE) || heads_list || (ends_in_heading && self.note.is_none()) {
             self.place_header(piece, ahead);
@@ -75,14 +95,22 @@ impl Layout<'_> {
 
     /// `Fragrance: Limonene` and `Zinc Oxide: 20%`, where the name is an ingredient all the same.
     fn is_name_before_colon(&mut self, piece: &Piece<'_>, ahead: Ahead<'_>) -> bool {
-        let (Content::Ingredients(parts), Some(next), None) = (&piece.content, ahead.0, self.note) else {
+        let (Content::Ingredients(parts), Some(next), None) = (&piece.content, ahead.0, self.note)
+        else {
             return false;
         };
         let is_amount = !next.items.iter().any(|item| self.resolver.is_text(item));
         let mixtures = &self.resolver.matcher.names.mixtures;
-        let is_mixture = parts.iter().filter_map(Part::hit).any(|hit| mixtures.contains(&hit.entry));
-        let is_in_formula = !self.seen.is_empty() && !self.starts_formula(&next.items[0]) && !next.runs_into_prose;
-        is_amount || (ahead.run() > 0 && (is_mixture || is_in_formula) && !self.names_a_product(piece.items))
+        let is_mixture = parts
+            .iter()
+            .filter_map(Part::hit)
+            .any(|hit| mixtures.contains(&hit.entry));
+        let is_in_formula =
+            !self.seen.is_empty() && !self.starts_formula(&next.items[0]) && !next.runs_into_prose;
+        is_amount
+            || (ahead.run() > 0
+                && (is_mixture || is_in_formula)
+                && !self.names_a_product(piece.items))
     }
 
     pub fn place_boxed(&mut self, piece: &Piece<'_>, ahead: Ahead<'_>) {
@@ -91,19 +119,35 @@ impl Layout<'_> {
         let mut inside = Parts::new();
         resolver.add_note(item, &mut inside);
         let names = inside.iter().filter(|part| part.hit().is_some()).count();
-        let is_text =
-            inside.iter().any(|part| matches!(part.role, Role::Aside(Reason::Annotation) | Role::Ingredient(_)));
+        let is_text = inside.iter().any(|part| {
+            matches!(
+                part.role,
+                Role::Aside(Reason::Annotation) | Role::Ingredient(_)
+            )
+        });
         let is_footnote = resolver.text.at(item.glyphs.start + 1) == '*';
         let is_grade = WORDS.qualifiers.covers(&resolver.phrase(piece.items));
         let has_list = ahead.run() > 0 || (item.bracket == Some('[') && ahead.0.is_some());
         let stands_over = has_list && (!ahead.gap().has(Gap::COMMA) || piece.gap().starts_line());
-        let starts_over = self.seen.is_empty() || ahead.0.is_some_and(|next| self.starts_formula(&next.items[0]));
-        let is_name_of_formula = names == 0 || self.names_a_product(piece.items) || (names == 1 && starts_over);
-        let is_denial = inside.iter().any(|part| matches!(part.role, Role::Aside(Reason::FreeFrom)));
+        let starts_over = self.seen.is_empty()
+            || ahead
+                .0
+                .is_some_and(|next| self.starts_formula(&next.items[0]));
+        let is_name_of_formula =
+            names == 0 || self.names_a_product(piece.items) || (names == 1 && starts_over);
+        let is_denial = inside
+            .iter()
+            .any(|part| matches!(part.role, Role::Aside(Reason::FreeFrom)));
         let is_heading = || resolver.heading(piece.items) == Some(Heading::MayContain);
-        if (stands_over && is_text && is_name_of_formula && !is_footnote && !is_grade && !is_denial) || is_heading() {
+        if (stands_over && is_text && is_name_of_formula && !is_footnote && !is_grade && !is_denial)
+            || is_heading()
+        {
             self.add_header(piece.items, ahead);
-        } else if let Some(reason) = self.note.or(is_footnote.then_some(Reason::Footnote)).filter(|_| !is_denial) {
+        } else if let Some(reason) = self
+            .note
+            .or(is_footnote.then_some(Reason::Footnote))
+            .filter(|_| !is_denial)
+        {
             self.set_aside(piece.items, reason);
         } else {
             self.add_notes(piece.items);
@@ -112,7 +156,9 @@ impl Layout<'_> {
 
     pub fn names_a_product(&self, items: &[Item]) -> bool {
         let phrase = self.resolver.phrase(items);
-        [&WORDS.product_forms, &WORDS.main, &WORDS.gift, &WORDS.parts].iter().any(|list| list.found_in(&phrase))
+        [&WORDS.product_forms, &WORDS.main, &WORDS.gift, &WORDS.parts]
+            .iter()
+            .any(|list| list.found_in(&phrase))
     }
 
     /// Whether a line of its own before a list names that list.
@@ -124,15 +170,21 @@ impl Layout<'_> {
         if self.resolver.heading(piece.items).is_some() {
             return true;
         }
-        let is_sentence = matches!(piece.content, Content::Sentence) && !WORDS.list_intro.found_in(&phrase);
-        let is_sentence = is_sentence || (WORDS.declares.found_in(&phrase) && !self.names_a_product(piece.items));
-        let is_by_lines =
-            ahead.0.is_some_and(|next| next.items.len() == 1 && self.resolver.text.at(extent(next.items).end) == '\n');
+        let is_sentence =
+            matches!(piece.content, Content::Sentence) && !WORDS.list_intro.found_in(&phrase);
+        let is_sentence =
+            is_sentence || (WORDS.declares.found_in(&phrase) && !self.names_a_product(piece.items));
+        let is_by_lines = ahead.0.is_some_and(|next| {
+            next.items.len() == 1 && self.resolver.text.at(extent(next.items).end) == '\n'
+        });
         if is_sentence || (is_by_lines && self.resolver.looks_like_a_name(piece.items)) {
             return false;
         }
-        let starts_over = ahead.0.is_some_and(|next| self.starts_formula(&next.items[0]));
-        let is_titled = !piece.gap().has(Gap::COLON) && (self.names_a_product(piece.items) || starts_over);
+        let starts_over = ahead
+            .0
+            .is_some_and(|next| self.starts_formula(&next.items[0]));
+        let is_titled =
+            !piece.gap().has(Gap::COLON) && (self.names_a_product(piece.items) || starts_over);
         is_titled || (piece.gap().has(Gap::BULLET) && !ahead.gap().has(Gap::BULLET))
     }
 
@@ -142,7 +194,11 @@ impl Layout<'_> {
     }
 
     fn starts_formula(&self, item: &Item) -> bool {
-        self.resolver.is_base(item) || self.resolver.entry(item).is_some_and(|entry| self.seen.contains(&entry))
+        self.resolver.is_base(item)
+            || self
+                .resolver
+                .entry(item)
+                .is_some_and(|entry| self.seen.contains(&entry))
     }
 
     /// Whether a header without punctuation, in this piece, opens a list.
@@ -157,42 +213,66 @@ impl Layout<'_> {
         if let Some(words) = resolver.find_words(&WORDS.may_contain, items) {
             // It may be repeated in another language.
             let is_heading = |end: &usize| resolver.heading(&items[words.start..*end]).is_some();
-            let end = (words.end..=items.len().min(words.end + LONGEST_HEADING)).rfind(is_heading).unwrap_or(words.end);
-            return (end == items.len() || resolver.resolve(&items[end..]).is_some()).then_some(end);
+            let end = (words.end..=items.len().min(words.end + LONGEST_HEADING))
+                .rfind(is_heading)
+                .unwrap_or(words.end);
+            return (end == items.len() || resolver.resolve(&items[end..]).is_some())
+                .then_some(end);
         }
         let last = items.iter().rposition(|item| resolver.is_text(item))?;
-        let has_no_commas =
-            last >= SURE_LIST && items[last + 1 - SURE_LIST..=last].iter().all(|item| !resolver.is_word(item));
-        let first = if has_no_commas { items.iter().rposition(|item| resolver.is_word(item))? + 1 } else { last };
+        let has_no_commas = last >= SURE_LIST
+            && items[last + 1 - SURE_LIST..=last]
+                .iter()
+                .all(|item| !resolver.is_word(item));
+        let first = if has_no_commas {
+            items.iter().rposition(|item| resolver.is_word(item))? + 1
+        } else {
+            last
+        };
         let name = &items[first];
         let before = &items[first.checked_sub(1)?];
         // `모이스처밀크)정제수`: a bracket that nothing opened closes a header.
-        let is_closed = resolver.text.glyphs[before.glyphs.end - 1..name.glyphs.start].contains(&')');
-        if !resolver.is_name(name) || !(is_closed || name.gap.has(Gap::SPACE | Gap::DASH | Gap::OPEN)) {
+        let is_closed =
+            resolver.text.glyphs[before.glyphs.end - 1..name.glyphs.start].contains(&')');
+        if !resolver.is_name(name)
+            || !(is_closed || name.gap.has(Gap::SPACE | Gap::DASH | Gap::OPEN))
+        {
             return None;
         }
         let header = &items[..first];
-        let ends_in_heading = (0..first).rev().take(3).any(|at| resolver.heading(&header[at..]) == Some(Heading::List));
-        let restarts = self.starts_formula(name) && name.gap.has(Gap::SPACE) && ahead.run() + 1 >= SURE_LIST;
+        let ends_in_heading = (0..first)
+            .rev()
+            .take(3)
+            .any(|at| resolver.heading(&header[at..]) == Some(Heading::List));
+        let restarts =
+            self.starts_formula(name) && name.gap.has(Gap::SPACE) && ahead.run() + 1 >= SURE_LIST;
         let is_titled = restarts
             || (is_closed && resolver.is_word(before) && !piece.gap().has(Gap::COMMA))
             || self.names_a_product(header);
         let is_korean = resolver.phrase(header).is_korean();
         let has_list = has_no_commas || ahead.continues_list();
         let is_sentence = self.note.is_some() && ahead.run() + 1 < SURE_LIST && !has_no_commas;
-        let is_heading =
-            resolver.heading(header).is_some_and(|heading| heading != Heading::Allergens || self.note.is_none());
-        (is_heading || (has_list && !is_sentence && (ends_in_heading || (is_korean && is_titled)))).then_some(first)
+        let is_heading = resolver
+            .heading(header)
+            .is_some_and(|heading| heading != Heading::Allergens || self.note.is_none());
+        (is_heading || (has_list && !is_sentence && (ends_in_heading || (is_korean && is_titled))))
+            .then_some(first)
     }
 
     /// Whether the piece was placed, as a header with the first ingredient after it.
     pub fn place_inline_header(&mut self, piece: &Piece<'_>, ahead: Ahead<'_>) -> bool {
-        let Some(end) = self.inline_header_end(piece, ahead) else { return false };
+        let Some(end) = self.inline_header_end(piece, ahead) else {
+            return false;
+        };
         let (before, first) = piece.items.split_at(end);
         let header = self.take_end_of_list(before);
         if !header.is_empty() {
             self.add_header(header, ahead);
-            if let Some(Part { role: Role::Header(kind @ Header::Plain), .. }) = self.parts.last_mut() {
+            if let Some(Part {
+                role: Role::Header(kind @ Header::Plain),
+                ..
+            }) = self.parts.last_mut()
+            {
                 *kind = Header::Inline;
             }
         }
@@ -220,7 +300,11 @@ impl Layout<'_> {
         let kind = match kind_of(&phrase) {
             Heading::Allergens if is_product || is_hedged => Heading::List,
             // `All shades contain:` heads the whole list.
-            Heading::Allergens if self.seen.is_empty() && ahead.run() >= SURE_LIST && !self.heads_allergens(ahead) => {
+            Heading::Allergens
+                if self.seen.is_empty()
+                    && ahead.run() >= SURE_LIST
+                    && !self.heads_allergens(ahead) =>
+            {
                 Heading::List
             }
             kind => kind,
@@ -232,24 +316,37 @@ impl Layout<'_> {
             Heading::KeyIngredients => Standing::Key,
             Heading::MayContain => Standing::MayContain,
         };
-        if matches!(kind, Heading::Allergens | Heading::MayContain) || resolver.heading(items).is_some() {
+        if matches!(kind, Heading::Allergens | Heading::MayContain)
+            || resolver.heading(items).is_some()
+        {
             if matches!(kind, Heading::List | Heading::Actives) {
-                self.parts.push(Part { glyphs: glyphs.clone(), role: Role::Seam });
+                self.parts.push(Part {
+                    glyphs: glyphs.clone(),
+                    role: Role::Seam,
+                });
             }
             return self.parts.push(Part::aside(glyphs, Reason::Header));
         }
         // A header such as `SPF50+ 01호:` or `Rose, Coral:` was cut at its marks: take back its start.
         while !items[0].gap.has(Gap::LINE)
-            && let Some(Part { role: Role::Unknown(_), glyphs: start }) = self.parts.last()
+            && let Some(Part {
+                role: Role::Unknown(_),
+                glyphs: start,
+            }) = self.parts.last()
             && self.is_start_of_header(start.start, items[0].gap)
         {
             glyphs.start = start.start;
             self.parts.pop();
         }
-        let is_marked = items[0].gap.has(Gap::MARK) || (items[0].gap.has(Gap::BULLET) && ahead.gap().has(Gap::COLON));
-        let is_in_list = items[0].gap.is_plain_comma() && !items[0].gap.has(Gap::LINE) && items[0].bracket.is_none();
+        let is_marked = items[0].gap.has(Gap::MARK)
+            || (items[0].gap.has(Gap::BULLET) && ahead.gap().has(Gap::COLON));
+        let is_in_list = items[0].gap.is_plain_comma()
+            && !items[0].gap.has(Gap::LINE)
+            && items[0].bracket.is_none();
         let is_aside = items[0].bracket == Some('(') || is_in_list;
-        let has_share = resolver.amount_in(&glyphs).is_some_and(|amount| !matches!(amount.unit, "ml" | "g"));
+        let has_share = resolver
+            .amount_in(&glyphs)
+            .is_some_and(|amount| !matches!(amount.unit, "ml" | "g"));
         let header = if is_marked || continues_note {
             Header::Note
         } else if is_product {
@@ -259,7 +356,10 @@ impl Layout<'_> {
         } else {
             Header::Plain
         };
-        self.parts.push(Part { glyphs, role: Role::Header(header) });
+        self.parts.push(Part {
+            glyphs,
+            role: Role::Header(header),
+        });
     }
 
     /// Whether the unknown piece at this glyph stands on the header's line, with no ingredient before it there.

@@ -28,7 +28,12 @@ pub struct Joint<'a> {
 
 impl<'a> Joint<'a> {
     pub fn new(resolver: &'a Resolver<'a>, left: &'a str, right: &'a str) -> Self {
-        Self { resolver, left, right, entries: [left, right].map(|name| resolver.matcher.names.entry_named(name)) }
+        Self {
+            resolver,
+            left,
+            right,
+            entries: [left, right].map(|name| resolver.matcher.names.entry_named(name)),
+        }
     }
 
     pub fn parts_two_names(&self, is_spaced: bool) -> bool {
@@ -36,8 +41,12 @@ impl<'a> Joint<'a> {
         if self.are_kin() || (is_spaced && self.has_concern()) {
             return true;
         }
-        let is_chain = [self.left, self.right].iter().all(|name| PEPTIDE.iter().any(|word| name.contains(word)));
-        if PREFIXES.contains(&self.left.trim_end_matches(char::is_numeric)) || (is_chain && !is_spaced) {
+        let is_chain = [self.left, self.right]
+            .iter()
+            .all(|name| PEPTIDE.iter().any(|word| name.contains(word)));
+        if PREFIXES.contains(&self.left.trim_end_matches(char::is_numeric))
+            || (is_chain && !is_spaced)
+        {
             return false;
         }
         if is_compound(self.right) {
@@ -50,13 +59,21 @@ impl<'a> Joint<'a> {
         if self.left.ends_with(char::is_numeric) {
             return !self.left_starts_many() || (self.left_can_end() && !self.is_usual());
         }
-        if is_spaced { self.parts_at_space() } else { self.parts_in_word() }
+        if is_spaced {
+            self.parts_at_space()
+        } else {
+            self.parts_in_word()
+        }
     }
 
     fn parts_at_space(&self) -> bool {
         // Few Korean names have a space.
-        let are_korean = [self.left, self.right].iter().all(|name| !name.is_ascii() && has_length(name, MIDDLE_NAME));
-        are_korean || (self.left_has_ending() && has_length(self.right, SURE_NAME)) || !self.is_usual()
+        let are_korean = [self.left, self.right]
+            .iter()
+            .all(|name| !name.is_ascii() && has_length(name, MIDDLE_NAME));
+        are_korean
+            || (self.left_has_ending() && has_length(self.right, SURE_NAME))
+            || !self.is_usual()
     }
 
     fn parts_in_word(&self) -> bool {
@@ -64,12 +81,14 @@ impl<'a> Joint<'a> {
         if has_length(self.left, LONG_NAME) && is_right_long {
             return true;
         }
-        let is_mixture = self.entries[1].is_some_and(|entry| self.resolver.matcher.names.mixtures.contains(&entry));
+        let is_mixture = self.entries[1]
+            .is_some_and(|entry| self.resolver.matcher.names.mixtures.contains(&entry));
         if !has_length(self.left, SURE_NAME) || !(has_length(self.right, SURE_NAME) || is_mixture) {
             return false;
         }
         self.left_has_ending()
-            || (!self.is_usual() && (self.has_concern() || is_right_long || !self.left_starts_many()))
+            || (!self.is_usual()
+                && (self.has_concern() || is_right_long || !self.left_starts_many()))
     }
 
     fn are_kin(&self) -> bool {
@@ -77,7 +96,10 @@ impl<'a> Joint<'a> {
     }
 
     fn has_concern(&self) -> bool {
-        self.entries.iter().flatten().any(|&entry| self.resolver.is_of_concern(entry))
+        self.entries
+            .iter()
+            .flatten()
+            .any(|&entry| self.resolver.is_of_concern(entry))
     }
 
     /// Whether listed names have the letters around this joint.
@@ -90,7 +112,11 @@ impl<'a> Joint<'a> {
     }
 
     fn left_has_ending(&self) -> bool {
-        WORDS.name_endings.iter().any(|ending| self.left.ends_with(ending)) || self.left.ends_with("오일")
+        WORDS
+            .name_endings
+            .iter()
+            .any(|ending| self.left.ends_with(ending))
+            || self.left.ends_with("오일")
     }
 
     fn left_can_end(&self) -> bool {
@@ -104,9 +130,17 @@ impl<'a> Joint<'a> {
 
 /// Whether these letters end one name that is made of others, as a polymer's or a ferment's is.
 pub fn is_compound(letters: &str) -> bool {
-    WORDS.compound_endings.iter().any(|ending| letters.contains(ending))
+    WORDS
+        .compound_endings
+        .iter()
+        .any(|ending| letters.contains(ending))
 }
 
 fn has_length(name: &str, syllables: usize) -> bool {
-    name.chars().count() >= if name.is_ascii() { 2 * syllables } else { syllables }
+    name.chars().count()
+        >= if name.is_ascii() {
+            2 * syllables
+        } else {
+            syllables
+        }
 }

@@ -21,7 +21,14 @@ pub fn arrange(resolver: &Resolver<'_>, mut pieces: Vec<Piece<'_>>) -> Parts {
     let highlights = layout.highlights(&pieces);
     for piece in &pieces[..highlights] {
         let is_denied = matches!(piece.content, Content::Denied { .. });
-        layout.set_aside(piece.items, if is_denied { Reason::FreeFrom } else { Reason::Prose });
+        layout.set_aside(
+            piece.items,
+            if is_denied {
+                Reason::FreeFrom
+            } else {
+                Reason::Prose
+            },
+        );
     }
     for index in highlights..pieces.len() {
         let (piece, rest) = pieces[index..].split_at_mut(1);
@@ -63,13 +70,26 @@ impl Ahead<'_> {
 impl Layout<'_> {
     /// How many pieces are the bulleted selling points that English shops put above the list.
     fn highlights(&self, pieces: &[Piece<'_>]) -> usize {
-        let is_bullet = |piece: &Piece<'_>| piece.gap().has(Gap::BULLET) || !piece.gap().has(Gap::LINE);
+        let is_bullet =
+            |piece: &Piece<'_>| piece.gap().has(Gap::BULLET) || !piece.gap().has(Gap::LINE);
         let is_long_list = |piece: &Piece<'_>| piece.run >= 2 * SURE_LIST;
-        let end = pieces.iter().position(|piece| !is_bullet(piece) || is_long_list(piece)).unwrap_or(0);
+        let end = pieces
+            .iter()
+            .position(|piece| !is_bullet(piece) || is_long_list(piece))
+            .unwrap_or(0);
         let has_list = pieces[end..].iter().any(|piece| piece.run >= SURE_LIST);
-        let Some(list) = pieces.get(end).filter(|list| has_list && list.gap().has(Gap::PARAGRAPH)) else { return 0 };
+        let Some(list) = pieces
+            .get(end)
+            .filter(|list| has_list && list.gap().has(Gap::PARAGRAPH))
+        else {
+            return 0;
+        };
         let above = &self.resolver.text.glyphs[..list.items[0].glyphs.start];
-        if above.iter().copied().any(is_hangul) { 0 } else { end }
+        if above.iter().copied().any(is_hangul) {
+            0
+        } else {
+            end
+        }
     }
 
     fn place(&mut self, piece: &mut Piece<'_>, ahead: Ahead<'_>) {
@@ -84,7 +104,8 @@ impl Layout<'_> {
             _ => {}
         }
         if let Some(reason) = self.note {
-            let is_list = piece.is_ingredients() && piece.run >= SURE_LIST && !piece.runs_into_prose;
+            let is_list =
+                piece.is_ingredients() && piece.run >= SURE_LIST && !piece.runs_into_prose;
             if !is_list && !self.opens_list(piece, ahead) {
                 return self.set_aside(piece.items, reason);
             }
@@ -105,11 +126,15 @@ impl Layout<'_> {
     /// Ends what the gap before this piece ends.
     fn cross(&mut self, piece: &Piece<'_>) {
         let gap = piece.gap();
-        let starts_list = gap.has(Gap::STOP) && piece.is_ingredients() && piece.run > 1 && !piece.runs_into_prose;
+        let starts_list =
+            gap.has(Gap::STOP) && piece.is_ingredients() && piece.run > 1 && !piece.runs_into_prose;
         if gap.starts_line() || starts_list || gap.has(Gap::PLUS_MINUS) {
             self.note = None;
         }
-        let follows_header = self.parts.last().is_some_and(|last| matches!(last.role, Role::Aside(Reason::Header)));
+        let follows_header = self
+            .parts
+            .last()
+            .is_some_and(|last| matches!(last.role, Role::Aside(Reason::Header)));
         let ends_declaration = (gap.starts_line() || gap.has(Gap::STOP)) && !follows_header;
         if gap.has(Gap::PLUS_MINUS) {
             self.standing = Standing::MayContain;
@@ -125,7 +150,9 @@ impl Layout<'_> {
             return true;
         }
         let starts_sentence = piece.run < SURE_LIST && piece.runs_into_prose;
-        let is_list = piece.is_ingredients() && self.resolver.is_base(&piece.items[0]) && ahead.continues_list();
+        let is_list = piece.is_ingredients()
+            && self.resolver.is_base(&piece.items[0])
+            && ahead.continues_list();
         if starts_sentence && !is_list && !self.opens_list(piece, ahead) {
             self.start_note(piece);
             return true;
@@ -136,14 +163,18 @@ impl Layout<'_> {
     fn place_denied(&mut self, items: &[Item], is_clear: bool) {
         self.set_aside(items, Reason::FreeFrom);
         if !is_clear && self.note.is_none() {
-            self.parts.push(Part::doubt(extent(items), DoubtKind::UnclearDenial));
+            self.parts
+                .push(Part::doubt(extent(items), DoubtKind::UnclearDenial));
         }
     }
 
     fn place_ingredients(&mut self, piece: &Piece<'_>, parts: Parts, ahead: Ahead<'_>) {
         let gap = piece.gap();
         if !gap.has(Gap::COMMA) {
-            let is_new = |part: &Part| part.hit().is_some_and(|hit| !self.seen.contains(&hit.entry));
+            let is_new = |part: &Part| {
+                part.hit()
+                    .is_some_and(|hit| !self.seen.contains(&hit.entry))
+            };
             // `* 레티놀 500IU` after the list speaks of an ingredient of the list.
             if gap.has(Gap::MARK) && piece.run < SURE_LIST && !parts.iter().any(is_new) {
                 return self.start_note(piece);
@@ -155,9 +186,13 @@ impl Layout<'_> {
             {
                 return self.resolver.add_side(name.clone(), &mut self.parts);
             }
-            let one_per_line = gap.has(Gap::LINE) && ahead.gap().has(Gap::LINE) && !gap.has(Gap::PARAGRAPH);
+            let one_per_line =
+                gap.has(Gap::LINE) && ahead.gap().has(Gap::LINE) && !gap.has(Gap::PARAGRAPH);
             if !one_per_line {
-                self.parts.push(Part { glyphs: extent(piece.items), role: Role::Seam });
+                self.parts.push(Part {
+                    glyphs: extent(piece.items),
+                    role: Role::Seam,
+                });
             }
         }
         self.add_parts(parts);
@@ -168,11 +203,17 @@ impl Layout<'_> {
         let items = piece.items;
         if !items.iter().any(|item| self.resolver.is_text(item)) {
             // After a mark, an amount is a footnote's and not that of the last ingredient.
-            return if gap.has(Gap::MARK) { self.set_aside(items, Reason::Footnote) } else { self.add_notes(items) };
+            return if gap.has(Gap::MARK) {
+                self.set_aside(items, Reason::Footnote)
+            } else {
+                self.add_notes(items)
+            };
         }
         if self.resolver.says_and_so_on(items) {
             self.set_aside(items, Reason::Prose);
-            return self.parts.push(Part::doubt(extent(items), DoubtKind::CutOff));
+            return self
+                .parts
+                .push(Part::doubt(extent(items), DoubtKind::CutOff));
         }
         if self.place_code(items, ahead) || self.place_inline_header(piece, ahead) {
             return;
@@ -189,7 +230,11 @@ impl Layout<'_> {
         if matches!(piece.content, Content::Sentence) && !in_list {
             return self.start_note(piece);
         }
-        if gap.has(Gap::BULLET) && !gap.has(Gap::COMMA) && ahead.continues_list() && self.names_a_product(items) {
+        if gap.has(Gap::BULLET)
+            && !gap.has(Gap::COMMA)
+            && ahead.continues_list()
+            && self.names_a_product(items)
+        {
             return self.add_header(items, ahead);
         }
         self.add_unknown(items);
@@ -232,16 +277,25 @@ impl Layout<'_> {
 
     pub fn start_note(&mut self, piece: &Piece<'_>) {
         let is_marked = piece.gap().has(Gap::MARK);
-        let rest = if is_marked && piece.is_ingredients() { piece.items } else { self.take_end_of_list(piece.items) };
+        let rest = if is_marked && piece.is_ingredients() {
+            piece.items
+        } else {
+            self.take_end_of_list(piece.items)
+        };
         if rest.is_empty() {
             return;
         }
         // What follows a comma of a list, and does not start as a sentence does, may be one more ingredient.
-        let follows_list = rest[0].gap.is_plain_comma() && self.parts.last().is_some_and(|last| last.hit().is_some());
+        let follows_list = rest[0].gap.is_plain_comma()
+            && self.parts.last().is_some_and(|last| last.hit().is_some());
         if follows_list && !is_marked && !self.resolver.starts_sentence(rest) {
             return self.add_unknown(rest);
         }
-        let reason = if is_marked { Reason::Footnote } else { Reason::Prose };
+        let reason = if is_marked {
+            Reason::Footnote
+        } else {
+            Reason::Prose
+        };
         self.note = Some(reason);
         self.set_aside(rest, reason);
     }
@@ -249,7 +303,10 @@ impl Layout<'_> {
     pub fn set_aside(&mut self, items: &[Item], reason: Reason) {
         let glyphs = extent(items);
         match self.parts.last_mut() {
-            Some(Part { glyphs: last, role: Role::Aside(same) }) if *same == reason => last.end = glyphs.end,
+            Some(Part {
+                glyphs: last,
+                role: Role::Aside(same),
+            }) if *same == reason => last.end = glyphs.end,
             _ => self.parts.push(Part::aside(glyphs, reason)),
         }
     }

@@ -29,7 +29,10 @@ pub fn find(label: &str) -> Vec<Leaving> {
     if !label.bytes().fold(false, |any, byte| any | may_start(byte)) {
         return Vec::new();
     }
-    LEAVING.captures_iter(label).filter_map(|found| leaving(label, &found)).collect()
+    LEAVING
+        .captures_iter(label)
+        .filter_map(|found| leaving(label, &found))
+        .collect()
 }
 
 fn leaving(label: &str, found: &Captures<'_>) -> Option<Leaving> {
@@ -47,7 +50,9 @@ fn leaving(label: &str, found: &Captures<'_>) -> Option<Leaving> {
         }
         Some(if escape.as_str() == "t" { ' ' } else { '\n' })
     } else if let Some(code) = found.name("code") {
-        Some(char::from_u32(u32::from_str_radix(code.as_str(), 16).ok()?)?)
+        Some(char::from_u32(
+            u32::from_str_radix(code.as_str(), 16).ok()?,
+        )?)
     } else if found.name("carriage").is_some() {
         Some(' ')
     } else {

@@ -65,12 +65,13 @@ mod words;
 use std::sync::OnceLock;
 
 pub use dictionary::{
-    Concern, CustomName, Dictionary, DictionaryError, Entry, EntryId, OtherName, Supplement, TypoRule,
+    Concern, CustomName, Dictionary, DictionaryError, Entry, EntryId, OtherName, Supplement,
+    TypoRule,
 };
 pub use fold::{fold_name, without_brackets};
 pub use reading::{
-    Aside, Bound, Concentration, Doubt, DoubtKind, Formula, Ingredient, MatchKind, Mention, Reading, Reason, Span,
-    Structure, Unknown,
+    Aside, Bound, Concentration, Doubt, DoubtKind, Formula, Ingredient, MatchKind, Mention,
+    Reading, Reason, Span, Structure, Unknown,
 };
 pub use rules::RULE_FILES;
 pub use variants::fold_variants;
@@ -114,7 +115,10 @@ impl Matcher {
         Self::with_supplement(dictionary, &Supplement::default())
     }
 
-    pub fn with_supplement(dictionary: &Dictionary, supplement: &Supplement) -> Result<Self, DictionaryError> {
+    pub fn with_supplement(
+        dictionary: &Dictionary,
+        supplement: &Supplement,
+    ) -> Result<Self, DictionaryError> {
         Ok(Self {
             names: table::build(dictionary, supplement)?,
             finder: Finder::default(),
@@ -129,10 +133,21 @@ impl Matcher {
     }
 
     /// Reads a label. `concern` says which ingredients matter even where the label only speaks of them.
-    pub fn read_with(&self, label: Label<'_>, concern: &dyn Fn(EntryId) -> Concern) -> Result<Reading, TooLong> {
-        for (field, value) in [("label", label.text), ("title", label.title), ("brand", label.brand)] {
+    pub fn read_with(
+        &self,
+        label: Label<'_>,
+        concern: &dyn Fn(EntryId) -> Concern,
+    ) -> Result<Reading, TooLong> {
+        for (field, value) in [
+            ("label", label.text),
+            ("title", label.title),
+            ("brand", label.brand),
+        ] {
             if value.len() > MAX_LABEL_BYTES {
-                return Err(TooLong { field, bytes: value.len() });
+                return Err(TooLong {
+                    field,
+                    bytes: value.len(),
+                });
             }
         }
         self.warm_up_for(Script::of(label.text));
@@ -141,7 +156,14 @@ impl Matcher {
         let atoms = atoms::tile(&text, &self.names, &found);
         let cut = pieces::cut(&text, &atoms);
         let brand = fold_name(label.brand);
-        let resolver = Resolver { matcher: self, text: &text, found: &found, atoms: &atoms, brand, concern };
+        let resolver = Resolver {
+            matcher: self,
+            text: &text,
+            found: &found,
+            atoms: &atoms,
+            brand,
+            concern,
+        };
         let parts = layout::arrange(&resolver, runs::gather(&resolver, &cut));
         let parts = declared::take_from_notes(&resolver, parts);
         let grouped = formulas::group(&text, &self.names, parts);
@@ -161,7 +183,10 @@ impl Matcher {
 
     /// The entry at this place in the dictionary.
     pub fn entry(&self, index: usize) -> Option<EntryId> {
-        u32::try_from(index).ok().filter(|_| index < self.entries()).map(EntryId)
+        u32::try_from(index)
+            .ok()
+            .filter(|_| index < self.entries())
+            .map(EntryId)
     }
 
     /// The entries that go by this name in either language, the preferred one first.
@@ -169,7 +194,11 @@ impl Matcher {
         let Some(pattern) = self.names.get(&fold_name(name)) else {
             return Vec::new();
         };
-        pattern.meanings.iter().map(|meaning| meaning.entry).collect()
+        pattern
+            .meanings
+            .iter()
+            .map(|meaning| meaning.entry)
+            .collect()
     }
 
     /// The entries that this one stands for, if it is a name for several, such as iron oxides.
@@ -191,7 +220,9 @@ impl Matcher {
     }
 
     pub fn is_warm(&self) -> bool {
-        Script::BOTH.into_iter().all(|script| self.is_warm_for(script))
+        Script::BOTH
+            .into_iter()
+            .all(|script| self.is_warm_for(script))
     }
 
     /// Builds a script's automaton, and beside it what mends that script's spellings.

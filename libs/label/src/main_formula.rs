@@ -36,7 +36,11 @@ impl Candidate {
     }
 
     fn is_called_gift(&self) -> bool {
-        !self.headers.is_empty() && self.headers.iter().all(|header| WORDS.gift.found_in(header))
+        !self.headers.is_empty()
+            && self
+                .headers
+                .iter()
+                .all(|header| WORDS.gift.found_in(header))
     }
 
     fn is_gift(&self) -> bool {
@@ -47,26 +51,40 @@ impl Candidate {
     fn is_part(&self) -> bool {
         let dissolves = |header: &Phrase| {
             let name = WORDS.list_intro.removed_from(header);
-            name.words().next_back().is_some_and(|last| WORDS.dissolved_parts.has(last))
+            name.words()
+                .next_back()
+                .is_some_and(|last| WORDS.dissolved_parts.has(last))
         };
         self.says(&WORDS.parts) || self.headers.iter().any(dissolves)
     }
 
     fn chosen(&self, is_sure: bool) -> Option<Choice> {
-        Some(Choice { index: self.index, is_sure })
+        Some(Choice {
+            index: self.index,
+            is_sure,
+        })
     }
 }
 
 pub fn choose(formulas: &[Formula], label: Label<'_>) -> Option<Choice> {
     if let [only] = formulas {
-        return (!only.ingredients.is_empty()).then_some(Choice { index: 0, is_sure: true });
+        return (!only.ingredients.is_empty()).then_some(Choice {
+            index: 0,
+            is_sure: true,
+        });
     }
-    if formulas.is_empty() || formulas.len() > MOST_FORMULAS || seongbun_product::offers_choice(label.title).is_some() {
+    if formulas.is_empty()
+        || formulas.len() > MOST_FORMULAS
+        || seongbun_product::offers_choice(label.title).is_some()
+    {
         return None;
     }
     let title = Title::new(label);
     let mut candidates = candidates(formulas, label, &title);
-    if candidates.iter().any(|candidate| candidate.says(&WORDS.main)) {
+    if candidates
+        .iter()
+        .any(|candidate| candidate.says(&WORDS.main))
+    {
         candidates.retain(|candidate| candidate.says(&WORDS.main));
     } else {
         candidates.retain(|candidate| !candidate.is_gift());
@@ -77,15 +95,21 @@ pub fn choose(formulas: &[Formula], label: Label<'_>) -> Option<Choice> {
     match candidates.as_slice() {
         [] => None,
         [only] => only.chosen(true),
-        several => {
-            by_name(several, &title).or_else(|| by_size(several, &title)).or_else(|| without_header(several, &title))
-        }
+        several => by_name(several, &title)
+            .or_else(|| by_size(several, &title))
+            .or_else(|| without_header(several, &title)),
     }
 }
 
 fn candidates(formulas: &[Formula], label: Label<'_>, title: &Title) -> Vec<Candidate> {
     let candidate = |(index, formula): (usize, &Formula)| {
-        let printed = || formula.headers.iter().take(MOST_FORMULAS).map(|span| &label.text[span.clone()]);
+        let printed = || {
+            formula
+                .headers
+                .iter()
+                .take(MOST_FORMULAS)
+                .map(|span| &label.text[span.clone()])
+        };
         let names: Vec<Name> = printed().map(|header| title.name_in(header)).collect();
         Candidate {
             index,
@@ -100,44 +124,79 @@ fn candidates(formulas: &[Formula], label: Label<'_>, title: &Title) -> Vec<Cand
 
 /// The one whose header the title has. Words that all headers share prove nothing.
 fn by_name(candidates: &[Candidate], title: &Title) -> Option<Choice> {
-    let is_shared = |word: &str| candidates.iter().all(|other| other.names.iter().any(|name| name.has(word)));
+    let is_shared = |word: &str| {
+        candidates
+            .iter()
+            .all(|other| other.names.iter().any(|name| name.has(word)))
+    };
     let own_likeness = |candidate: &Candidate| {
         let own = candidate.names.iter().map(|name| name.without(is_shared));
         // A header with no word of its own is the plain product, where the title has no other's words.
-        Likeness::best(own.map(|name| if name.is_empty() { Likeness::PLAIN } else { title.likeness(&name) }))
+        Likeness::best(own.map(|name| {
+            if name.is_empty() {
+                Likeness::PLAIN
+            } else {
+                title.likeness(&name)
+            }
+        }))
     };
-    let mut ranked: Vec<(Likeness, &Candidate)> = candidates.iter().map(|one| (own_likeness(one), one)).collect();
+    let mut ranked: Vec<(Likeness, &Candidate)> = candidates
+        .iter()
+        .map(|one| (own_likeness(one), one))
+        .collect();
     ranked.sort_by(|(left, _), (right, _)| right.order(left));
-    let [(own, best), (rival, second), ..] = ranked.as_slice() else { return None };
+    let [(own, best), (rival, second), ..] = ranked.as_slice() else {
+        return None;
+    };
     // A title that has 크림미스트 also has 크림, and does not sell it.
-    let contains_rival = best.names.iter().any(|longer| second.names.iter().any(|shorter| longer.extends(shorter)));
-    let is_whole = own.share == 1.0 && (rival.share < 1.0 || (contains_rival && own.letters > rival.letters));
+    let contains_rival = best
+        .names
+        .iter()
+        .any(|longer| second.names.iter().any(|shorter| longer.extends(shorter)));
+    let is_whole =
+        own.share == 1.0 && (rival.share < 1.0 || (contains_rival && own.letters > rival.letters));
     let leads = own.share >= NAMES_THE_PRODUCT && own.share - rival.share >= CLEAR_LEAD;
     let fits = best.in_title.share >= NAMES_ANOTHER;
     let has_unnamed_rival = candidates.iter().any(|other| other.headers.is_empty());
     let may_sell_unnamed = has_unnamed_rival && title.sells_another_form_than(&best.names);
     let may_sell_both = title.may_sell_several && rival.share > 0.0;
     let is_sure = is_whole && !may_sell_unnamed && !may_sell_both;
-    if (is_whole || leads) && fits { best.chosen(is_sure) } else { None }
+    if (is_whole || leads) && fits {
+        best.chosen(is_sure)
+    } else {
+        None
+    }
 }
 
 /// Of formulas under one name, the one with the title's size.
 fn by_size(candidates: &[Candidate], title: &Title) -> Option<Choice> {
     let best = Likeness::best(candidates.iter().map(|candidate| candidate.in_title)).share;
-    let has_size = |candidate: &&Candidate| candidate.names.iter().any(|name| title.has_size_of(name));
+    let has_size =
+        |candidate: &&Candidate| candidate.names.iter().any(|name| title.has_size_of(name));
     let mut sized = candidates.iter().filter(has_size);
     let only = sized.next().filter(|_| sized.next().is_none())?;
-    let all_have_sizes = candidates.iter().all(|candidate| candidate.names.iter().any(Name::has_size));
-    if only.in_title.share == best && all_have_sizes { only.chosen(true) } else { None }
+    let all_have_sizes = candidates
+        .iter()
+        .all(|candidate| candidate.names.iter().any(Name::has_size));
+    if only.in_title.share == best && all_have_sizes {
+        only.chosen(true)
+    } else {
+        None
+    }
 }
 
 /// The first, where it has no header and every other one has a header that the title lacks.
 fn without_header(candidates: &[Candidate], title: &Title) -> Option<Choice> {
     let (first, others) = candidates.split_first()?;
-    let is_another =
-        |other: &Candidate| other.says(&WORDS.product_forms) && title.sells_another_form_than(&other.names);
+    let is_another = |other: &Candidate| {
+        other.says(&WORDS.product_forms) && title.sells_another_form_than(&other.names)
+    };
     let is_absent = |other: &Candidate| !title.has_form_of(&other.names);
-    if first.index == 0 && first.headers.is_empty() && others.iter().all(|other| is_another(other) && is_absent(other))
+    if first.index == 0
+        && first.headers.is_empty()
+        && others
+            .iter()
+            .all(|other| is_another(other) && is_absent(other))
     {
         return first.chosen(true);
     }

@@ -8,7 +8,9 @@ const LONGEST: usize = 160;
 /// A word without each digit that stands between two syllables, and without each lone jamo.
 pub fn without_stray_key(word: &str) -> impl Iterator<Item = String> {
     let is_jamo = |glyph: char| ('\u{1100}'..='\u{11ff}').contains(&glyph);
-    let keys = word.match_indices(move |glyph: char| glyph.is_ascii_digit() || is_jamo(glyph)).take(LONGEST);
+    let keys = word
+        .match_indices(move |glyph: char| glyph.is_ascii_digit() || is_jamo(glyph))
+        .take(LONGEST);
     keys.filter_map(move |(at, key)| {
         let before = &word[..at];
         let after = &word[at + key.len()..];
@@ -27,7 +29,10 @@ pub fn readings(letters: &str) -> impl Iterator<Item = String> + use<> {
     for (at, &glyph) in typed.iter().enumerate() {
         let before = at.checked_sub(1).map(|before| typed[before]);
         let after = typed.get(at + 1).copied();
-        let beside_digit = [before, after].into_iter().flatten().any(|glyph| glyph.is_ascii_digit());
+        let beside_digit = [before, after]
+            .into_iter()
+            .flatten()
+            .any(|glyph| glyph.is_ascii_digit());
         let alike: &[char] = match glyph {
             '0' => &['o'],
             '1' => &['l', 'i'],
@@ -37,15 +42,29 @@ pub fn readings(letters: &str) -> impl Iterator<Item = String> + use<> {
             _ => &[],
         };
         for &meant in alike {
-            let run = typed[at..].iter().take_while(|&&next| next == glyph).count();
+            let run = typed[at..]
+                .iter()
+                .take_while(|&&next| next == glyph)
+                .count();
             let replaced = |length: usize| {
                 let letters = typed.iter().enumerate();
-                letters.map(move |(place, &letter)| if (at..at + length).contains(&place) { meant } else { letter })
+                letters.map(move |(place, &letter)| {
+                    if (at..at + length).contains(&place) {
+                        meant
+                    } else {
+                        letter
+                    }
+                })
             };
             readings.extend((1..=run).map(|length| replaced(length).collect()));
         }
     }
-    if typed.iter().filter(|glyph| matches!(glyph, '0' | '1')).count() > 1 {
+    if typed
+        .iter()
+        .filter(|glyph| matches!(glyph, '0' | '1'))
+        .count()
+        > 1
+    {
         readings.push(letters.replace('0', "o").replace('1', "l"));
     }
     readings.into_iter()

@@ -35,7 +35,9 @@ impl Source {
         match self {
             Self::Standard | Self::English | Self::Inci | Self::Supplement => MatchKind::Exact,
             Self::Override | Self::Added => MatchKind::Custom,
-            Self::BuiltIn | Self::OtherName | Self::Everyday | Self::CommonName => MatchKind::Synonym,
+            Self::BuiltIn | Self::OtherName | Self::Everyday | Self::CommonName => {
+                MatchKind::Synonym
+            }
             Self::Former => MatchKind::FormerName,
             Self::TypoRule => MatchKind::Corrected,
         }
@@ -94,17 +96,23 @@ pub struct SubstringRules {
 impl Names {
     /// The pattern with exactly these folded letters.
     pub fn get(&self, letters: &str) -> Option<&Pattern> {
-        self.by_letters.get(letters).map(|&pattern| &self.patterns[pattern as usize])
+        self.by_letters
+            .get(letters)
+            .map(|&pattern| &self.patterns[pattern as usize])
     }
 
     /// The letters of each pattern, and its place.
     pub fn keys(&self) -> impl Iterator<Item = (&str, u32)> {
-        self.by_letters.iter().map(|(letters, pattern)| (&**letters, *pattern))
+        self.by_letters
+            .iter()
+            .map(|(letters, pattern)| (&**letters, *pattern))
     }
 
     /// The one entry that goes by this name.
     pub fn entry_named(&self, name: &str) -> Option<EntryId> {
-        self.get(&fold_name(name)).filter(|pattern| !pattern.is_ambiguous()).map(|pattern| pattern.meanings[0].entry)
+        self.get(&fold_name(name))
+            .filter(|pattern| !pattern.is_ambiguous())
+            .map(|pattern| pattern.meanings[0].entry)
     }
 
     /// What a spelling means, with the meaning at this place preferred.
@@ -133,7 +141,10 @@ impl Names {
     /// These folded letters after the longest substring rule that applies to them.
     pub fn fixed(&self, letters: &str) -> Option<String> {
         let SubstringRules { rules, raws } = self.substring_rules.as_ref()?;
-        let (raw, fix) = &rules[raws.find_overlapping_iter(letters).map(|found| found.pattern()).min()?];
+        let (raw, fix) = &rules[raws
+            .find_overlapping_iter(letters)
+            .map(|found| found.pattern())
+            .min()?];
         Some(letters.replace(raw, fix))
     }
 }

@@ -9,7 +9,9 @@ use crate::words::Phrase;
 /// A shorter name counts only as a whole word.
 const SHORTEST_INSIDE_A_WORD: usize = 3;
 /// What may follow a short Korean name in its word.
-const PARTICLES: [char; 12] = ['이', '가', '은', '는', '을', '를', '과', '와', '의', '도', '에', '로'];
+const PARTICLES: [char; 12] = [
+    '이', '가', '은', '는', '을', '를', '과', '와', '의', '도', '에', '로',
+];
 
 impl Resolver<'_> {
     /// The names among these glyphs, in order, but for those that are a part of a longer one.
@@ -19,7 +21,10 @@ impl Resolver<'_> {
         let mut parts = Vec::new();
         let mut covered = letters.start;
         for start in letters.clone() {
-            let ends = self.found.starting_at(start).filter(|&(end, _)| end <= letters.end);
+            let ends = self
+                .found
+                .starting_at(start)
+                .filter(|&(end, _)| end <= letters.end);
             for (end, pattern) in ends.take_while(|&(end, _)| end > covered) {
                 let glyphs = self.text.glyph_of(start)..self.text.glyph_of(end - 1) + 1;
                 if !self.stands_as_a_name(&glyphs, end - start) {
@@ -28,7 +33,10 @@ impl Resolver<'_> {
                 let pattern = &names.patterns[pattern as usize];
                 let fit = best_fit(&self.text.glyphs[glyphs.clone()], pattern, || false);
                 if let Some((_, meaning)) = fit.filter(|&(cost, _)| cost < CROSSED_COMMA) {
-                    parts.push(Part { glyphs, role: names.role_of(pattern, meaning) });
+                    parts.push(Part {
+                        glyphs,
+                        role: names.role_of(pattern, meaning),
+                    });
                     covered = end;
                     break;
                 }
@@ -41,11 +49,20 @@ impl Resolver<'_> {
     pub fn names_and_slips_in(&self, glyphs: &Glyphs) -> Vec<Part> {
         let mut parts = self.names_in(glyphs);
         let named = parts.len();
-        let first = self.atoms.partition_point(|atom| atom.glyphs.start < glyphs.start);
-        let atoms = self.atoms[first..].iter().take_while(|atom| atom.glyphs.end <= glyphs.end);
-        for word in atoms.filter(|atom| atom.kind == AtomKind::Word && atom.glyphs.len() >= SHORTEST_INSIDE_A_WORD) {
+        let first = self
+            .atoms
+            .partition_point(|atom| atom.glyphs.start < glyphs.start);
+        let atoms = self.atoms[first..]
+            .iter()
+            .take_while(|atom| atom.glyphs.end <= glyphs.end);
+        for word in atoms.filter(|atom| {
+            atom.kind == AtomKind::Word && atom.glyphs.len() >= SHORTEST_INSIDE_A_WORD
+        }) {
             let next = parts[..named].partition_point(|name| name.glyphs.end <= word.glyphs.start);
-            if parts[..named].get(next).is_none_or(|name| name.glyphs.start >= word.glyphs.end) {
+            if parts[..named]
+                .get(next)
+                .is_none_or(|name| name.glyphs.start >= word.glyphs.end)
+            {
                 parts.extend(self.slip_of_concern(&word.glyphs));
             }
         }
@@ -54,17 +71,25 @@ impl Resolver<'_> {
     }
 
     fn slip_of_concern(&self, word: &Glyphs) -> Option<Part> {
-        let without_particle = PARTICLES.contains(&self.text.before(word.end)).then(|| word.start..word.end - 1);
-        without_particle.into_iter().chain([word.clone()]).find_map(|glyphs| {
-            let letters: String = self.text.letters_in(&glyphs).collect();
-            let speller = self.matcher.speller(&letters);
-            let entry = match has_hangul(&letters) {
-                true => speller.correct_korean(&letters),
-                false => speller.correct_latin(&Phrase::new(&letters)),
-            };
-            let hit = Hit::corrected(entry.filter(|&entry| self.is_of_concern(entry))?);
-            Some(Part { glyphs, role: Role::Ingredient(hit) })
-        })
+        let without_particle = PARTICLES
+            .contains(&self.text.before(word.end))
+            .then(|| word.start..word.end - 1);
+        without_particle
+            .into_iter()
+            .chain([word.clone()])
+            .find_map(|glyphs| {
+                let letters: String = self.text.letters_in(&glyphs).collect();
+                let speller = self.matcher.speller(&letters);
+                let entry = match has_hangul(&letters) {
+                    true => speller.correct_korean(&letters),
+                    false => speller.correct_latin(&Phrase::new(&letters)),
+                };
+                let hit = Hit::corrected(entry.filter(|&entry| self.is_of_concern(entry))?);
+                Some(Part {
+                    glyphs,
+                    role: Role::Ingredient(hit),
+                })
+            })
     }
 
     /// A Latin name is whole words. Korean glues particles and other words to its names.
@@ -72,7 +97,9 @@ impl Resolver<'_> {
         let before = self.text.before(glyphs.start);
         let after = self.text.at(glyphs.end);
         let printed = &self.text.glyphs[glyphs.clone()];
-        let runs_on = |inner: char, outer: char| inner.is_ascii_alphanumeric() && outer.is_ascii_alphanumeric();
+        let runs_on = |inner: char, outer: char| {
+            inner.is_ascii_alphanumeric() && outer.is_ascii_alphanumeric()
+        };
         if runs_on(printed[0], before) || runs_on(printed[printed.len() - 1], after) {
             return false;
         }
@@ -80,6 +107,8 @@ impl Resolver<'_> {
             return letters >= SHORTEST_INSIDE_A_WORD;
         }
         let is_whole = !is_hangul(before) && (!is_hangul(after) || PARTICLES.contains(&after));
-        is_whole || (letters >= SHORTEST_INSIDE_A_WORD && (!is_hangul(before) || !printed.contains(&' ')))
+        is_whole
+            || (letters >= SHORTEST_INSIDE_A_WORD
+                && (!is_hangul(before) || !printed.contains(&' ')))
     }
 }

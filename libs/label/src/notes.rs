@@ -18,7 +18,12 @@ const FARTHEST_OWNER: usize = 4;
 impl Resolver<'_> {
     /// Adds a name, which takes the amount before it in `10% Niacinamide`.
     pub fn add_name(&self, mut name: Part, parts: &mut Parts) {
-        if let [Part { glyphs, role: Role::Aside(Reason::Concentration) }] = parts.as_slice()
+        if let [
+            Part {
+                glyphs,
+                role: Role::Aside(Reason::Concentration),
+            },
+        ] = parts.as_slice()
             && let Some(hit) = name.hit_mut()
         {
             hit.concentration = self.amount_in(glyphs);
@@ -62,10 +67,23 @@ impl Resolver<'_> {
         if WORDS.origins.found_in(&phrase) {
             return false;
         }
-        let pieces: Vec<&[Item]> = cut.pieces.iter().map(|piece| &cut.items[piece.clone()]).collect();
-        let readings: Vec<Option<Parts>> = pieces.iter().map(|piece| self.resolve_in_brackets(piece)).collect();
-        let names: Vec<&Part> = readings.iter().flatten().flatten().filter(|part| part.hit().is_some()).collect();
-        let describes = |name: &Part| owner.is_some_and(|place| self.describes(name, &parts[place]));
+        let pieces: Vec<&[Item]> = cut
+            .pieces
+            .iter()
+            .map(|piece| &cut.items[piece.clone()])
+            .collect();
+        let readings: Vec<Option<Parts>> = pieces
+            .iter()
+            .map(|piece| self.resolve_in_brackets(piece))
+            .collect();
+        let names: Vec<&Part> = readings
+            .iter()
+            .flatten()
+            .flatten()
+            .filter(|part| part.hit().is_some())
+            .collect();
+        let describes =
+            |name: &Part| owner.is_some_and(|place| self.describes(name, &parts[place]));
         let is_group = owner.is_some_and(|place| self.is_group_of(&parts[place], &names));
         if names.iter().all(|name| describes(name)) && !is_group {
             if let ([name], Some(place)) = (names.as_slice(), owner) {
@@ -99,16 +117,21 @@ impl Resolver<'_> {
     /// A note is seldom a name with a typo, so only an allergen is looked for that way.
     fn resolve_in_brackets(&self, piece: &[Item]) -> Option<Parts> {
         let is_sure = |part: &Part| {
-            part.hit().is_none_or(|hit| hit.kind != MatchKind::Corrected || self.is_of_concern(hit.entry))
+            part.hit()
+                .is_none_or(|hit| hit.kind != MatchKind::Corrected || self.is_of_concern(hit.entry))
         };
-        let is_listed_alone = !piece[0].gap.has(Gap::COMMA) && self.text.at(extent(piece).end) != ',';
-        self.resolve(piece).filter(|parts| !is_listed_alone || parts.iter().all(is_sure))
+        let is_listed_alone =
+            !piece[0].gap.has(Gap::COMMA) && self.text.at(extent(piece).end) != ',';
+        self.resolve(piece)
+            .filter(|parts| !is_listed_alone || parts.iter().all(is_sure))
     }
 
     /// Other words among the ingredients in brackets: a remark, or one more ingredient.
     fn beside_names(&self, piece: &[Item]) -> Parts {
         let phrase = self.phrase(piece);
-        let is_remark = [&WORDS.declares, &WORDS.prose, &WORDS.descriptions].iter().any(|list| list.found_in(&phrase));
+        let is_remark = [&WORDS.declares, &WORDS.prose, &WORDS.descriptions]
+            .iter()
+            .any(|list| list.found_in(&phrase));
         let is_heading = self.text.at(extent(piece).end) == ':';
         if is_remark || is_heading || !piece.iter().any(|item| self.is_text(item)) {
             return Parts::from_iter([Part::aside(extent(piece), Reason::Annotation)]);
@@ -136,9 +159,12 @@ impl Resolver<'_> {
     /// Brackets inside a name are a part of it. A list or an allergen there is not understood.
     pub fn check_inner_bracket(&self, bracket: &Item, parts: &mut Parts) {
         let own = parts.iter().rev().find_map(Part::hit).map(|hit| hit.entry);
-        let inside = self.atoms[bracket.atoms.clone()].iter().filter_map(|atom| self.entry_of(atom));
+        let inside = self.atoms[bracket.atoms.clone()]
+            .iter()
+            .filter_map(|atom| self.entry_of(atom));
         let others: Vec<_> = inside.filter(|&entry| Some(entry) != own).collect();
-        if others.len() >= NAMES_IN_A_LIST || others.iter().any(|&entry| self.is_of_concern(entry)) {
+        if others.len() >= NAMES_IN_A_LIST || others.iter().any(|&entry| self.is_of_concern(entry))
+        {
             parts.push(Part::doubt(bracket.glyphs.clone(), DoubtKind::ListSetAside));
         }
     }
@@ -146,7 +172,9 @@ impl Resolver<'_> {
     /// `어성초추출물(약모밀추출물)`: an unlisted name that the listed one explains.
     pub fn named_in_brackets(&self, items: &[Item]) -> Option<Parts> {
         let place = items.iter().rposition(|item| self.is_text(item))? + 1;
-        let bracket = items.get(place).filter(|item| item.bracket.is_some() && !item.gap.has(Gap::DASH))?;
+        let bracket = items
+            .get(place)
+            .filter(|item| item.bracket.is_some() && !item.gap.has(Gap::DASH))?;
         let words = self.core(&items[..place]);
         if words.len() > NAMES_IN_A_LIST || WORDS.prose.found_in(&self.phrase(&items[..place])) {
             return None;
@@ -156,18 +184,30 @@ impl Resolver<'_> {
         // An abbreviation has many meanings, and 폴리(…) is a polymer of what is in the brackets.
         let outer = self.letters(&words);
         let is_formula = outer.contains(char::is_numeric)
-            || ["poly", "bis", "폴리", "비스"].iter().any(|start| outer.ends_with(start));
-        if inside.pieces.len() > 1 || self.letters(&inner).len() <= 4 || outer.chars().count() <= 3 || is_formula {
+            || ["poly", "bis", "폴리", "비스"]
+                .iter()
+                .any(|start| outer.ends_with(start));
+        if inside.pieces.len() > 1
+            || self.letters(&inner).len() <= 4
+            || outer.chars().count() <= 3
+            || is_formula
+        {
             return None;
         }
         let role = self
             .spelled_otherwise(&inner)
             .or_else(|| self.plant_product(&inside.items))
             .or_else(|| self.misspelt(&inner))?;
-        let Role::Ingredient(hit) = &role else { return None };
+        let Role::Ingredient(hit) = &role else {
+            return None;
+        };
         // Brackets also hold what an unknown oil contains, or what an unknown ester is made from.
-        let explains = hit.source != Source::Everyday && (self.concern)(hit.entry) != Concern::Allergen;
-        let has_other_name = words.iter().filter_map(|item| self.entry(item)).any(|entry| self.is_of_concern(entry));
+        let explains =
+            hit.source != Source::Everyday && (self.concern)(hit.entry) != Concern::Allergen;
+        let has_other_name = words
+            .iter()
+            .filter_map(|item| self.entry(item))
+            .any(|entry| self.is_of_concern(entry));
         if !explains || has_other_name {
             return None;
         }
@@ -176,8 +216,12 @@ impl Resolver<'_> {
 
     /// The first amount among these glyphs.
     pub fn amount_in(&self, glyphs: &Glyphs) -> Option<Concentration> {
-        let first = self.atoms.partition_point(|atom| atom.glyphs.start < glyphs.start);
-        let inside = self.atoms[first..].iter().take_while(|atom| atom.glyphs.start < glyphs.end);
+        let first = self
+            .atoms
+            .partition_point(|atom| atom.glyphs.start < glyphs.start);
+        let inside = self.atoms[first..]
+            .iter()
+            .take_while(|atom| atom.glyphs.start < glyphs.end);
         inside.into_iter().find_map(|atom| match atom.kind {
             AtomKind::Amount(amount) => Some(amount),
             _ => None,
@@ -194,7 +238,11 @@ impl Resolver<'_> {
 /// The place of the ingredient that a note after these parts is on.
 fn owner(parts: &[Part]) -> Option<usize> {
     let is_note = |part: &Part| matches!(part.role, Role::Aside(_) | Role::Doubt(_));
-    let notes = parts.iter().rev().take(FARTHEST_OWNER).position(|part| !is_note(part))?;
+    let notes = parts
+        .iter()
+        .rev()
+        .take(FARTHEST_OWNER)
+        .position(|part| !is_note(part))?;
     let place = parts.len() - 1 - notes;
     parts[place].hit().map(|_| place)
 }

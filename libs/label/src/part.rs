@@ -100,15 +100,24 @@ impl Role {
 
 impl Part {
     pub fn aside(glyphs: Glyphs, reason: Reason) -> Self {
-        Self { glyphs, role: Role::Aside(reason) }
+        Self {
+            glyphs,
+            role: Role::Aside(reason),
+        }
     }
 
     pub fn unknown(glyphs: Glyphs) -> Self {
-        Self { glyphs, role: Role::Unknown(Vec::new()) }
+        Self {
+            glyphs,
+            role: Role::Unknown(Vec::new()),
+        }
     }
 
     pub fn doubt(glyphs: Glyphs, kind: DoubtKind) -> Self {
-        Self { glyphs, role: Role::Doubt(kind) }
+        Self {
+            glyphs,
+            role: Role::Doubt(kind),
+        }
     }
 
     pub fn hit(&self) -> Option<&Hit> {
@@ -127,6 +136,8 @@ impl Part {
 
     /// Its entry, if it is an ingredient of the list proper.
     pub fn listed(&self) -> Option<EntryId> {
-        self.hit().filter(|hit| matches!(hit.standing, Standing::Listed | Standing::Key)).map(|hit| hit.entry)
+        self.hit()
+            .filter(|hit| matches!(hit.standing, Standing::Listed | Standing::Key))
+            .map(|hit| hit.entry)
     }
 }

@@ -32,7 +32,8 @@ impl Gap {
     /// A bracket that holds no note: that of a list, or one without its other half.
     pub const OPEN: Self = Self(1 << 12);
     /// What ends a piece.
-    pub const CUTS: Self = Self(!(Self::SPACE.0 | Self::SLASH.0 | Self::DASH.0 | Self::AND.0 | Self::OPEN.0));
+    pub const CUTS: Self =
+        Self(!(Self::SPACE.0 | Self::SLASH.0 | Self::DASH.0 | Self::AND.0 | Self::OPEN.0));
 
     /// Whether it has any of `other`.
     pub fn has(self, other: Self) -> bool {
@@ -93,7 +94,11 @@ pub fn cut(text: &Text, atoms: &[Atom]) -> Cut {
 /// Cuts what a pair of brackets holds.
 pub fn cut_inside(text: &Text, atoms: &[Atom], bracket: &Item) -> Cut {
     let within = bracket.glyphs.start + 1..bracket.glyphs.end - 1;
-    into_pieces(text, atoms, items(text, atoms, bracket.atoms.clone(), &within))
+    into_pieces(
+        text,
+        atoms,
+        items(text, atoms, bracket.atoms.clone(), &within),
+    )
 }
 
 /// The glyphs from the first of these items to the last.
@@ -107,7 +112,11 @@ fn slashes_separate(text: &Text, items: &[Item]) -> bool {
     let count = |gap: Gap| items.iter().filter(|item| item.gap.has(gap)).count();
     let slashes = count(Gap::SLASH);
     // The name of one ferment may have a dozen slashes.
-    let ends_as_one_name = || is_compound(&String::from_iter(text.letters_in(&items[items.len() - 1].glyphs)));
+    let ends_as_one_name = || {
+        is_compound(&String::from_iter(
+            text.letters_in(&items[items.len() - 1].glyphs),
+        ))
+    };
     slashes >= FEWEST
         && slashes > 2 * count(Gap::COMMA | Gap::LINE)
         && (slashes > MOST_IN_A_NAME || !ends_as_one_name())
@@ -117,7 +126,9 @@ fn into_pieces(text: &Text, atoms: &[Atom], items: Vec<Item>) -> Cut {
     let mut pieces: Vec<Range<usize>> = Vec::with_capacity(items.len());
     for (index, item) in items.iter().enumerate() {
         match pieces.last_mut() {
-            Some(piece) if !starts_piece(text, atoms, &items[piece.clone()], item) => piece.end += 1,
+            Some(piece) if !starts_piece(text, atoms, &items[piece.clone()], item) => {
+                piece.end += 1
+            }
             _ => pieces.push(index..index + 1),
         }
     }
@@ -147,10 +158,19 @@ fn items(text: &Text, atoms: &[Atom], places: Range<usize>, within: &Glyphs) -> 
             Some(Pair { glyphs, atoms }) => (glyphs.clone(), atoms, Some(text.at(glyphs.start))),
             None => (atoms[next].glyphs.clone(), next..next + 1, None),
         };
-        let mut item = Item { gap: Gap::default(), glyphs, atoms: inside, bracket };
+        let mut item = Item {
+            gap: Gap::default(),
+            glyphs,
+            atoms: inside,
+            bracket,
+        };
         item.gap = match items.last() {
             Some(last) => gap_between(text, atoms, last, &item),
-            None => gap_of(&text.glyphs[within.start..item.glyphs.start], true) | Gap::LINE | Gap::PARAGRAPH,
+            None => {
+                gap_of(&text.glyphs[within.start..item.glyphs.start], true)
+                    | Gap::LINE
+                    | Gap::PARAGRAPH
+            }
         };
         next = item.atoms.end;
         items.push(item);
@@ -163,7 +183,9 @@ fn gap_between(text: &Text, atoms: &[Atom], last: &Item, next: &Item) -> Gap {
     if glyphs == [',', ' '] && atoms[last.atoms.start].kind != AtomKind::Word {
         return Gap::COMMA | Gap::SPACE;
     }
-    let is = |item: &Item, kind: AtomKind| item.bracket.is_none() && atoms[item.atoms.start].kind == kind;
+    let is = |item: &Item, kind: AtomKind| {
+        item.bracket.is_none() && atoms[item.atoms.start].kind == kind
+    };
     let last_is_word = is(last, AtomKind::Word);
     let next_is_word = is(next, AtomKind::Word);
     let after = text.at(next.glyphs.start);
@@ -174,8 +196,8 @@ fn gap_between(text: &Text, atoms: &[Atom], last: &Item, next: &Item) -> Gap {
     // The comma of a misspelt 1,2-헥산다이올 is a part of the name.
     let in_locant = last_is_word && last.glyphs.len() == 1 && follows_digit && is_number;
     // So are the dots of "St. John's Wort" and "2.0", and the colon of "CI 42090:2".
-    let in_abbreviation =
-        last_is_word && (is_abbreviation(&text.glyphs[last.glyphs.clone()]) || (next_is_word && !is_spaced));
+    let in_abbreviation = last_is_word
+        && (is_abbreviation(&text.glyphs[last.glyphs.clone()]) || (next_is_word && !is_spaced));
     let in_colour_index = follows_digit && is_number && glyphs == [':'];
     let before_number = is_number && !glyphs.contains(&'■') && !glyphs.contains(&'\n');
     let before_note = next.bracket == Some('(') && !is_spaced;
@@ -192,7 +214,11 @@ fn gap_between(text: &Text, atoms: &[Atom], last: &Item, next: &Item) -> Gap {
 
 fn is_abbreviation(word: &[char]) -> bool {
     let is_short = word.len() <= 2 && word.iter().all(char::is_ascii);
-    is_short || matches!(word, ['e', 'x', 't'] | ['v', 'a', 'r'] | ['s', 'p' | 's', 'p'])
+    is_short
+        || matches!(
+            word,
+            ['e', 'x', 't'] | ['v', 'a', 'r'] | ['s', 'p' | 's', 'p']
+        )
 }
 
 fn gap_of(glyphs: &[char], at_start: bool) -> Gap {

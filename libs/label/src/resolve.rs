@@ -33,18 +33,22 @@ impl Resolver<'_> {
             && self.is_sure_name(item)
         {
             // KCIA lists 기타 성분, which on a label is a heading.
-            let is_heading =
-                matches!(self.text.at(item.glyphs.end), ':' | ']' | '\n') && self.is_among(&WORDS.list_intro, item);
+            let is_heading = matches!(self.text.at(item.glyphs.end), ':' | ']' | '\n')
+                && self.is_among(&WORDS.list_intro, item);
             return (!is_heading).then(|| smallvec![self.name_part(&self.atoms[item.atoms.start])]);
         }
         let core = self.core(items);
         match core.as_slice() {
             [] => return None,
-            [only] if self.is_name(only) => return self.as_plant(items).or_else(|| self.as_names(items)),
+            [only] if self.is_name(only) => {
+                return self.as_plant(items).or_else(|| self.as_names(items));
+            }
             _ => {}
         }
         let whole = |role| self.as_one(items, &core, role);
-        let is_blend = items.iter().any(|item| item.bracket.is_some() && self.is_joiner(item));
+        let is_blend = items
+            .iter()
+            .any(|item| item.bracket.is_some() && self.is_joiner(item));
         if is_blend {
             return self.as_cut_off(items).or_else(|| self.as_joined(items));
         }
@@ -65,7 +69,9 @@ impl Resolver<'_> {
     /// The parts of two unknown pieces that are one name, with a stray comma or line break in it.
     pub fn resolve_joined(&self, items: &[Item]) -> Option<Parts> {
         let core = self.core(items);
-        let whole = self.spelled_otherwise(&core).or_else(|| self.misspelt(&core))?;
+        let whole = self
+            .spelled_otherwise(&core)
+            .or_else(|| self.misspelt(&core))?;
         Some(self.as_one(items, &core, whole))
     }
 
@@ -73,8 +79,13 @@ impl Resolver<'_> {
     pub fn resolve_respelt(&self, items: &[Item]) -> Option<Parts> {
         let core = self.core(items);
         let letters = self.letters(&core);
-        let respelt =
-            || self.matcher.speller(&letters).in_other_spelling(&letters).map(Hit::corrected).map(Role::Ingredient);
+        let respelt = || {
+            self.matcher
+                .speller(&letters)
+                .in_other_spelling(&letters)
+                .map(Hit::corrected)
+                .map(Role::Ingredient)
+        };
         Some(self.as_one(items, &core, self.look_up(&letters).or_else(respelt)?))
     }
 
@@ -94,9 +105,13 @@ impl Resolver<'_> {
 
     /// `전성분정제수`.
     fn after_glued_heading(&self, items: &[Item]) -> Option<Parts> {
-        let (word, notes) = items.split_first().filter(|(first, _)| self.is_word(first))?;
-        let letters =
-            WORDS.list_intro.find(&Phrase::of(self.text, &word.glyphs)).filter(|letters| letters.start == 0)?;
+        let (word, notes) = items
+            .split_first()
+            .filter(|(first, _)| self.is_word(first))?;
+        let letters = WORDS
+            .list_intro
+            .find(&Phrase::of(self.text, &word.glyphs))
+            .filter(|letters| letters.start == 0)?;
         let name = word.glyphs.start + letters.end..word.glyphs.end;
         let role = self.look_up(&String::from_iter(self.text.letters_in(&name)))?;
         let heading = Part::aside(word.glyphs.start..name.start, Reason::Header);
@@ -112,7 +127,10 @@ impl Resolver<'_> {
         let [word] = items else { return None };
         let last = word.glyphs.end - 1..word.glyphs.end;
         let name = word.glyphs.start..last.start;
-        WORDS.and_so_on.has(&self.text.at(last.start).to_string()).then_some(())?;
+        WORDS
+            .and_so_on
+            .has(&self.text.at(last.start).to_string())
+            .then_some(())?;
         let role = self.look_up(&String::from_iter(self.text.letters_in(&name)))?;
         Some((smallvec![Part { glyphs: name, role }], last))
     }
@@ -133,8 +151,17 @@ impl Resolver<'_> {
         for item in items.iter().filter(|item| item.glyphs.end <= glyphs.start) {
             self.add_note(item, &mut parts);
         }
-        self.add_name(Part { glyphs: glyphs.clone(), role }, &mut parts);
-        for item in items.iter().filter(|item| glyphs.contains(&item.glyphs.start) && item.bracket.is_some()) {
+        self.add_name(
+            Part {
+                glyphs: glyphs.clone(),
+                role,
+            },
+            &mut parts,
+        );
+        for item in items
+            .iter()
+            .filter(|item| glyphs.contains(&item.glyphs.start) && item.bracket.is_some())
+        {
             self.check_inner_bracket(item, &mut parts);
         }
         for item in items.iter().filter(|item| item.glyphs.start >= glyphs.end) {
@@ -145,7 +172,10 @@ impl Resolver<'_> {
 
     /// The piece as an unknown name, with the notes after it.
     pub fn as_unknown(&self, items: &[Item]) -> Parts {
-        let end = items.iter().rposition(|item| self.is_text(item)).map_or(items.len(), |last| last + 1);
+        let end = items
+            .iter()
+            .rposition(|item| self.is_text(item))
+            .map_or(items.len(), |last| last + 1);
         let mut parts: Parts = smallvec![Part::unknown(extent(&items[..end]))];
         for note in &items[end..] {
             self.add_note(note, &mut parts);
@@ -164,7 +194,9 @@ impl Resolver<'_> {
 
     /// Whether it is a name, and not one that several plants or entries share.
     pub fn is_sure_name(&self, item: &Item) -> bool {
-        let AtomKind::Name { pattern, .. } = self.atoms[item.atoms.start].kind else { return false };
+        let AtomKind::Name { pattern, .. } = self.atoms[item.atoms.start].kind else {
+            return false;
+        };
         item.bracket.is_none() && !self.matcher.names.patterns[pattern as usize].is_ambiguous()
     }
 
@@ -188,7 +220,8 @@ impl Resolver<'_> {
 
     /// Whether it is an ingredient with which formulas begin, such as water.
     pub fn is_base(&self, item: &Item) -> bool {
-        self.entry(item).is_some_and(|entry| self.matcher.names.bases.contains(&entry))
+        self.entry(item)
+            .is_some_and(|entry| self.matcher.names.bases.contains(&entry))
     }
 
     /// Whether a list says that it is an allergen or a UV filter.
@@ -221,22 +254,32 @@ impl Resolver<'_> {
 
     /// The entry of an item that is a name.
     pub fn entry(&self, item: &Item) -> Option<EntryId> {
-        self.entry_of(&self.atoms[item.atoms.start]).filter(|_| item.bracket.is_none())
+        self.entry_of(&self.atoms[item.atoms.start])
+            .filter(|_| item.bracket.is_none())
     }
 
     pub fn entry_of(&self, atom: &Atom) -> Option<EntryId> {
-        let AtomKind::Name { pattern, meaning } = atom.kind else { return None };
+        let AtomKind::Name { pattern, meaning } = atom.kind else {
+            return None;
+        };
         Some(self.matcher.names.patterns[pattern as usize].meanings[meaning as usize].entry)
     }
 
     pub fn name_part(&self, atom: &Atom) -> Part {
-        let AtomKind::Name { pattern, meaning } = atom.kind else { return Part::unknown(atom.glyphs.clone()) };
+        let AtomKind::Name { pattern, meaning } = atom.kind else {
+            return Part::unknown(atom.glyphs.clone());
+        };
         let names = &self.matcher.names;
-        Part { glyphs: atom.glyphs.clone(), role: names.role_of(&names.patterns[pattern as usize], meaning) }
+        Part {
+            glyphs: atom.glyphs.clone(),
+            role: names.role_of(&names.patterns[pattern as usize], meaning),
+        }
     }
 
     pub fn letters(&self, core: &[&Item]) -> String {
-        core.iter().flat_map(|item| self.text.letters_in(&item.glyphs)).collect()
+        core.iter()
+            .flat_map(|item| self.text.letters_in(&item.glyphs))
+            .collect()
     }
 
     pub fn look_up(&self, letters: &str) -> Option<Role> {

@@ -28,12 +28,16 @@ impl Resolver<'_> {
         // Names that fill a piece were parted for a reason, such as the slash of `알란토인/판테놀`.
         let are_names = core.iter().all(|item| self.is_name(item));
         let is_korean = |item: &Item| self.text.letters_in(&item.glyphs).any(is_hangul);
-        let are_alike =
-            |pair: &[&Item]| pair[0].atoms.end == pair[1].atoms.start && is_korean(pair[0]) == is_korean(pair[1]);
+        let are_alike = |pair: &[&Item]| {
+            pair[0].atoms.end == pair[1].atoms.start && is_korean(pair[0]) == is_korean(pair[1])
+        };
         if are_names && core.windows(2).all(are_alike) {
-            let are_glued = core.windows(2).all(|pair| pair[0].glyphs.end == pair[1].glyphs.start);
+            let are_glued = core
+                .windows(2)
+                .all(|pair| pair[0].glyphs.end == pair[1].glyphs.start);
             let letters = self.letters(core);
-            let entry = are_glued.then(|| self.matcher.speller(&letters).in_other_spelling(&letters))??;
+            let entry =
+                are_glued.then(|| self.matcher.speller(&letters).in_other_spelling(&letters))??;
             return Some(Role::Ingredient(Hit::corrected(entry)));
         }
         if let Some(role) = self.look_up(&self.letters(core)) {
@@ -41,7 +45,10 @@ impl Resolver<'_> {
         }
         let phrase = self.outside_brackets(core);
         let letters = self.without_qualifiers(&phrase);
-        self.look_up(&letters).or_else(|| self.by_rule(&phrase, &letters)?.reached_as(MatchKind::Synonym))
+        self.look_up(&letters).or_else(|| {
+            self.by_rule(&phrase, &letters)?
+                .reached_as(MatchKind::Synonym)
+        })
     }
 
     pub fn misspelt(&self, core: &[&Item]) -> Option<Role> {
@@ -49,11 +56,17 @@ impl Resolver<'_> {
             return None;
         }
         let letters = self.letters(core);
-        let by_rule = self.matcher.names.fixed(&letters).and_then(|fixed| self.look_up(&fixed));
+        let by_rule = self
+            .matcher
+            .names
+            .fixed(&letters)
+            .and_then(|fixed| self.look_up(&fixed));
         let misprinted = || {
             // A digit after a dash is no stray one.
             let strays = misprints::without_stray_key(if core.len() == 1 { &letters } else { "" });
-            strays.chain(misprints::readings(&letters)).find_map(|reading| self.look_up(&reading))
+            strays
+                .chain(misprints::readings(&letters))
+                .find_map(|reading| self.look_up(&reading))
         };
         if let Some(role) = by_rule.or_else(misprinted) {
             return role.reached_as(MatchKind::Corrected);
@@ -72,13 +85,15 @@ impl Resolver<'_> {
 
     pub fn respelt_or_misspelt(&self, items: &[Item]) -> Option<Role> {
         let core = self.core(items);
-        self.spelled_otherwise(&core).or_else(|| self.misspelt(&core))
+        self.spelled_otherwise(&core)
+            .or_else(|| self.misspelt(&core))
     }
 
     /// A name that was found across a bracket hides that bracket from the items.
     fn outside_brackets(&self, core: &[&Item]) -> Phrase {
         let glyphs = &self.text.glyphs[core[0].glyphs.start..core[core.len() - 1].glyphs.end];
-        let is_unclosed = glyphs.iter().rev().find(|glyph| matches!(glyph, '(' | ')')) == Some(&'(');
+        let is_unclosed =
+            glyphs.iter().rev().find(|glyph| matches!(glyph, '(' | ')')) == Some(&'(');
         if is_unclosed || !glyphs.contains(&'(') {
             return Phrase::of_each(self.text, core.iter().map(|item| &item.glyphs));
         }
@@ -89,11 +104,21 @@ impl Resolver<'_> {
     fn without_qualifiers(&self, phrase: &Phrase) -> String {
         const SHORTEST_NAME: usize = 7;
         let letters = WORDS.qualifiers.removed_from(phrase).letters();
-        letters.strip_prefix(&self.brand).filter(|rest| rest.len() >= SHORTEST_NAME).unwrap_or(&letters).to_owned()
+        letters
+            .strip_prefix(&self.brand)
+            .filter(|rest| rest.len() >= SHORTEST_NAME)
+            .unwrap_or(&letters)
+            .to_owned()
     }
 
     fn by_rule(&self, phrase: &Phrase, letters: &str) -> Option<Role> {
-        let in_script = || if phrase.is_korean() { self.in_korean(letters) } else { self.in_english(phrase, letters) };
+        let in_script = || {
+            if phrase.is_korean() {
+                self.in_korean(letters)
+            } else {
+                self.in_english(phrase, letters)
+            }
+        };
         self.without_isomer(phrase)
             .or_else(|| self.as_dye(phrase))
             .or_else(|| self.as_chain(phrase))
@@ -106,13 +131,17 @@ impl Resolver<'_> {
     fn without_grade(&self, letters: &str) -> Option<Role> {
         let name = letters.trim_end_matches(|glyph: char| glyph.is_ascii_digit());
         let is_grade = (2..=4).contains(&(letters.len() - name.len())) && name.chars().count() > 2;
-        is_grade.then(|| self.look_up(name))?.filter(|_| !self.matcher.speller(name).is_numbered(name))
+        is_grade
+            .then(|| self.look_up(name))?
+            .filter(|_| !self.matcher.speller(name).is_numbered(name))
     }
 
     /// `d-리모넨`, `L-Arginine`.
     fn without_isomer(&self, phrase: &Phrase) -> Option<Role> {
         let words: Vec<&str> = phrase.words().collect();
-        let place = words.iter().position(|word| SPELLING.isomer_prefixes.iter().any(|prefix| prefix == word))?;
+        let place = words
+            .iter()
+            .position(|word| SPELLING.isomer_prefixes.iter().any(|prefix| prefix == word))?;
         if place + 1 == words.len() {
             return None;
         }
@@ -123,11 +152,19 @@ impl Resolver<'_> {
     fn as_chain(&self, phrase: &Phrase) -> Option<Role> {
         let is_length = |rest: &&str| rest.starts_with(|glyph: char| glyph.is_ascii_digit());
         let words: Vec<&str> = phrase.words().collect();
-        let place =
-            words.iter().position(|word| word.strip_prefix(['c', '씨']).is_some_and(|rest| is_length(&rest)))?;
+        let place = words.iter().position(|word| {
+            word.strip_prefix(['c', '씨'])
+                .is_some_and(|rest| is_length(&rest))
+        })?;
         let shortest = words[place].trim_start_matches(['c', '씨']);
         let longest = words.get(place + 1)?.trim_start_matches(['c', '씨']);
-        let letters = [&words[..place], &["c", shortest, longest], &words[place + 2..]].concat().concat();
+        let letters = [
+            &words[..place],
+            &["c", shortest, longest],
+            &words[place + 2..],
+        ]
+        .concat()
+        .concat();
         let entry = self
             .matcher
             .names
@@ -140,20 +177,38 @@ impl Resolver<'_> {
     fn in_korean(&self, letters: &str) -> Option<Role> {
         let speller = self.matcher.speller(letters);
         let has_latin = letters.contains(|glyph: char| glyph.is_ascii_alphabetic());
-        let spelled_out = if has_latin { speller.in_other_spelling(&with_letter_names(letters)) } else { None };
+        let spelled_out = if has_latin {
+            speller.in_other_spelling(&with_letter_names(letters))
+        } else {
+            None
+        };
         // 액 is a solution of the same thing.
-        let dissolved =
-            || self.matcher.names.entry_named(letters.strip_suffix('액').filter(|salt| salt.contains('산'))?);
-        let entry = spelled_out.or_else(|| speller.acids.look_up(letters)).or_else(dissolved)?;
+        let dissolved = || {
+            self.matcher.names.entry_named(
+                letters
+                    .strip_suffix('액')
+                    .filter(|salt| salt.contains('산'))?,
+            )
+        };
+        let entry = spelled_out
+            .or_else(|| speller.acids.look_up(letters))
+            .or_else(dissolved)?;
         Some(Role::Ingredient(Hit::new(entry, Source::BuiltIn)))
     }
 
     /// As a dye, under another name of its plant, or in the other number.
     fn in_english(&self, phrase: &Phrase, letters: &str) -> Option<Role> {
         let other_number = || {
-            let other = letters.strip_suffix('s').map_or_else(|| format!("{letters}s"), str::to_owned);
+            let other = letters
+                .strip_suffix('s')
+                .map_or_else(|| format!("{letters}s"), str::to_owned);
             // A short last word is a grade or a class, as in Ceramide NS.
-            self.look_up(&other).filter(|_| phrase.words().next_back().is_some_and(|last| last.len() > 3))
+            self.look_up(&other).filter(|_| {
+                phrase
+                    .words()
+                    .next_back()
+                    .is_some_and(|last| last.len() > 3)
+            })
         };
         // `Capric/Caprylic Triglyceride`.
         let swapped = || {
@@ -162,23 +217,31 @@ impl Resolver<'_> {
             are_acids.then(|| words.swap(0, 1))?;
             self.look_up(&words.concat())
         };
-        botany::other_spellings(letters).find_map(|other| self.look_up(&other)).or_else(other_number).or_else(swapped)
+        botany::other_spellings(letters)
+            .find_map(|other| self.look_up(&other))
+            .or_else(other_number)
+            .or_else(swapped)
     }
 
     /// `FD&C Yellow No. 5 Aluminum Lake` is Yellow 5, and `CI 42090:2` a lake of CI 42090: the lists have them as one.
     fn as_dye(&self, phrase: &Phrase) -> Option<Role> {
         let dye = WORDS.around_dyes.removed_from(phrase);
-        dye.words().next_back().filter(|last| last.ends_with(|glyph: char| glyph.is_ascii_digit() || glyph == '호'))?;
+        dye.words()
+            .next_back()
+            .filter(|last| last.ends_with(|glyph: char| glyph.is_ascii_digit() || glyph == '호'))?;
         let letters = dye.letters();
         // `Blue 1 CI 42090` has two names, and no brackets between them.
-        if let Some((name, number)) = letters.split_once("ci").filter(|(_, number)| number.len() >= 5)
+        if let Some((name, number)) = letters
+            .split_once("ci")
+            .filter(|(_, number)| number.len() >= 5)
             && let Some(Role::Ingredient(named)) = self.look_up(name)
             && let Some(Role::Ingredient(numbered)) = self.look_up(number)
             && numbered.entries().any(|entry| entry == named.entry)
         {
             return Some(Role::Ingredient(named));
         }
-        let is_lake = letters.starts_with("ci") && dye.words().next_back().is_some_and(|last| last.len() == 1);
+        let is_lake = letters.starts_with("ci")
+            && dye.words().next_back().is_some_and(|last| last.len() == 1);
         let of_lake = || is_lake.then(|| self.look_up(&letters[..letters.len() - 1]))?;
         self.look_up(&letters).or_else(of_lake)
     }
@@ -188,11 +251,14 @@ impl Resolver<'_> {
         const LONGEST_SOURCE: usize = 16;
         let source_of = |ending: &String| letters.strip_suffix(&fold_name(ending));
         let is_source = |source: &str| {
-            source.chars().count() <= LONGEST_SOURCE / if source.contains(is_hangul) { 2 } else { 1 }
+            source.chars().count()
+                <= LONGEST_SOURCE / if source.contains(is_hangul) { 2 } else { 1 }
                 && self.look_up(source).is_none()
         };
-        let (name, _) =
-            SYNONYMS.endings.iter().find(|(_, endings)| endings.iter().filter_map(source_of).any(is_source))?;
+        let (name, _) = SYNONYMS
+            .endings
+            .iter()
+            .find(|(_, endings)| endings.iter().filter_map(source_of).any(is_source))?;
         self.look_up(&fold_name(name))
     }
 }

@@ -54,18 +54,29 @@ impl Piece<'_> {
 }
 
 pub fn gather<'a>(resolver: &Resolver<'_>, cut: &'a Cut) -> Vec<Piece<'a>> {
-    let mut gathering = Gathering { resolver, items: &cut.items, pieces: Vec::with_capacity(cut.pieces.len()) };
-    let mut denials = denials::find(resolver, cut, Place::Label).into_iter().peekable();
+    let mut gathering = Gathering {
+        resolver,
+        items: &cut.items,
+        pieces: Vec::with_capacity(cut.pieces.len()),
+    };
+    let mut denials = denials::find(resolver, cut, Place::Label)
+        .into_iter()
+        .peekable();
     let mut from = 0;
     for range in &cut.pieces {
-        while let Some(Denial { items, is_clear }) = denials.next_if(|denial| denial.items.start < range.end) {
+        while let Some(Denial { items, is_clear }) =
+            denials.next_if(|denial| denial.items.start < range.end)
+        {
             gathering.add_beside_denial(from.max(range.start).min(items.start)..items.start);
             from = items.end;
             gathering.push(items, Content::Denied { is_clear });
         }
         if from > range.start {
             gathering.add_beside_denial(from.min(range.end)..range.end);
-        } else if denials.peek().is_none_or(|denial| denial.items.start >= range.end) {
+        } else if denials
+            .peek()
+            .is_none_or(|denial| denial.items.start >= range.end)
+        {
             gathering.add(range.clone());
         }
     }
@@ -89,8 +100,11 @@ impl Gathering<'_, '_> {
 
     /// What a denial leaves of a piece is a part of its sentence, unless it belongs to a list.
     fn add_beside_denial(&mut self, range: Range<usize>) {
-        let Some(first) = self.items[range.clone()].first() else { return };
-        let follows_list = first.gap.has(Gap::COMMA) && self.pieces.last().is_some_and(Piece::is_ingredients);
+        let Some(first) = self.items[range.clone()].first() else {
+            return;
+        };
+        let follows_list =
+            first.gap.has(Gap::COMMA) && self.pieces.last().is_some_and(Piece::is_ingredients);
         let content = match self.content_of(&self.items[range.clone()]) {
             Content::Other if !follows_list => Content::Sentence,
             content => content,
@@ -99,7 +113,12 @@ impl Gathering<'_, '_> {
     }
 
     fn push(&mut self, range: Range<usize>, content: Content) {
-        self.pieces.push(Piece { items: &self.items[range], content, run: 0, runs_into_prose: false });
+        self.pieces.push(Piece {
+            items: &self.items[range],
+            content,
+            run: 0,
+            runs_into_prose: false,
+        });
     }
 
     fn content_of(&self, items: &[Item]) -> Content {
@@ -113,13 +132,25 @@ impl Gathering<'_, '_> {
 
     fn is_sentence(&self, items: &[Item]) -> bool {
         let words = items.iter().filter(|item| item.bracket.is_none());
-        let count = 1 + words.clone().skip(1).filter(|item| item.gap.has(Gap::SPACE)).count();
-        let is_heading = || self.resolver.find_words(&WORDS.may_contain, items).is_some() && count <= LONG_SENTENCE;
+        let count = 1 + words
+            .clone()
+            .skip(1)
+            .filter(|item| item.gap.has(Gap::SPACE))
+            .count();
+        let is_heading = || {
+            self.resolver
+                .find_words(&WORDS.may_contain, items)
+                .is_some()
+                && count <= LONG_SENTENCE
+        };
         if (count == 1 && items[0].gap.has(Gap::COMMA)) || is_heading() {
             return false;
         }
-        let is_prose =
-            |word: &Item| [&WORDS.prose, &WORDS.declares].iter().any(|list| self.resolver.is_word_of(list, word));
+        let is_prose = |word: &Item| {
+            [&WORDS.prose, &WORDS.declares]
+                .iter()
+                .any(|list| self.resolver.is_word_of(list, word))
+        };
         count >= LONG_SENTENCE || words.into_iter().any(is_prose)
     }
 
@@ -127,16 +158,23 @@ impl Gathering<'_, '_> {
     fn mend(&mut self, range: &Range<usize>, content: &Content) -> bool {
         let items = &self.items[range.clone()];
         let gap = items[0].gap;
-        let Some(last) = self.pieces.last_mut() else { return false };
+        let Some(last) = self.pieces.last_mut() else {
+            return false;
+        };
         let is_fragment = |content: &Content| matches!(content, Content::Other);
         let is_short = last.items.len().max(items.len()) <= LONGEST_FRAGMENT;
-        if !(is_fragment(content) || is_fragment(&last.content)) || !is_short || gap.has(Gap::PARAGRAPH | Gap::COLON) {
+        if !(is_fragment(content) || is_fragment(&last.content))
+            || !is_short
+            || gap.has(Gap::PARAGRAPH | Gap::COLON)
+        {
             return false;
         }
         let resolver = self.resolver;
         let both = &self.items[range.start - last.items.len()..range.end];
-        let touch = resolver.is_text(&items[0]) && resolver.is_text(&last.items[last.items.len() - 1]);
-        let may_join = |content: &Content| matches!(content, Content::Other | Content::Ingredients(_));
+        let touch =
+            resolver.is_text(&items[0]) && resolver.is_text(&last.items[last.items.len() - 1]);
+        let may_join =
+            |content: &Content| matches!(content, Content::Other | Content::Ingredients(_));
         if !touch || !may_join(content) || !may_join(&last.content) {
             return false;
         }

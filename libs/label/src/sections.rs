@@ -29,7 +29,10 @@ pub fn cut(names: &Names, parts: &mut [Part]) -> Vec<Section> {
     let mut sections: Vec<Section> = Vec::new();
     let mut current = Current::default();
     for stretch in under_headers(parts) {
-        let header = parts[stretch.clone()].iter().filter_map(header_of).min_by_key(|&header| header as u8);
+        let header = parts[stretch.clone()]
+            .iter()
+            .filter_map(header_of)
+            .min_by_key(|&header| header as u8);
         let mut entries: Vec<EntryId> = Vec::with_capacity(stretch.len());
         entries.extend(parts[stretch.clone()].iter().filter_map(Part::listed));
         let start = current.judge(names, header, &entries);
@@ -44,7 +47,10 @@ pub fn cut(names: &Names, parts: &mut [Part]) -> Vec<Section> {
                 if let Some(last) = last.filter(|_| start == Start::Perhaps) {
                     last.doubt = Some(DoubtKind::WeakMainFormula);
                 }
-                sections.push(Section { parts: stretch.clone(), doubt: None });
+                sections.push(Section {
+                    parts: stretch.clone(),
+                    doubt: None,
+                });
                 current = Current::default();
             }
         }
@@ -109,9 +115,15 @@ impl Current {
         if self.seen.is_empty() || entries.is_empty() {
             return Start::Subheading;
         }
-        let repeats = entries.iter().take(WINDOW).filter(|entry| self.seen.contains(entry)).count();
+        let repeats = entries
+            .iter()
+            .take(WINDOW)
+            .filter(|entry| self.seen.contains(entry))
+            .count();
         let has_base = names.bases.contains(&entries[0]) || entries[0] == self.entries[0];
-        let repeats_base = entries.iter().any(|entry| names.bases.contains(entry) && self.seen.contains(entry));
+        let repeats_base = entries
+            .iter()
+            .any(|entry| names.bases.contains(entry) && self.seen.contains(entry));
         let starts_over = has_base || repeats_base || repeats >= REPEATS_AT_SEAM;
         // `*시카 콤플렉스: 병풀추출물, 마데카소사이드` explains a part of the formula above it.
         let explains = entries.len() * 2 < self.seen.len() && repeats == entries.len();
@@ -144,7 +156,10 @@ impl Current {
             if position > 0 && self.ends_before(&parts[at], ahead) {
                 let last = sections.len() - 1;
                 sections[last].parts.end = at;
-                sections.push(Section { parts: at..stretch.end, doubt: None });
+                sections.push(Section {
+                    parts: at..stretch.end,
+                    doubt: None,
+                });
                 *self = Self::default();
             }
             if let Some(entry) = parts[at].listed() {
@@ -157,11 +172,23 @@ impl Current {
     }
 
     fn ends_before(&self, part: &Part, ahead: &[EntryId]) -> bool {
-        let repeats = || ahead.iter().filter(|entry| self.seen.contains(entry)).count();
+        let repeats = || {
+            ahead
+                .iter()
+                .filter(|entry| self.seen.contains(entry))
+                .count()
+        };
         let starts_over = match part.role {
             // Repeats that only begin later belong to a later seam.
-            Role::Seam => ahead.iter().take(3).any(|entry| self.seen.contains(entry)) && repeats() >= REPEATS_AT_SEAM,
-            _ => part.listed().is_some() && ahead.first() == self.entries.first() && repeats() >= REPEATS_IN_LIST,
+            Role::Seam => {
+                ahead.iter().take(3).any(|entry| self.seen.contains(entry))
+                    && repeats() >= REPEATS_AT_SEAM
+            }
+            _ => {
+                part.listed().is_some()
+                    && ahead.first() == self.entries.first()
+                    && repeats() >= REPEATS_IN_LIST
+            }
         };
         starts_over && self.leaves_formulas(ahead)
     }
@@ -169,6 +196,7 @@ impl Current {
     /// Whether a cut here leaves enough on both sides to be formulas.
     fn leaves_formulas(&self, ahead: &[EntryId]) -> bool {
         let is_printed_twice = self.entries.len() > 1 && ahead.starts_with(&self.entries);
-        is_printed_twice || (self.entries.len() >= SHORTEST_FORMULA && ahead.len() >= SHORTEST_FORMULA)
+        is_printed_twice
+            || (self.entries.len() >= SHORTEST_FORMULA && ahead.len() >= SHORTEST_FORMULA)
     }
 }

@@ -28,8 +28,9 @@ pub struct Shelf {
 
 impl Shelf {
     pub fn add(&mut self, listed: Listed) {
-        let (place, bits) = (self.names.len(), signature(&listed.letters));
-        if place % BLOCK == 0 {
+        let place = self.names.len();
+        let bits = signature(&listed.letters);
+        if place.is_multiple_of(BLOCK) {
             self.columns.resize(u128::BITS as usize, Vec::new());
             self.columns.iter_mut().for_each(|column| column.push(0));
         }
@@ -46,11 +47,19 @@ impl Shelf {
         for column in ones(wanted).filter_map(|bit| self.columns.get(bit)) {
             for row in (0..=most).rev() {
                 let (fewer, more) = rows[row * blocks..].split_at_mut(blocks);
-                more.iter_mut().zip(fewer).zip(column).for_each(|((more, fewer), have)| *more |= *fewer & !have);
+                more.iter_mut()
+                    .zip(fewer)
+                    .zip(column)
+                    .for_each(|((more, fewer), have)| *more |= *fewer & !have);
             }
         }
-        let blocks = rows.into_iter().skip((most + 1) * blocks).zip(self.names.chunks(BLOCK));
-        blocks.flat_map(|(too_many, names)| ones((!too_many).into()).map_while(|place| names.get(place)))
+        let blocks = rows
+            .into_iter()
+            .skip((most + 1) * blocks)
+            .zip(self.names.chunks(BLOCK));
+        blocks.flat_map(|(too_many, names)| {
+            ones((!too_many).into()).map_while(|place| names.get(place))
+        })
     }
 }
 
@@ -70,7 +79,9 @@ pub fn is_latin(letters: &[char]) -> bool {
 /// A bit for each syllable or pair of Latin letters. Near names differ in few bits.
 pub fn signature(letters: &[char]) -> u128 {
     let width = if is_latin(letters) { 2 } else { 1 };
-    letters.windows(width).fold(0, |bits, window| bits | 1 << (hash(window) % 128))
+    letters
+        .windows(width)
+        .fold(0, |bits, window| bits | 1 << (hash(window) % 128))
 }
 
 pub fn hash(letters: &[char]) -> u64 {

@@ -22,7 +22,9 @@ impl Resolver<'_> {
     /// A piece of a list that is no ingredient as a whole. The names that a joining word sets apart still count.
     pub fn as_partly_unknown(&self, items: &[Item]) -> Parts {
         let joined = self.join(items, |side| Some(self.as_unknown(side)));
-        joined.or_else(|| self.as_partly_known_sides(items)).unwrap_or_else(|| self.as_unknown(items))
+        joined
+            .or_else(|| self.as_partly_known_sides(items))
+            .unwrap_or_else(|| self.as_unknown(items))
     }
 
     pub fn is_joiner(&self, item: &Item) -> bool {
@@ -49,12 +51,17 @@ impl Resolver<'_> {
                 parts.extend(self.resolve(side).or_else(|| unresolved(side))?);
             }
         }
-        parts.iter().any(|part| part.hit().is_some()).then_some(parts)
+        parts
+            .iter()
+            .any(|part| part.hit().is_some())
+            .then_some(parts)
     }
 
     /// Whether the words after an unclosed bracket are a note on the name before it.
     fn only_describes(&self, side: &[Item], parts: &Parts) -> bool {
-        let Some(owner) = parts.iter().rfind(|part| part.hit().is_some()) else { return false };
+        let Some(owner) = parts.iter().rfind(|part| part.hit().is_some()) else {
+            return false;
+        };
         match self.resolve(side).as_deref() {
             Some([other]) => self.describes(other, owner),
             _ => false,
@@ -72,8 +79,11 @@ impl Resolver<'_> {
 
     fn spelled_side(&self, side: &[Item]) -> Option<Parts> {
         let core = self.core(side);
-        let role = self.spelled_otherwise(&core).filter(|role| matches!(role, Role::Ingredient(_)));
-        role.map(|role| self.as_one(side, &core, role)).or_else(|| self.as_plant(side))
+        let role = self
+            .spelled_otherwise(&core)
+            .filter(|role| matches!(role, Role::Ingredient(_)));
+        role.map(|role| self.as_one(side, &core, role))
+            .or_else(|| self.as_plant(side))
     }
 
     fn sides<'i>(&self, items: &'i [Item]) -> Option<Vec<&'i [Item]>> {
@@ -88,11 +98,19 @@ impl Resolver<'_> {
         let is_spaced = last[0].gap.has(Gap::SPACE);
         let mut readings: Vec<Option<Parts>> = sides.iter().map(|side| read(side)).collect();
         // With a French side, the piece is one name in several languages.
-        let is_translated = sides.iter().any(|side| self.is_among(&WORDS.french_starts, &side[0]));
+        let is_translated = sides
+            .iter()
+            .any(|side| self.is_among(&WORDS.french_starts, &side[0]));
         let is_foreign = |side: &[Item]| {
-            is_translated && !side.iter().filter_map(|item| self.entry(item)).any(|entry| self.is_of_concern(entry))
+            is_translated
+                && !side
+                    .iter()
+                    .filter_map(|item| self.entry(item))
+                    .any(|entry| self.is_of_concern(entry))
         };
-        if is_compound(&self.letters(&self.core(last))) && !(is_spaced && readings.iter().all(Option::is_some)) {
+        if is_compound(&self.letters(&self.core(last)))
+            && !(is_spaced && readings.iter().all(Option::is_some))
+        {
             return None;
         }
         for (side, reading) in before.iter().zip(&mut readings) {
@@ -105,13 +123,23 @@ impl Resolver<'_> {
                 return None;
             }
         }
-        let known: Vec<Part> =
-            readings.iter().flatten().flatten().filter(|part| part.hit().is_some()).cloned().collect();
+        let known: Vec<Part> = readings
+            .iter()
+            .flatten()
+            .flatten()
+            .filter(|part| part.hit().is_some())
+            .cloned()
+            .collect();
         let mut parts = Parts::new();
         for (side, reading) in sides.iter().zip(readings) {
             match reading.filter(|reading| reading.iter().any(|part| part.hit().is_some())) {
-                Some(reading) => reading.into_iter().for_each(|part| self.add_side(part, &mut parts)),
-                None if known.iter().any(|name| is_foreign(side) || self.translates(side, name)) => {
+                Some(reading) => reading
+                    .into_iter()
+                    .for_each(|part| self.add_side(part, &mut parts)),
+                None if known
+                    .iter()
+                    .any(|name| is_foreign(side) || self.translates(side, name)) =>
+                {
                     parts.push(Part::aside(extent(side), Reason::Annotation));
                 }
                 None => return None,
@@ -124,13 +152,19 @@ impl Resolver<'_> {
     pub fn add_side(&self, part: Part, parts: &mut Parts) {
         let first = parts.len().saturating_sub(MOST_SIDES);
         let earlier = (first..parts.len()).rfind(|&place| self.are_one(&parts[place], &part));
-        let (Some(place), Some(hit)) = (earlier, part.hit()) else { return parts.push(part) };
+        let (Some(place), Some(hit)) = (earlier, part.hit()) else {
+            return parts.push(part);
+        };
         let says_more = self.names_a_part(&part.glyphs) && !self.names_a_part(&parts[place].glyphs);
         let is_other_product = says_more && !self.are_kin(&parts[place], &part);
         if let Some(kept) = parts[place].hit_mut() {
             // Of two names that are as sure, the lists took the more usual one in first.
             if is_other_product && kept.kind == MatchKind::Exact {
-                *kept = Hit { concentration: kept.concentration, standing: kept.standing, ..hit.clone() };
+                *kept = Hit {
+                    concentration: kept.concentration,
+                    standing: kept.standing,
+                    ..hit.clone()
+                };
             } else if hit.kind == MatchKind::Exact && hit.entry < kept.entry {
                 let first = std::mem::replace(kept, hit.clone());
                 self.take_the_surer(kept, &first);
@@ -146,9 +180,14 @@ impl Resolver<'_> {
         const FORMS: [&str; 6] = ["추출물", "오일", "수", "extract", "oil", "water"];
         let start = self.letters(&self.core(side));
         let donor = self.letters(&self.core(last));
-        let takes = |form: &&str| donor.ends_with(form) && self.look_up(&format!("{start}{form}")).is_some();
-        let is_botanical =
-            || self.has_plant_form(last) && !self.has_plant_form(side) && self.is_botanical(&extent(side));
+        let takes = |form: &&str| {
+            donor.ends_with(form) && self.look_up(&format!("{start}{form}")).is_some()
+        };
+        let is_botanical = || {
+            self.has_plant_form(last)
+                && !self.has_plant_form(side)
+                && self.is_botanical(&extent(side))
+        };
         FORMS.iter().any(takes) || is_botanical()
     }
 
@@ -159,7 +198,9 @@ impl Resolver<'_> {
         let donor = self.letters(&self.core(last));
         let ends = donor.char_indices().skip(1).map(|(at, _)| &donor[at..]);
         let is_shared = |end: &&str| end.chars().count() >= SHORTEST_SHARED;
-        let listed = ends.filter(is_shared).find_map(|end| self.look_up(&format!("{start}{end}")));
+        let listed = ends
+            .filter(is_shared)
+            .find_map(|end| self.look_up(&format!("{start}{end}")));
         let role = listed.or_else(|| self.plant_with_form_of(side, last))?;
         Some(self.as_one(side, &core, role.reached_as(MatchKind::Synonym)?))
     }
@@ -172,11 +213,15 @@ impl Resolver<'_> {
         }
         let is_spaced = sides.iter().skip(1).all(|side| side[0].gap.has(Gap::SPACE));
         let stands_alone = |part: &Part| match &part.role {
-            Role::Ingredient(hit) => hit.source != Source::TypoRule && (is_spaced || self.is_of_concern(hit.entry)),
+            Role::Ingredient(hit) => {
+                hit.source != Source::TypoRule && (is_spaced || self.is_of_concern(hit.entry))
+            }
             _ => false,
         };
         let read = |side: &&[Item]| {
-            self.resolve(side).filter(|parts| parts.iter().any(stands_alone)).unwrap_or_else(|| self.as_unknown(side))
+            self.resolve(side)
+                .filter(|parts| parts.iter().any(stands_alone))
+                .unwrap_or_else(|| self.as_unknown(side))
         };
         let parts: Parts = sides.iter().flat_map(read).collect();
         parts.iter().any(stands_alone).then_some(parts)

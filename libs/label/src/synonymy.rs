@@ -11,14 +11,20 @@ use crate::words::Phrase;
 impl Resolver<'_> {
     /// Whether both are ingredients, and the lists have them as one.
     pub fn are_kin(&self, one: &Part, other: &Part) -> bool {
-        let (Some(first), Some(second)) = (one.hit(), other.hit()) else { return false };
+        let (Some(first), Some(second)) = (one.hit(), other.hit()) else {
+            return false;
+        };
         // Two standard names are two ingredients, even where they share an English one.
         let are_standard = first.source == Source::Standard && second.source == Source::Standard;
         first.entry == second.entry || (!are_standard && self.share_a_name(first, second))
     }
 
     fn share_a_name(&self, one: &Hit, other: &Hit) -> bool {
-        one.entries().any(|left| other.entries().any(|right| self.matcher.names.are_kin(left, right)))
+        one.entries().any(|left| {
+            other
+                .entries()
+                .any(|right| self.matcher.names.are_kin(left, right))
+        })
     }
 
     /// Whether both are ingredients, and the same one.
@@ -32,19 +38,26 @@ impl Resolver<'_> {
             self.is_botanical(&one.glyphs) != self.is_botanical(&other.glyphs)
                 || self.differ_only_in_having_a_part(&one.glyphs, &other.glyphs)
         };
-        self.are_kin(one, other) || (is_translation() && self.share_a_plant(&one.glyphs, &other.glyphs))
+        self.are_kin(one, other)
+            || (is_translation() && self.share_a_plant(&one.glyphs, &other.glyphs))
     }
 
     /// Whether a name in brackets only says what the name before them is.
     pub fn describes(&self, note: &Part, owner: &Part) -> bool {
-        let (Some(hit), Some(owning)) = (note.hit(), owner.hit()) else { return false };
+        let (Some(hit), Some(owning)) = (note.hit(), owner.hit()) else {
+            return false;
+        };
         if self.share_a_name(hit, owning) || self.are_one(note, owner) {
             return true;
         }
         if self.is_of_concern(hit.entry) || self.matcher.names.mixtures.contains(&owning.entry) {
             return false;
         }
-        let is_class = |part: &Part| WORDS.descriptions.covers(&Phrase::of(self.text, &part.glyphs));
+        let is_class = |part: &Part| {
+            WORDS
+                .descriptions
+                .covers(&Phrase::of(self.text, &part.glyphs))
+        };
         let is_everyday = hit.source == Source::Everyday || owning.source == Source::Everyday;
         is_everyday
             || is_class(note)
@@ -59,7 +72,8 @@ impl Resolver<'_> {
             return true;
         }
         let words = self.phrase(side);
-        let end_alike = words.words().next_back() == Phrase::of(self.text, &name.glyphs).words().next_back();
+        let end_alike =
+            words.words().next_back() == Phrase::of(self.text, &name.glyphs).words().next_back();
         let is_another_plant = self.plants_of(&glyphs).next().is_some();
         let is_after = glyphs.start > name.glyphs.start;
         end_alike && is_after && self.is_botanical(&name.glyphs) && !is_another_plant
@@ -69,20 +83,36 @@ impl Resolver<'_> {
     pub fn take_the_surer(&self, kept: &mut Hit, other: &Hit) {
         let names = &self.matcher.names;
         let vagueness = |hit: &Hit| {
-            let is_loose = matches!(hit.source, Source::Everyday | Source::CommonName | Source::TypoRule);
+            let is_loose = matches!(
+                hit.source,
+                Source::Everyday | Source::CommonName | Source::TypoRule
+            );
             let members = names.members(hit.entry).len();
             let others = hit.alternatives.len().saturating_sub(members);
-            (members > 1, is_loose, hit.source == Source::Supplement, others, hit.kind != MatchKind::Exact)
+            (
+                members > 1,
+                is_loose,
+                hit.source == Source::Supplement,
+                others,
+                hit.kind != MatchKind::Exact,
+            )
         };
         kept.concentration = kept.concentration.or(other.concentration);
         let mut passed_over = other.clone();
         if vagueness(other) < vagueness(kept) {
             passed_over = kept.clone();
-            *kept = Hit { concentration: kept.concentration, standing: kept.standing, ..other.clone() };
+            *kept = Hit {
+                concentration: kept.concentration,
+                standing: kept.standing,
+                ..other.clone()
+            };
         }
         // The everyday name may be the right one, and that of an allergen.
         let is_new = !kept.entries().any(|entry| entry == passed_over.entry);
-        if passed_over.source == Source::CommonName && is_new && self.is_of_concern(passed_over.entry) {
+        if passed_over.source == Source::CommonName
+            && is_new
+            && self.is_of_concern(passed_over.entry)
+        {
             kept.alternatives.push(passed_over.entry);
         }
     }

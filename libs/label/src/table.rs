@@ -21,7 +21,13 @@ pub fn build(dictionary: &Dictionary, supplement: &Supplement) -> Result<Names, 
     let expected = 3 * dictionary.entries.len() + supplement.entries.len();
     names.by_letters.reserve(expected);
     names.patterns.reserve(expected);
-    names.standard.extend(dictionary.entries.iter().chain(&supplement.entries).map(|entry| entry.name.clone()));
+    names.standard.extend(
+        dictionary
+            .entries
+            .iter()
+            .chain(&supplement.entries)
+            .map(|entry| entry.name.clone()),
+    );
 
     let ids = names.add_entries(&dictionary.entries);
     for other in &supplement.names {
@@ -54,7 +60,11 @@ impl Names {
             self.add(&entry.name, id, Source::Standard);
             // The law still writes 에칠 and 메칠, and labels no longer do.
             if entry.name.contains('칠') {
-                self.add(&entry.name.replace("에칠", "에틸").replace("메칠", "메틸"), id, Source::OtherName);
+                self.add(
+                    &entry.name.replace("에칠", "에틸").replace("메칠", "메틸"),
+                    id,
+                    Source::OtherName,
+                );
             }
             self.add_english(&entry.english_name, id, Source::English);
             if !entry.inci_name.eq_ignore_ascii_case(&entry.english_name) {
@@ -79,7 +89,11 @@ impl Names {
     fn add_supplementary(&mut self, entry: &Entry, id: EntryId) {
         let letters = fold_name(&entry.name);
         // Unlike colourants share American names, such as Iron Oxides.
-        let american = if is_colour_index(&letters) { "" } else { &entry.english_name };
+        let american = if is_colour_index(&letters) {
+            ""
+        } else {
+            &entry.english_name
+        };
         let is_listed = |pattern: &&Pattern| pattern.source <= Source::Supplement;
         let listed = self.get(&letters).filter(is_listed);
         if listed.is_some() && american.is_empty() {
@@ -87,10 +101,13 @@ impl Names {
         }
         let under_other_plant_name = || {
             let patterns = botany::other_spellings(&letters).filter_map(|other| self.get(&other));
-            patterns.into_iter().find(|pattern| pattern.source < Source::Supplement)
+            patterns
+                .into_iter()
+                .find(|pattern| pattern.source < Source::Supplement)
         };
-        let listed =
-            listed.or_else(|| self.get(&fold_name(american)).filter(is_listed)).or_else(under_other_plant_name);
+        let listed = listed
+            .or_else(|| self.get(&fold_name(american)).filter(is_listed))
+            .or_else(under_other_plant_name);
         let (id, source) = match listed {
             Some(pattern) if pattern.is_ambiguous() => return,
             Some(pattern) => (pattern.meanings[0].entry, Source::OtherName),
@@ -101,9 +118,14 @@ impl Names {
     }
 
     fn add_synonyms(&mut self) {
-        for (table, source) in [(&SYNONYMS.ingredients, Source::BuiltIn), (&SYNONYMS.everyday, Source::Everyday)] {
+        for (table, source) in [
+            (&SYNONYMS.ingredients, Source::BuiltIn),
+            (&SYNONYMS.everyday, Source::Everyday),
+        ] {
             for (standard, synonyms) in table {
-                let Some(id) = self.entry_named(standard) else { continue };
+                let Some(id) = self.entry_named(standard) else {
+                    continue;
+                };
                 for synonym in synonyms {
                     self.add(synonym, id, source);
                 }
@@ -113,7 +135,11 @@ impl Names {
 
     fn add_groups(&mut self) {
         for group in &SYNONYMS.groups {
-            let members: Vec<EntryId> = group.members.iter().filter_map(|name| self.entry_named(name)).collect();
+            let members: Vec<EntryId> = group
+                .members
+                .iter()
+                .filter_map(|name| self.entry_named(name))
+                .collect();
             if members.is_empty() {
                 continue;
             }
@@ -132,7 +158,9 @@ impl Names {
     fn add_kin(&mut self) {
         for names in &SYNONYMS.same_substances {
             let entries = self.entries_named(names);
-            let pairs = entries.iter().flat_map(|&one| entries.iter().map(move |&other| (one, other)));
+            let pairs = entries
+                .iter()
+                .flat_map(|&one| entries.iter().map(move |&other| (one, other)));
             self.kin.extend(pairs.filter(|(one, other)| one < other));
         }
     }
@@ -142,10 +170,14 @@ impl Names {
             return Ok(());
         }
         let places = dictionary.entries.iter().enumerate().rev();
-        let listed: HashMap<&str, usize> = places.map(|(place, entry)| (entry.name.as_str(), place)).collect();
+        let listed: HashMap<&str, usize> = places
+            .map(|(place, entry)| (entry.name.as_str(), place))
+            .collect();
         for custom in &dictionary.custom {
             check_not_blank("custom name", &custom.raw, &custom.standard)?;
-            let known = listed.get(custom.standard.as_str()).map(|&place| EntryId(place as u32));
+            let known = listed
+                .get(custom.standard.as_str())
+                .map(|&place| EntryId(place as u32));
             let id = match known.or_else(|| self.entry_named(&custom.standard)) {
                 Some(id) => id,
                 None => {
@@ -154,7 +186,15 @@ impl Names {
                     id
                 }
             };
-            self.add(&custom.raw, id, if custom.overrides { Source::Override } else { Source::Added });
+            self.add(
+                &custom.raw,
+                id,
+                if custom.overrides {
+                    Source::Override
+                } else {
+                    Source::Added
+                },
+            );
         }
         Ok(())
     }
@@ -183,15 +223,30 @@ impl Names {
         if self.keys().map(|(letters, _)| letters.len()).sum::<usize>() > MAX_NAME_BYTES {
             return Err(DictionaryError::TooManyNames);
         }
-        for Pattern { letters, is_plain, meanings, .. } in &mut self.patterns {
-            meanings.sort_by_key(|meaning| (self.standard[meaning.entry.index()].chars().count(), meaning.entry));
-            *is_plain = meanings.iter().all(|meaning| meaning.spelling.chars().count() == *letters as usize);
+        for Pattern {
+            letters,
+            is_plain,
+            meanings,
+            ..
+        } in &mut self.patterns
+        {
+            meanings.sort_by_key(|meaning| {
+                (
+                    self.standard[meaning.entry.index()].chars().count(),
+                    meaning.entry,
+                )
+            });
+            *is_plain = meanings
+                .iter()
+                .all(|meaning| meaning.spelling.chars().count() == *letters as usize);
         }
         let meanings = self.patterns.iter().flat_map(|pattern| &pattern.meanings);
         let with_commas = meanings.filter(|meaning| meaning.spelling.contains(','));
         let stretches = with_commas.flat_map(|meaning| meaning.spelling.split(','));
-        let places: Vec<u32> =
-            stretches.filter_map(|part| self.by_letters.get(fold_name(part).as_str())).copied().collect();
+        let places: Vec<u32> = stretches
+            .filter_map(|part| self.by_letters.get(fold_name(part).as_str()))
+            .copied()
+            .collect();
         for place in places {
             self.patterns[place as usize].is_beside_comma = true;
         }
@@ -202,7 +257,10 @@ impl Names {
     }
 
     fn entries_named(&self, names: &[String]) -> HashSet<EntryId> {
-        names.iter().filter_map(|name| self.entry_named(name)).collect()
+        names
+            .iter()
+            .filter_map(|name| self.entry_named(name))
+            .collect()
     }
 
     fn new_entry(&mut self, name: &str) -> EntryId {
@@ -219,7 +277,11 @@ impl Names {
         }
         // In `CI 77491, 77492` the second number stands alone.
         if is_colour_index(&letters) {
-            self.add(spelling.trim_start_matches(|glyph: char| !glyph.is_ascii_digit()), entry, source);
+            self.add(
+                spelling.trim_start_matches(|glyph: char| !glyph.is_ascii_digit()),
+                entry,
+                source,
+            );
         }
         let count = letters.chars().count() as u32;
         let next = self.patterns.len() as u32;
@@ -237,15 +299,28 @@ impl Names {
         // A former name of two entries was split because they differ.
         let was_split = source == Source::Former && pattern.source == Source::Former;
         if source.max(pattern.source) <= Source::Supplement && !was_split {
-            let others = pattern.meanings.iter().map(|meaning| meaning.entry).filter(|&other| other != entry);
-            self.kin.extend(others.map(|other| (other.min(entry), other.max(entry))));
+            let others = pattern
+                .meanings
+                .iter()
+                .map(|meaning| meaning.entry)
+                .filter(|&other| other != entry);
+            self.kin
+                .extend(others.map(|other| (other.min(entry), other.max(entry))));
         }
         if source < pattern.source {
             pattern.source = source;
             pattern.meanings.clear();
         }
-        if source == pattern.source && pattern.meanings.iter().all(|meaning| meaning.entry != entry) {
-            pattern.meanings.push(Meaning { entry, spelling: spelling.into() });
+        if source == pattern.source
+            && pattern
+                .meanings
+                .iter()
+                .all(|meaning| meaning.entry != entry)
+        {
+            pattern.meanings.push(Meaning {
+                entry,
+                spelling: spelling.into(),
+            });
         }
     }
 }
@@ -258,23 +333,34 @@ fn is_colour_index(letters: &str) -> bool {
 
 fn check_not_blank(kind: &'static str, raw: &str, target: &str) -> Result<(), DictionaryError> {
     if fold_name(raw).is_empty() || fold_name(target).is_empty() {
-        return Err(DictionaryError::Blank { kind, raw: raw.into(), target: target.into() });
+        return Err(DictionaryError::Blank {
+            kind,
+            raw: raw.into(),
+            target: target.into(),
+        });
     }
     Ok(())
 }
 
 /// Whether its brackets hold another name, as in `Zea Mays (Corn) Starch`, and no part of a formula.
 fn has_common_name(english: &str) -> bool {
-    let Some((before, rest)) = english.split_once(" (") else { return false };
+    let Some((before, rest)) = english.split_once(" (") else {
+        return false;
+    };
     let inside = rest.split(')').next().unwrap_or_default();
-    let is_words = |text: &str| !text.contains(|glyph: char| glyph.is_ascii_digit() || glyph == '(');
+    let is_words =
+        |text: &str| !text.contains(|glyph: char| glyph.is_ascii_digit() || glyph == '(');
     english.is_ascii() && !before.contains('(') && is_words(inside) && !inside.contains('/')
 }
 
 /// `Avocado) Oil` of `Persea Gratissima (Avocado) Oil`; empty for a name of another shape.
 fn common_name(english: &str) -> &str {
     match english.split_once(" (") {
-        Some((binomial, rest)) if binomial.split(' ').count() <= 3 && !english.contains('/') && rest.contains(") ") => {
+        Some((binomial, rest))
+            if binomial.split(' ').count() <= 3
+                && !english.contains('/')
+                && rest.contains(") ") =>
+        {
             rest
         }
         _ => "",

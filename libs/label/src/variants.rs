@@ -14,10 +14,18 @@ struct Variants {
 }
 
 static VARIANTS: LazyLock<Variants> = LazyLock::new(|| {
-    let forms = SPELLING.variants.iter().flat_map(|group| group.iter().map(|form| (form, group[0].as_str())));
+    let forms = SPELLING
+        .variants
+        .iter()
+        .flat_map(|group| group.iter().map(|form| (form, group[0].as_str())));
     let (forms, first_forms): (Vec<_>, Vec<_>) = forms.unzip();
-    let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(forms);
-    Variants { finder: finder.expect("a few dozen short words fit an automaton"), first_forms }
+    let finder = AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostLongest)
+        .build(forms);
+    Variants {
+        finder: finder.expect("a few dozen short words fit an automaton"),
+        first_forms,
+    }
 });
 
 /// Like [`fold_name`], and the same for older and newer transliterations too.
@@ -27,12 +35,19 @@ pub fn fold_variants(name: &str) -> String {
 
 /// Folded letters, with every variant in its first form.
 pub fn respell(folded: &str) -> Vec<char> {
-    VARIANTS.finder.replace_all(folded, &VARIANTS.first_forms).chars().map(with_one_e).collect()
+    VARIANTS
+        .finder
+        .replace_all(folded, &VARIANTS.first_forms)
+        .chars()
+        .map(with_one_e)
+        .collect()
 }
 
 /// ㅐ and ㅔ sound alike, and are typed for each other.
 fn with_one_e(letter: char) -> char {
     const FINALS: u32 = 28;
     let has_ae = is_hangul(letter) && (letter as u32 - '가' as u32) / FINALS % 21 == 1;
-    char::from_u32(letter as u32 + 4 * FINALS).filter(|_| has_ae).unwrap_or(letter)
+    char::from_u32(letter as u32 + 4 * FINALS)
+        .filter(|_| has_ae)
+        .unwrap_or(letter)
 }

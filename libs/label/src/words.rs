@@ -76,9 +76,17 @@ pub struct WordList {
 impl From<Vec<String>> for WordList {
     fn from(entries: Vec<String>) -> Self {
         let phrases: Vec<Phrase> = entries.iter().map(|entry| Phrase::new(entry)).collect();
-        let patterns =
-            phrases.iter().map(|phrase| if phrase.is_korean() { phrase.letters() } else { phrase.0.clone() });
-        let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).prefilter(false).build(patterns);
+        let patterns = phrases.iter().map(|phrase| {
+            if phrase.is_korean() {
+                phrase.letters()
+            } else {
+                phrase.0.clone()
+            }
+        });
+        let finder = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostLongest)
+            .prefilter(false)
+            .build(patterns);
         Self {
             finder: finder.expect("a few dozen short words fit an automaton"),
             letters: phrases.iter().map(Phrase::letters).collect(),
@@ -99,7 +107,11 @@ impl WordList {
             Some(letters(&text[..found.start()])..letters(&text[..found.end()]))
         };
         let has_gaps = !phrase.0.is_ascii() && phrase.0.trim().contains(' ');
-        let across_spaces = if has_gaps { first_in(&phrase.letters()) } else { None };
+        let across_spaces = if has_gaps {
+            first_in(&phrase.letters())
+        } else {
+            None
+        };
         across_spaces.or_else(|| first_in(&phrase.0))
     }
 

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arrow::array::{
-    Array, ArrayRef, AsArray, BooleanArray, ListArray, MapArray, PrimitiveArray, StringBuilder, StructArray,
-    TimestampMicrosecondArray,
+    Array, ArrayRef, AsArray, BooleanArray, ListArray, MapArray, PrimitiveArray, StringBuilder,
+    StructArray, TimestampMicrosecondArray,
 };
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{
@@ -89,7 +89,9 @@ impl Column for bool {
     }
 
     fn to_array(values: &[Option<&Self>]) -> Result<ArrayRef> {
-        Ok(Arc::new(BooleanArray::from_iter(values.iter().map(|value| value.copied()))))
+        Ok(Arc::new(BooleanArray::from_iter(
+            values.iter().map(|value| value.copied()),
+        )))
     }
 
     fn from_array(array: &dyn Array) -> Result<Vec<Option<Self>>> {
@@ -103,12 +105,17 @@ impl Column for Micros {
     }
 
     fn to_array(values: &[Option<&Self>]) -> Result<ArrayRef> {
-        let times = TimestampMicrosecondArray::from_iter(values.iter().map(|time| time.map(|time| time.0)));
+        let times =
+            TimestampMicrosecondArray::from_iter(values.iter().map(|time| time.map(|time| time.0)));
         Ok(Arc::new(times.with_data_type(Self::data_type())))
     }
 
     fn from_array(array: &dyn Array) -> Result<Vec<Option<Self>>> {
-        Ok(array.as_primitive::<TimestampMicrosecondType>().iter().map(|time| time.map(Self)).collect())
+        Ok(array
+            .as_primitive::<TimestampMicrosecondType>()
+            .iter()
+            .map(|time| time.map(Self))
+            .collect())
     }
 }
 
@@ -120,7 +127,9 @@ impl<T: Column> Column for Option<T> {
     }
 
     fn to_array(values: &[Option<&Self>]) -> Result<ArrayRef> {
-        T::to_array(&Vec::from_iter(values.iter().map(|value| value.and_then(Self::as_ref))))
+        T::to_array(&Vec::from_iter(
+            values.iter().map(|value| value.and_then(Self::as_ref)),
+        ))
     }
 
     fn from_array(array: &dyn Array) -> Result<Vec<Option<Self>>> {
@@ -134,14 +143,26 @@ impl<T: Column> Column for Vec<T> {
     }
 
     fn to_array(lists: &[Option<&Self>]) -> Result<ArrayRef> {
-        let items = T::to_array(&Vec::from_iter(lists.iter().flatten().copied().flatten().map(Some)))?;
-        let offsets = OffsetBuffer::from_lengths(lists.iter().map(|list| list.map_or(0, Self::len)));
-        Ok(Arc::new(ListArray::try_new(Option::<T>::field("element"), offsets, items, nulls(lists))?))
+        let items = T::to_array(&Vec::from_iter(
+            lists.iter().flatten().copied().flatten().map(Some),
+        ))?;
+        let offsets =
+            OffsetBuffer::from_lengths(lists.iter().map(|list| list.map_or(0, Self::len)));
+        Ok(Arc::new(ListArray::try_new(
+            Option::<T>::field("element"),
+            offsets,
+            items,
+            nulls(lists),
+        )?))
     }
 
     fn from_array(array: &dyn Array) -> Result<Vec<Option<Self>>> {
         let lists = array.as_list::<i32>();
-        groups(array, lists.offsets(), items(lists.values(), lists.offsets())?)
+        groups(
+            array,
+            lists.offsets(),
+            items(lists.values(), lists.offsets())?,
+        )
     }
 }
 
@@ -152,16 +173,32 @@ impl<T: Column> Column for BTreeMap<String, T> {
 
     fn to_array(maps: &[Option<&Self>]) -> Result<ArrayRef> {
         let all = maps.iter().flatten().copied().flatten();
-        let (keys, values): (Vec<_>, Vec<_>) = all.map(|(key, value)| (Some(key), Some(value))).unzip();
-        let entries = StructArray::try_new(pair::<T>(), vec![String::to_array(&keys)?, T::to_array(&values)?], None)?;
+        let (keys, values): (Vec<_>, Vec<_>) =
+            all.map(|(key, value)| (Some(key), Some(value))).unzip();
+        let entries = StructArray::try_new(
+            pair::<T>(),
+            vec![String::to_array(&keys)?, T::to_array(&values)?],
+            None,
+        )?;
         let offsets = OffsetBuffer::from_lengths(maps.iter().map(|map| map.map_or(0, Self::len)));
-        Ok(Arc::new(MapArray::try_new(entry(pair::<T>()), offsets, entries, nulls(maps), false)?))
+        Ok(Arc::new(MapArray::try_new(
+            entry(pair::<T>()),
+            offsets,
+            entries,
+            nulls(maps),
+            false,
+        )?))
     }
 
     fn from_array(array: &dyn Array) -> Result<Vec<Option<Self>>> {
         let maps = array.as_map();
-        let entries = items::<String>(maps.keys(), maps.offsets())?.zip(items(maps.values(), maps.offsets())?);
-        groups(array, maps.offsets(), entries.map(|(key, value)| key.zip(value)))
+        let entries = items::<String>(maps.keys(), maps.offsets())?
+            .zip(items(maps.values(), maps.offsets())?);
+        groups(
+            array,
+            maps.offsets(),
+            entries.map(|(key, value)| key.zip(value)),
+        )
     }
 }
 
@@ -174,7 +211,10 @@ fn entry(pair: Fields) -> FieldRef {
 }
 
 pub(crate) fn nulls<T>(values: &[Option<T>]) -> Option<NullBuffer> {
-    values.iter().any(Option::is_none).then(|| values.iter().map(Option::is_some).collect())
+    values
+        .iter()
+        .any(Option::is_none)
+        .then(|| values.iter().map(Option::is_some).collect())
 }
 
 /// The items of lists or maps. Those of a slice are only a part of `all`.
@@ -194,7 +234,9 @@ fn groups<T, Group: FromIterator<T>>(
             return Ok(None);
         }
         let whole = own.into_iter().collect::<Option<Group>>();
-        whole.map(Some).ok_or_else(|| Kind::Invalid.error("a list or a map holds a null"))
+        whole
+            .map(Some)
+            .ok_or_else(|| Kind::Invalid.error("a list or a map holds a null"))
     };
     offsets.lengths().enumerate().map(group).collect()
 }

@@ -18,24 +18,35 @@ pub async fn connect(env: &Env, url: Option<&Secret>, file: &str) -> Result<AnyP
         Some(url) => url.expose().to_owned(),
         None => {
             let home = &env.settings.home;
-            tokio::fs::create_dir_all(home).await.context(home.display())?;
-            let path =
-                url::Url::from_file_path(home.join(file)).map_err(|()| Kind::Invalid.error("home is not absolute"))?;
+            tokio::fs::create_dir_all(home)
+                .await
+                .context(home.display())?;
+            let path = url::Url::from_file_path(home.join(file))
+                .map_err(|()| Kind::Invalid.error("home is not absolute"))?;
             format!("sqlite://{}?mode=rwc", path.path())
         }
     };
     let sqlite = url.starts_with("sqlite:");
-    let options = AnyPoolOptions::new().max_connections(4).acquire_timeout(Duration::from_secs(10));
+    let options = AnyPoolOptions::new()
+        .max_connections(4)
+        .acquire_timeout(Duration::from_secs(10));
     // The pool tries again when this fails, as it does when two processes turn on WAL at once.
-    let options = options.test_before_acquire(!sqlite).after_connect(move |connection, _| {
-        Box::pin(async move {
-            if sqlite {
-                connection.execute("PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL").await?;
-            }
-            Ok(())
-        })
-    });
-    options.connect(&url).await.or_kind(Kind::Unavailable, "cannot connect")
+    let options = options
+        .test_before_acquire(!sqlite)
+        .after_connect(move |connection, _| {
+            Box::pin(async move {
+                if sqlite {
+                    connection
+                        .execute("PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL")
+                        .await?;
+                }
+                Ok(())
+            })
+        });
+    options
+        .connect(&url)
+        .await
+        .or_kind(Kind::Unavailable, "cannot connect")
 }
 
 /// Brings a service's tables up to date. The database may hold those of other services too.

@@ -29,7 +29,10 @@ pub struct Described {
 
 /// Text as a SQL literal.
 pub fn quoted(text: &str) -> String {
-    format!("'{}'", text.replace('\'', "''").replace('\0', "' || chr(0) || '"))
+    format!(
+        "'{}'",
+        text.replace('\'', "''").replace('\0', "' || chr(0) || '")
+    )
 }
 
 /// Text as a SQL name.
@@ -44,10 +47,17 @@ impl Duck {
         let config = Config::default()
             .enable_autoload_extension(false)?
             .max_memory(&format!("{}MiB", settings.memory_limit_mb))?
-            .with("temp_directory", scratch.path().join("spill").to_string_lossy())?;
+            .with(
+                "temp_directory",
+                scratch.path().join("spill").to_string_lossy(),
+            )?;
         let connection = Connection::open_in_memory_with_flags(config)?;
         connection.execute_batch("SET TimeZone = 'UTC'; SET enable_external_file_cache = false")?;
-        Ok(Self { connection, held: Vec::new(), scratch })
+        Ok(Self {
+            connection,
+            held: Vec::new(),
+            scratch,
+        })
     }
 
     /// A folder that goes with the connection.
@@ -57,7 +67,13 @@ impl Duck {
 
     /// A path as a SQL literal that DuckDB's readers do not take for a pattern.
     pub fn path(path: &Path) -> String {
-        quoted(&path.to_string_lossy().replace('[', "[[]").replace('*', "[*]").replace('?', "[?]"))
+        quoted(
+            &path
+                .to_string_lossy()
+                .replace('[', "[[]")
+                .replace('*', "[*]")
+                .replace('?', "[?]"),
+        )
     }
 
     /// Makes a scan a view. It has every column of the definition, under the definition's names.
@@ -72,7 +88,9 @@ impl Duck {
                 iceberg_field(&column, &mut 0)?.field_type,
             ));
         }
-        let fields = files.iter().flat_map(|files| files.table.metadata().current_schema().as_struct().fields());
+        let fields = files
+            .iter()
+            .flat_map(|files| files.table.metadata().current_schema().as_struct().fields());
         for field in fields {
             if !columns.iter().any(|(id, ..)| *id == Some(field.id)) {
                 columns.push((Some(field.id), field.name.clone(), field.field_type.clone()));
@@ -85,25 +103,37 @@ impl Duck {
         });
         let source = files.map_or("WHERE false".to_owned(), |files| {
             let mut by_id = columns.iter().filter_map(|(id, name, kind)| {
-                let (id, name, kind) = ((*id)?, quoted(name), quoted(&sql_type(kind)));
+                let id = (*id)?;
+let name = quoted(name);
+let kind = quoted(&sql_type(kind));
                 Some(format!("{id}: {{name: {name}, type: {kind}, default_value: NULL}}"))
             });
-            let (paths, by_id) =
-                (files.locals.iter().map(|local| Self::path(&local.path)).join(", "), by_id.join(", "));
+            let paths = files.locals.iter().map(|local| Self::path(&local.path)).join(", ");
+let by_id = by_id.join(", ");
             format!(
                 "FROM read_parquet([{paths}], schema = MAP {{{by_id}}}, hive_partitioning = false) WHERE {}",
                 files.filter.sql()
             )
         });
-        self.execute(&format!("CREATE VIEW {} AS SELECT {} {source}", identifier(name), select.join(", ")))
-            .context(def)?;
-        self.held.extend(files.iter().flat_map(|files| files.locals.iter().cloned()));
+        self.execute(&format!(
+            "CREATE VIEW {} AS SELECT {} {source}",
+            identifier(name),
+            select.join(", ")
+        ))
+        .context(def)?;
+        self.held
+            .extend(files.iter().flat_map(|files| files.locals.iter().cloned()));
         Ok(())
     }
 
     /// From here on, queries can read the views' files and no others.
     pub fn seal(&self) -> Result<()> {
-        let paths = self.held.iter().flat_map(|local| [quoted(&local.path.to_string_lossy()), Self::path(&local.path)]);
+        let paths = self.held.iter().flat_map(|local| {
+            [
+                quoted(&local.path.to_string_lossy()),
+                Self::path(&local.path),
+            ]
+        });
         self.execute(&format!(
             "SET allowed_paths = [{}]; SET enable_external_access = false; SET lock_configuration = true",
             paths.format(", ")
@@ -116,11 +146,18 @@ impl Duck {
 
     /// Gives a value to `getvariable(name)`.
     pub fn set(&self, name: &str, value: impl ToSql) -> Result<()> {
-        Ok(self.connection.execute(&format!("SET VARIABLE {} = ?", identifier(name)), [value]).map(drop)?)
+        Ok(self
+            .connection
+            .execute(&format!("SET VARIABLE {} = ?", identifier(name)), [value])
+            .map(drop)?)
     }
 
     /// Streams a query's result.
-    pub fn each_batch(&self, query: &str, mut visit: impl FnMut(RecordBatch) -> Result<()>) -> Result<()> {
+    pub fn each_batch(
+        &self,
+        query: &str,
+        mut visit: impl FnMut(RecordBatch) -> Result<()>,
+    ) -> Result<()> {
         let mut statement = self.connection.prepare(query)?;
         drop(statement.stream_arrow([])?);
         // The iterator would end, or panic, on an error in mid-stream. This reports it.
@@ -140,7 +177,9 @@ impl Duck {
     }
 
     pub fn describe(&self, query: &str) -> Result<Vec<Described>> {
-        self.rows(&format!("SELECT column_name, column_type FROM (DESCRIBE {query})"))
+        self.rows(&format!(
+            "SELECT column_name, column_type FROM (DESCRIBE {query})"
+        ))
     }
 
     /// Writes a query's result as data files of a table.
@@ -157,11 +196,19 @@ fn sql_type(kind: &Type) -> String {
         Type::Primitive(PrimitiveType::Fixed(_)) => "BLOB".into(),
         Type::List(list) => format!("{}[]", sql_type(&list.element_field.field_type)),
         Type::Map(map) => {
-            format!("MAP({}, {})", sql_type(&map.key_field.field_type), sql_type(&map.value_field.field_type))
+            format!(
+                "MAP({}, {})",
+                sql_type(&map.key_field.field_type),
+                sql_type(&map.value_field.field_type)
+            )
         }
         Type::Struct(fields) => {
             let field = |field: &iceberg::spec::NestedFieldRef| {
-                format!("{} {}", identifier(&field.name), sql_type(&field.field_type))
+                format!(
+                    "{} {}",
+                    identifier(&field.name),
+                    sql_type(&field.field_type)
+                )
             };
             format!("STRUCT({})", fields.fields().iter().map(field).join(", "))
         }

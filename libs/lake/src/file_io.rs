@@ -9,8 +9,8 @@ use bytes::Bytes;
 use futures::StreamExt;
 use futures::stream::BoxStream;
 use iceberg::io::{
-    FileIO, FileIOBuilder, FileMetadata, FileRead, FileWrite, InputFile, OutputFile, Storage, StorageConfig,
-    StorageFactory,
+    FileIO, FileIOBuilder, FileMetadata, FileRead, FileWrite, InputFile, OutputFile, Storage,
+    StorageConfig, StorageFactory,
 };
 use iceberg::spec::TableMetadata;
 use iceberg::{ErrorKind, MetadataLocation};
@@ -34,24 +34,42 @@ type Newest = (String, Arc<TableMetadata>);
 impl Metadata {
     pub fn new(store: &Store) -> Self {
         Self {
-            io: FileIOBuilder::new(Arc::new(Adapter { store: Some(store.clone()) })).build(),
+            io: FileIOBuilder::new(Arc::new(Adapter {
+                store: Some(store.clone()),
+            }))
+            .build(),
             newest: Arc::default(),
         }
     }
 
     pub async fn read(&self, def: &TableDef, location: &str) -> Result<Arc<TableMetadata>> {
-        let newest = self.newest.lock().unwrap_or_else(PoisonError::into_inner).get(def.name).cloned();
+        let newest = self
+            .newest
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(def.name)
+            .cloned();
         if let Some((_, metadata)) = newest.filter(|(known, _)| known == location) {
             return Ok(metadata);
         }
-        let metadata = TableMetadata::read_from(&self.io, location).await.context(def)?;
+        let metadata = TableMetadata::read_from(&self.io, location)
+            .await
+            .context(def)?;
         Ok(self.remember(def, location, metadata))
     }
 
     /// Writes the version after `previous`, and gives its location.
-    pub async fn write(&self, def: &TableDef, previous: Option<&str>, metadata: TableMetadata) -> Result<String> {
-        let location = match previous.and_then(|previous| previous.parse::<MetadataLocation>().ok()) {
-            Some(previous) => previous.with_next_version().try_with_new_metadata(&metadata)?,
+    pub async fn write(
+        &self,
+        def: &TableDef,
+        previous: Option<&str>,
+        metadata: TableMetadata,
+    ) -> Result<String> {
+        let location = match previous.and_then(|previous| previous.parse::<MetadataLocation>().ok())
+        {
+            Some(previous) => previous
+                .with_next_version()
+                .try_with_new_metadata(&metadata)?,
             None => MetadataLocation::try_new_with_metadata(&metadata)?,
         };
         metadata.write_to(&self.io, &location).await?;
@@ -59,7 +77,12 @@ impl Metadata {
         Ok(location.to_string())
     }
 
-    fn remember(&self, def: &TableDef, location: &str, metadata: TableMetadata) -> Arc<TableMetadata> {
+    fn remember(
+        &self,
+        def: &TableDef,
+        location: &str,
+        metadata: TableMetadata,
+    ) -> Arc<TableMetadata> {
         let metadata = Arc::new(metadata);
         let mut newest = self.newest.lock().unwrap_or_else(PoisonError::into_inner);
         newest.insert(def.name, (location.to_owned(), metadata.clone()));
@@ -82,7 +105,9 @@ impl std::fmt::Debug for Adapter {
 
 impl Adapter {
     fn store(&self) -> iceberg::Result<&Store> {
-        self.store.as_ref().ok_or_else(|| failure("storage cannot be sent to another process"))
+        self.store
+            .as_ref()
+            .ok_or_else(|| failure("storage cannot be sent to another process"))
     }
 }
 
@@ -106,7 +131,8 @@ impl Storage for Adapter {
 
     async fn metadata(&self, path: &str) -> iceberg::Result<FileMetadata> {
         let size = self.store()?.size(path).await.map_err(failure)?;
-        size.map(|size| FileMetadata { size }).ok_or_else(|| failure(format!("{path} does not exist")))
+        size.map(|size| FileMetadata { size })
+            .ok_or_else(|| failure(format!("{path} does not exist")))
     }
 
     async fn read(&self, path: &str) -> iceberg::Result<Bytes> {
@@ -114,7 +140,10 @@ impl Storage for Adapter {
     }
 
     async fn reader(&self, path: &str) -> iceberg::Result<Box<dyn FileRead>> {
-        Ok(Box::new(Reader { store: self.store()?.clone(), location: path.to_owned() }))
+        Ok(Box::new(Reader {
+            store: self.store()?.clone(),
+            location: path.to_owned(),
+        }))
     }
 
     async fn write(&self, path: &str, content: Bytes) -> iceberg::Result<()> {
@@ -124,7 +153,12 @@ impl Storage for Adapter {
     async fn writer(&self, path: &str) -> iceberg::Result<Box<dyn FileWrite>> {
         let (objects, key) = self.store()?.resolve(path).map_err(failure)?;
         let buffer = BufWriter::with_capacity(objects, key, 5 << 20).with_max_concurrency(2);
-        Ok(Box::new(Upload { store: self.store()?.clone(), location: path.to_owned(), buffer, size: 0 }))
+        Ok(Box::new(Upload {
+            store: self.store()?.clone(),
+            location: path.to_owned(),
+            buffer,
+            size: 0,
+        }))
     }
 
     async fn delete(&self, path: &str) -> iceberg::Result<()> {
@@ -132,7 +166,9 @@ impl Storage for Adapter {
     }
 
     async fn delete_prefix(&self, path: &str) -> iceberg::Result<()> {
-        Err(failure(format!("the bucket is shared, so {path} is not deleted as a whole")))
+        Err(failure(format!(
+            "the bucket is shared, so {path} is not deleted as a whole"
+        )))
     }
 
     async fn delete_stream(&self, mut paths: BoxStream<'static, String>) -> iceberg::Result<()> {
@@ -180,7 +216,11 @@ impl FileWrite for Upload {
 
     async fn close(&mut self) -> iceberg::Result<FileMetadata> {
         let finish = async { self.buffer.shutdown().await.context(&self.location) };
-        self.store.env.write(Target::Storage, &self.location, finish).await.map_err(failure)?;
+        self.store
+            .env
+            .write(Target::Storage, &self.location, finish)
+            .await
+            .map_err(failure)?;
         Ok(FileMetadata { size: self.size })
     }
 }

@@ -58,7 +58,8 @@ impl Filter {
 
     /// Leaves out the rows of backfills.
     pub fn normal(mut self) -> Self {
-        self.0.push(("batch_job", Test::LacksPrefix(crate::record::BACKFILL)));
+        self.0
+            .push(("batch_job", Test::LacksPrefix(crate::record::BACKFILL)));
         self
     }
 
@@ -76,17 +77,22 @@ impl Filter {
     }
 
     pub(crate) fn matches(&self, batch: &RecordBatch) -> Result<BooleanArray> {
-        let (batch, rows) = (conform(batch, &self.schema())?, batch.num_rows());
+        let rows = batch.num_rows();
+        let batch = conform(batch, &self.schema())?;
         let mut all = BooleanBuffer::new_set(rows);
         for ((_, test), column) in self.0.iter().zip(batch.columns()) {
             let texts = || column.as_string::<i32>().iter();
             let passes: BooleanBuffer = match test {
                 Test::Within(first, last) => {
                     let times = column.as_primitive::<TimestampMicrosecondType>().iter();
-                    times.map(|time| time.is_some_and(|time| (*first..=*last).contains(&time))).collect()
+                    times
+                        .map(|time| time.is_some_and(|time| (*first..=*last).contains(&time)))
+                        .collect()
                 }
                 Test::Equals(value) => texts().map(|text| text == Some(value)).collect(),
-                Test::LacksPrefix(prefix) => texts().map(|text| !text.is_some_and(|t| t.starts_with(prefix))).collect(),
+                Test::LacksPrefix(prefix) => texts()
+                    .map(|text| !text.is_some_and(|t| t.starts_with(prefix)))
+                    .collect(),
             };
             all = &all & &passes;
         }
@@ -98,9 +104,15 @@ impl Filter {
         let conditions = self.0.iter().map(|(column, test)| match test {
             Test::Within(first, last) => format!("epoch_us({column}) BETWEEN {first} AND {last}"),
             Test::Equals(value) => format!("{column} = {}", crate::quoted(value)),
-            Test::LacksPrefix(prefix) => format!("NOT starts_with(coalesce({column}, ''), {})", crate::quoted(prefix)),
+            Test::LacksPrefix(prefix) => format!(
+                "NOT starts_with(coalesce({column}, ''), {})",
+                crate::quoted(prefix)
+            ),
         });
-        conditions.chain(["true".into()]).collect::<Vec<_>>().join(" AND ")
+        conditions
+            .chain(["true".into()])
+            .collect::<Vec<_>>()
+            .join(" AND ")
     }
 
     pub(crate) fn overlap(&self, table: &Table, file: &DataFile) -> Overlap {
@@ -109,23 +121,37 @@ impl Filter {
             let bounds = (file.lower_bounds().get(&id)?, file.upper_bounds().get(&id)?);
             Some(test.overlap(bounds, file.null_value_counts().get(&id) == Some(&0)))
         };
-        self.0.iter().map(|condition| judge(condition).unwrap_or(Overlap::Unknown)).min().unwrap_or(Overlap::All)
+        self.0
+            .iter()
+            .map(|condition| judge(condition).unwrap_or(Overlap::Unknown))
+            .min()
+            .unwrap_or(Overlap::All)
     }
 
     /// False when the manifest's day partitions rule every match out.
     pub(crate) fn may_touch(&self, table: &Table, manifest: &ManifestFile) -> bool {
         let rules_out = |(column, test): &(&str, Test)| {
-            let Test::Within(first, last) = test else { return None };
-            let (id, spec) =
-                (table.field(column)?.id, table.metadata().partition_spec_by_id(manifest.partition_spec_id)?);
-            let place =
-                spec.fields().iter().position(|field| field.source_id == id && field.transform == Transform::Day)?;
+            let Test::Within(first, last) = test else {
+                return None;
+            };
+            let id = table.field(column)?.id;
+            let spec = table
+                .metadata()
+                .partition_spec_by_id(manifest.partition_spec_id)?;
+            let place = spec
+                .fields()
+                .iter()
+                .position(|field| field.source_id == id && field.transform == Transform::Day)?;
             let summary = manifest.partitions.as_ref()?.get(place)?;
             let day = |bound: &[u8]| Some(i64::from(i32::from_le_bytes(bound.try_into().ok()?)));
-            let (lowest, highest) = (day(summary.lower_bound.as_ref()?)?, day(summary.upper_bound.as_ref()?)?);
+            let lowest = day(summary.lower_bound.as_ref()?)?;
+            let highest = day(summary.upper_bound.as_ref()?)?;
             Some(highest < first.div_euclid(DAY) || lowest > last.div_euclid(DAY))
         };
-        !self.0.iter().any(|condition| rules_out(condition) == Some(true))
+        !self
+            .0
+            .iter()
+            .any(|condition| rules_out(condition) == Some(true))
     }
 }
 
@@ -134,15 +160,19 @@ impl Test {
     fn overlap(&self, (lower, upper): (&Datum, &Datum), no_nulls: bool) -> Overlap {
         use PrimitiveLiteral::{Long, String};
         let (none, all) = match (self, lower.literal(), upper.literal()) {
-            (Self::Within(first, last), Long(lower), Long(upper)) => {
-                (upper < first || lower > last, no_nulls && first <= lower && upper <= last)
-            }
-            (Self::Equals(value), String(lower), String(upper)) => {
-                (value < lower || value > upper, no_nulls && lower == value && upper == value)
-            }
-            (Self::LacksPrefix(prefix), String(lower), String(upper)) => {
-                (false, upper.as_str() < *prefix || (lower.as_str() > *prefix && !lower.starts_with(prefix)))
-            }
+            (Self::Within(first, last), Long(lower), Long(upper)) => (
+                upper < first || lower > last,
+                no_nulls && first <= lower && upper <= last,
+            ),
+            (Self::Equals(value), String(lower), String(upper)) => (
+                value < lower || value > upper,
+                no_nulls && lower == value && upper == value,
+            ),
+            (Self::LacksPrefix(prefix), String(lower), String(upper)) => (
+                false,
+                upper.as_str() < *prefix
+                    || (lower.as_str() > *prefix && !lower.starts_with(prefix)),
+            ),
             _ => (false, false),
         };
         match (none, all) {

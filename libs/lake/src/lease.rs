@@ -41,13 +41,17 @@ pub struct Terms {
 
 impl Terms {
     fn of(table: &Table, name: &str) -> Result<Self> {
-        table
-            .property(&property(name))
-            .map_or_else(|| Ok(Self::default()), |json| serde_json::from_str(json).context(&LEASE))
+        table.property(&property(name)).map_or_else(
+            || Ok(Self::default()),
+            |json| serde_json::from_str(json).context(&LEASE),
+        )
     }
 
     pub async fn read(lake: &Lake, name: &str) -> Result<Self> {
-        lake.load(&LEASE).await?.as_ref().map_or_else(|| Ok(Self::default()), |table| Self::of(table, name))
+        lake.load(&LEASE)
+            .await?
+            .as_ref()
+            .map_or_else(|| Ok(Self::default()), |table| Self::of(table, name))
     }
 
     /// What holds the lease.
@@ -57,13 +61,17 @@ impl Terms {
 
     /// The date of a batch that has run some of its stages, and is expected to run the others.
     pub fn queued(&self, now: DateTime<Utc>) -> Option<&str> {
-        self.queued.as_ref().filter(|(_, until)| now < *until).map(|(date, _)| date.as_str())
+        self.queued
+            .as_ref()
+            .filter(|(_, until)| now < *until)
+            .map(|(date, _)| date.as_str())
     }
 
     /// False when someone else wrote first.
     async fn replace(&self, lake: &Lake, table: &Table, name: &str) -> Result<bool> {
-        let change =
-            Change::to(&LEASE).property(&property(name), Some(serde_json::to_string(self)?)).if_unchanged(table);
+        let change = Change::to(&LEASE)
+            .property(&property(name), Some(serde_json::to_string(self)?))
+            .if_unchanged(table);
         match lake.commit(None, vec![change]).await {
             Ok(()) => Ok(true),
             // The swap may have landed although its reply was lost.
@@ -96,54 +104,100 @@ pub struct Lease {
 
 impl Lease {
     /// Waits for a holder with the same purpose, and refuses when one has another.
-    pub async fn acquire(lake: &Lake, name: &str, purpose: &str, on_wait: impl Fn()) -> Result<Self> {
-        let (env, started, mut waiting) = (lake.env(), Instant::now(), false);
+    pub async fn acquire(
+        lake: &Lake,
+        name: &str,
+        purpose: &str,
+        on_wait: impl Fn(),
+    ) -> Result<Self> {
+        let env = lake.env();
+        let started = Instant::now();
+        let mut waiting = false;
         loop {
-            let (lock, table, now) =
-                (HomeLock::take(&env.settings.home, name), lake.ensure(&LEASE).await?, env.clock.now());
-            let (last, home) =
-                (Terms::of(&table, name)?, lock.as_ref().ok().and_then(|lock| Some(lock.as_ref()?.id.clone())));
+            let lock = HomeLock::take(&env.settings.home, name);
+            let table = lake.ensure(&LEASE).await?;
+            let now = env.clock.now();
+            let last = Terms::of(&table, name)?;
+            let home = lock
+                .as_ref()
+                .ok()
+                .and_then(|lock| Some(lock.as_ref()?.id.clone()));
             let locked_by_other = matches!(lock, Ok(None));
-            match last.running(now).filter(|_| home.is_none() || home != last.home) {
+            match last
+                .running(now)
+                .filter(|_| home.is_none() || home != last.home)
+            {
                 Some(other) if other != purpose => {
-                    return Err(
-                        Kind::Busy.error(format!("{other} is running on this lake: try again when it has ended"))
-                    );
+                    return Err(Kind::Busy.error(format!(
+                        "{other} is running on this lake: try again when it has ended"
+                    )));
                 }
                 Some(_) if !std::mem::replace(&mut waiting, true) => on_wait(),
                 Some(_) => {}
-                None if locked_by_other && last.purpose.is_empty() && started.elapsed() < LOCK_PATIENCE => {}
+                None if locked_by_other
+                    && last.purpose.is_empty()
+                    && started.elapsed() < LOCK_PATIENCE => {}
                 None => {
                     // The time keeps epochs growing even if this table is dropped.
                     let epoch = (last.epoch + 1).max(now.timestamp_millis().unsigned_abs());
-                    let (holder, expires) = (uuid::Uuid::new_v4().to_string(), now + env.settings.lease_duration);
-                    let terms = Terms { epoch, holder, purpose: purpose.into(), expires, home, ..last };
+                    let holder = uuid::Uuid::new_v4().to_string();
+                    let expires = now + env.settings.lease_duration;
+                    let terms = Terms {
+                        epoch,
+                        holder,
+                        purpose: purpose.into(),
+                        expires,
+                        home,
+                        ..last
+                    };
                     if terms.replace(lake, &table, name).await? {
                         return Ok(Self::hold(lake, name, terms, lock.ok().flatten()));
                     }
                 }
             }
             drop(lock);
-            if env.shutdown.run_until_cancelled(tokio::time::sleep(POLL)).await.is_none() {
+            if env
+                .shutdown
+                .run_until_cancelled(tokio::time::sleep(POLL))
+                .await
+                .is_none()
+            {
                 return Err(Kind::Cancelled.error("the service is stopping"));
             }
         }
     }
 
     fn hold(lake: &Lake, name: &str, terms: Terms, lock: Option<HomeLock>) -> Self {
-        let (stop, renewer, holder) = (CancellationToken::new(), lake.clone(), terms.holder.clone());
-        let (renewing, renewed) = (stop.clone().drop_guard(), name.to_owned());
+        let stop = CancellationToken::new();
+        let renewer = lake.clone();
+        let holder = terms.holder.clone();
+        let renewing = stop.clone().drop_guard();
+        let renewed = name.to_owned();
         let renewal = tokio::spawn(async move {
-            let (clock, duration) = (&renewer.env().clock, renewer.env().settings.lease_duration);
-            while stop.run_until_cancelled(tokio::time::sleep(duration / 3)).await.is_some() {
-                if let Err(error) =
-                    amend(&renewer, &renewed, &holder, |terms| terms.expires = clock.now() + duration).await
+            let clock = &renewer.env().clock;
+            let duration = renewer.env().settings.lease_duration;
+            while stop
+                .run_until_cancelled(tokio::time::sleep(duration / 3))
+                .await
+                .is_some()
+            {
+                if let Err(error) = amend(&renewer, &renewed, &holder, |terms| {
+                    terms.expires = clock.now() + duration
+                })
+                .await
                 {
                     tracing::warn!(%error, "the lease was not renewed");
                 }
             }
         });
-        Self { lake: lake.clone(), name: name.into(), terms, renewal, renewing, _lock: lock }
+        Self {
+            lake: lake.clone(),
+            name: name.into(),
+            terms,
+            renewal,
+            renewing,
+            _lock: lock,
+        }
     }
 
     pub async fn release(self, queue: Queue) -> Result<()> {
@@ -164,7 +218,11 @@ impl Lease {
 
 impl Lake {
     /// Does work under the lease of a table that is written apart from batches. It waits for its turn.
-    pub async fn holding<T, F>(&self, def: &'static TableDef, work: impl FnOnce(Epoch) -> F) -> Result<T>
+    pub async fn holding<T, F>(
+        &self,
+        def: &'static TableDef,
+        work: impl FnOnce(Epoch) -> F,
+    ) -> Result<T>
     where
         F: Future<Output = Result<T>>,
     {
@@ -204,7 +262,11 @@ impl HomeLock {
     /// `None` when another process has it. A home that cannot be written only costs the quick takeover.
     fn take(home: &Path, name: &str) -> std::io::Result<Option<Self>> {
         std::fs::create_dir_all(home)?;
-        let mut file = File::options().read(true).append(true).create(true).open(home.join(format!("{name}.lock")))?;
+        let mut file = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(home.join(format!("{name}.lock")))?;
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => return Ok(None),
             other => other?,

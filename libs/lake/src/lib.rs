@@ -56,7 +56,12 @@ impl Lake {
     /// Connects on first use, so that a service starts while its catalog is down.
     pub fn new(env: &Env) -> Self {
         let store = Store::new(env);
-        Self { env: env.clone(), metadata: Metadata::new(&store), store, catalog: Arc::default() }
+        Self {
+            env: env.clone(),
+            metadata: Metadata::new(&store),
+            store,
+            catalog: Arc::default(),
+        }
     }
 
     pub fn env(&self) -> &Env {
@@ -69,7 +74,12 @@ impl Lake {
 
     async fn catalog(&self) -> Result<&dyn Catalog> {
         let connect = || catalog::connect(&self.env, &self.store, &self.metadata);
-        Ok(self.catalog.get_or_try_init(connect).await.context("the catalog")?.as_ref())
+        Ok(self
+            .catalog
+            .get_or_try_init(connect)
+            .await
+            .context("the catalog")?
+            .as_ref())
     }
 
     /// `None` when the table does not exist.
@@ -79,19 +89,33 @@ impl Lake {
 
     /// On a SQL catalog, the tables are all as of one moment.
     pub async fn load_each(&self, defs: &[&'static TableDef]) -> Result<Vec<Option<Table>>> {
-        let entries = self.catalog().await?.load(defs).await.context("the catalog")?;
-        Ok(defs.iter().zip(entries).map(|(def, entry)| Some(Table::new(self, def, entry?))).collect())
+        let entries = self
+            .catalog()
+            .await?
+            .load(defs)
+            .await
+            .context("the catalog")?;
+        Ok(defs
+            .iter()
+            .zip(entries)
+            .map(|(def, entry)| Some(Table::new(self, def, entry?)))
+            .collect())
     }
 
     /// [`Self::load_each`], for taking apart.
-    pub async fn load_all<const N: usize>(&self, defs: [&'static TableDef; N]) -> Result<[Option<Table>; N]> {
+    pub async fn load_all<const N: usize>(
+        &self,
+        defs: [&'static TableDef; N],
+    ) -> Result<[Option<Table>; N]> {
         let mut tables = self.load_each(&defs).await?.into_iter();
         Ok(std::array::from_fn(|_| tables.next().flatten()))
     }
 
     /// Loads a table that must exist.
     pub async fn require(&self, def: &'static TableDef) -> Result<Table> {
-        self.load(def).await?.ok_or_else(|| Kind::NotFound.error(format!("{def} does not exist: run a batch first")))
+        self.load(def)
+            .await?
+            .ok_or_else(|| Kind::NotFound.error(format!("{def} does not exist: run a batch first")))
     }
 
     /// Loads a table, after creating it or adding the columns that it lacks.
@@ -106,9 +130,18 @@ impl Lake {
 
     /// Ensures the tables, and stamps an epoch on them: no commit under an older one lands after this.
     pub async fn claim(&self, defs: &[&'static TableDef], epoch: Epoch) -> Result<()> {
-        let tables = try_join_all(defs.iter().map(|def| self.load_or_create(def, Some(epoch)))).await?;
-        let stale = tables.iter().filter(|table| table.epoch() != epoch.get() || !table.missing_columns().is_empty());
-        self.commit(Some(epoch), stale.map(|table| Change::to(table.def).evolving()).collect()).await
+        let tables =
+            try_join_all(defs.iter().map(|def| self.load_or_create(def, Some(epoch)))).await?;
+        let stale = tables
+            .iter()
+            .filter(|table| table.epoch() != epoch.get() || !table.missing_columns().is_empty());
+        self.commit(
+            Some(epoch),
+            stale
+                .map(|table| Change::to(table.def).evolving())
+                .collect(),
+        )
+        .await
     }
 
     async fn load_or_create(&self, def: &'static TableDef, epoch: Option<Epoch>) -> Result<Table> {
@@ -120,7 +153,9 @@ impl Lake {
         // Another process may have won the race, or our own reply may have been lost.
         match self.load(def).await? {
             Some(table) => Ok(table),
-            None => created.and(Err(Kind::Internal.error("the catalog lost it"))).context(format!("creating {def}")),
+            None => created
+                .and(Err(Kind::Internal.error("the catalog lost it")))
+                .context(format!("creating {def}")),
         }
     }
 
@@ -129,7 +164,11 @@ impl Lake {
         self.rows_where(def, Filter::default()).await
     }
 
-    pub async fn rows_where<R: Row>(&self, def: &'static TableDef, filter: Filter) -> Result<Vec<R>> {
+    pub async fn rows_where<R: Row>(
+        &self,
+        def: &'static TableDef,
+        filter: Filter,
+    ) -> Result<Vec<R>> {
         match self.load(def).await? {
             Some(table) => table.scan().only(filter).rows().await,
             None => Ok(Vec::new()),
@@ -159,7 +198,10 @@ impl Lake {
     /// The location of a staged file. Names come from requests, so none may leave the folder.
     pub fn staged(&self, name: &str) -> Result<String> {
         let plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.".contains(letter);
-        if name.split('/').any(|part| part.is_empty() || part.starts_with('.') || !part.chars().all(plain)) {
+        if name
+            .split('/')
+            .any(|part| part.is_empty() || part.starts_with('.') || !part.chars().all(plain))
+        {
             return Err(Kind::Invalid.error(format!("{name:?} is not the name of a staged file")));
         }
         Ok(format!("{}/_seongbun/{name}", self.env.settings.warehouse))

@@ -33,6 +33,7 @@ impl Micros {
 impl fmt::Display for Micros {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let time = DateTime::from_timestamp_micros(self.0).unwrap_or_default();
-        time.to_rfc3339_opts(SecondsFormat::AutoSi, false).fmt(formatter)
+        time.to_rfc3339_opts(SecondsFormat::AutoSi, false)
+            .fmt(formatter)
     }
 }

@@ -47,6 +47,10 @@ pub fn base_tag(date: BatchDate) -> String {
 
 /// The date of one of our tags. Other tags are not ours to touch.
 pub fn tag_date(tag: &str) -> Option<BatchDate> {
-    let date = tag.strip_prefix("batch-").or_else(|| tag.strip_prefix("base-"))?;
-    BatchDate::parse("tag", date).ok().filter(|parsed| parsed.to_string() == date)
+    let date = tag
+        .strip_prefix("batch-")
+        .or_else(|| tag.strip_prefix("base-"))?;
+    BatchDate::parse("tag", date)
+        .ok()
+        .filter(|parsed| parsed.to_string() == date)
 }

@@ -54,7 +54,10 @@ pub trait Row: Clone + Default + Send + 'static {
     }
 
     fn to_batch<'a>(rows: impl IntoIterator<Item = &'a Self>) -> Result<RecordBatch> {
-        Ok(RecordBatch::try_new(Self::schema(), Self::to_arrays(&Vec::from_iter(rows))?)?)
+        Ok(RecordBatch::try_new(
+            Self::schema(),
+            Self::to_arrays(&Vec::from_iter(rows))?,
+        )?)
     }
 
     /// The batch's other columns are not touched.

@@ -43,14 +43,21 @@ pub struct Local {
 
 impl Store {
     pub fn new(env: &Env) -> Self {
-        Self { env: env.clone(), folder: Arc::new(LocalFileSystem::new().with_fsync(true)), buckets: Arc::default() }
+        Self {
+            env: env.clone(),
+            folder: Arc::new(LocalFileSystem::new().with_fsync(true)),
+            buckets: Arc::default(),
+        }
     }
 
     /// One spelling for each file, so that locations can be compared.
     pub fn canonical(location: &str) -> String {
         match location.split_once("://") {
             Some(("s3" | "s3a" | "s3n", rest)) => format!("s3://{rest}"),
-            _ => format!("/{}", location.trim_start_matches("file:").trim_start_matches('/')),
+            _ => format!(
+                "/{}",
+                location.trim_start_matches("file:").trim_start_matches('/')
+            ),
         }
     }
 
@@ -72,7 +79,11 @@ impl Store {
             return Ok(bucket.clone());
         }
         let settings = &self.env.settings;
-        let retry = RetryConfig { max_retries: 4, retry_timeout: Duration::from_secs(60), ..RetryConfig::default() };
+        let retry = RetryConfig {
+            max_retries: 4,
+            retry_timeout: Duration::from_secs(60),
+            ..RetryConfig::default()
+        };
         let mut builder = AmazonS3Builder::new().with_retry(retry);
         for (name, value) in &settings.aws {
             if let Ok(key) = name.parse::<AmazonS3ConfigKey>() {
@@ -80,9 +91,16 @@ impl Store {
             }
         }
         if let Some(endpoint) = settings.aws_endpoint("s3") {
-            builder = builder.with_endpoint(endpoint).with_allow_http(endpoint.starts_with("http://"));
+            builder = builder
+                .with_endpoint(endpoint)
+                .with_allow_http(endpoint.starts_with("http://"));
         }
-        let bucket = Arc::new(builder.with_region(settings.aws_region()).with_bucket_name(name).build()?);
+        let bucket = Arc::new(
+            builder
+                .with_region(settings.aws_region())
+                .with_bucket_name(name)
+                .build()?,
+        );
         buckets.insert(name.to_owned(), bucket.clone());
         Ok(bucket)
     }
@@ -90,7 +108,10 @@ impl Store {
     /// `None` when there is no such file.
     pub async fn find(&self, location: &str) -> Result<Option<Bytes>> {
         let (store, path) = self.resolve(location)?;
-        found(async { store.get(&path).await?.bytes().await }.await, location)
+        found(
+            async { store.get(&path).await?.bytes().await }.await,
+            location,
+        )
     }
 
     pub async fn get(&self, location: &str) -> Result<Bytes> {
@@ -106,17 +127,35 @@ impl Store {
     /// Readers see the whole file or none of it.
     pub async fn put(&self, location: &str, content: impl Into<Bytes>) -> Result<()> {
         let (store, path) = self.resolve(location)?;
-        let put = async { store.put(&path, content.into().into()).await.or_kind(Kind::Unavailable, location) };
-        self.env.write(Target::Storage, location, put).await.map(drop)
+        let put = async {
+            store
+                .put(&path, content.into().into())
+                .await
+                .or_kind(Kind::Unavailable, location)
+        };
+        self.env
+            .write(Target::Storage, location, put)
+            .await
+            .map(drop)
     }
 
     /// Like [`Self::put`], for content of any size. If the stream fails, there is no file.
-    pub async fn put_chunks(&self, location: &str, chunks: impl Stream<Item = Result<Vec<u8>>>) -> Result<()> {
+    pub async fn put_chunks(
+        &self,
+        location: &str,
+        chunks: impl Stream<Item = Result<Vec<u8>>>,
+    ) -> Result<()> {
         let (store, path) = self.resolve(location)?;
         let put = async {
-            let (mut chunks, mut writer) = (pin!(chunks), BufWriter::new(store, path).with_max_concurrency(2));
+            let mut chunks = pin!(chunks);
+            let mut writer = BufWriter::new(store, path).with_max_concurrency(2);
             while let Some(chunk) = chunks.next().await {
-                let written = async { writer.put(chunk?.into()).await.or_kind(Kind::Unavailable, location) };
+                let written = async {
+                    writer
+                        .put(chunk?.into())
+                        .await
+                        .or_kind(Kind::Unavailable, location)
+                };
                 if let Err(error) = written.await {
                     // Parts that cannot be removed now are no file either.
                     let _ = writer.abort().await;
@@ -134,16 +173,29 @@ impl Store {
             let mut chunk = Vec::with_capacity(CHUNK_BYTES);
             Ok((file.read_buf(&mut chunk).await? > 0).then_some((chunk, file)))
         };
-        self.put_chunks(location, stream::try_unfold(tokio::fs::File::open(file).await?, next)).await
+        self.put_chunks(
+            location,
+            stream::try_unfold(tokio::fs::File::open(file).await?, next),
+        )
+        .await
     }
 
     /// Within a folder's disk it is a hard link, and within a bucket the server's work.
     pub async fn copy(&self, from: &str, to: &str) -> Result<()> {
-        let ((source, old), (target, new)) = (self.resolve(from)?, self.resolve(to)?);
+        let (source, old) = self.resolve(from)?;
+        let (target, new) = self.resolve(to)?;
         if Arc::ptr_eq(&source, &target) {
-            match self.env.write(Target::Storage, to, async { Ok(source.copy(&old, &new).await) }).await? {
+            match self
+                .env
+                .write(Target::Storage, to, async {
+                    Ok(source.copy(&old, &new).await)
+                })
+                .await?
+            {
                 Ok(()) => return Ok(()),
-                Err(error) => tracing::info!(%error, to, "storage cannot copy the file, so it is uploaded"),
+                Err(error) => {
+                    tracing::info!(%error, to, "storage cannot copy the file, so it is uploaded")
+                }
             }
         }
         self.upload(to, &self.local(from).await?.path).await
@@ -151,15 +203,26 @@ impl Store {
 
     pub async fn delete(&self, location: &str) -> Result<()> {
         let (store, path) = self.resolve(location)?;
-        self.env.write(Target::Storage, location, async { found(store.delete(&path).await, location) }).await.map(drop)
+        self.env
+            .write(Target::Storage, location, async {
+                found(store.delete(&path).await, location)
+            })
+            .await
+            .map(drop)
     }
 
     /// Every file under a folder, by key.
     pub async fn list(&self, folder: &str) -> Result<Vec<Object>> {
         let (store, path) = self.resolve(folder)?;
-        let listed: Vec<_> = store.list(Some(&path)).try_collect().await.or_kind(Kind::Unavailable, folder)?;
+        let listed: Vec<_> = store
+            .list(Some(&path))
+            .try_collect()
+            .await
+            .or_kind(Kind::Unavailable, folder)?;
         let object = |meta: object_store::ObjectMeta| Object {
-            key: meta.location.as_ref()[path.as_ref().len()..].trim_start_matches('/').to_owned(),
+            key: meta.location.as_ref()[path.as_ref().len()..]
+                .trim_start_matches('/')
+                .to_owned(),
             size: meta.size,
             modified: meta.last_modified,
         };
@@ -171,30 +234,56 @@ impl Store {
     /// The names of the folders right under one.
     pub async fn folders(&self, folder: &str) -> Result<Vec<String>> {
         let (store, path) = self.resolve(folder)?;
-        let listed = store.list_with_delimiter(Some(&path)).await.or_kind(Kind::Unavailable, folder)?;
-        Ok(listed.common_prefixes.iter().filter_map(Path::filename).map(str::to_owned).collect())
+        let listed = store
+            .list_with_delimiter(Some(&path))
+            .await
+            .or_kind(Kind::Unavailable, folder)?;
+        Ok(listed
+            .common_prefixes
+            .iter()
+            .filter_map(Path::filename)
+            .map(str::to_owned)
+            .collect())
     }
 
     /// The file itself if it is on this machine, else a copy.
     pub async fn local(&self, location: &str) -> Result<Local> {
         let canonical = Self::canonical(location);
         if canonical.starts_with('/') {
-            return Ok(Local { path: canonical.into(), _copy: None });
+            return Ok(Local {
+                path: canonical.into(),
+                _copy: None,
+            });
         }
         let (store, path) = self.resolve(location)?;
-        let mut chunks = found(store.get(&path).await, location)?.ok_or_else(|| missing(location))?.into_stream();
-        let (file, copy) = tempfile::Builder::new().prefix("seongbun-").tempfile()?.into_parts();
+        let mut chunks = found(store.get(&path).await, location)?
+            .ok_or_else(|| missing(location))?
+            .into_stream();
+        let (file, copy) = tempfile::Builder::new()
+            .prefix("seongbun-")
+            .tempfile()?
+            .into_parts();
         let mut file = tokio::fs::File::from_std(file);
-        while let Some(chunk) = chunks.try_next().await.or_kind(Kind::Unavailable, location)? {
+        while let Some(chunk) = chunks
+            .try_next()
+            .await
+            .or_kind(Kind::Unavailable, location)?
+        {
             file.write_all(&chunk).await?;
         }
         file.flush().await?;
-        Ok(Local { path: copy.to_path_buf(), _copy: Some(Arc::new(copy)) })
+        Ok(Local {
+            path: copy.to_path_buf(),
+            _copy: Some(Arc::new(copy)),
+        })
     }
 
     /// A folder for work in progress, under `TMPDIR`.
     pub fn scratch() -> Result<TempDir> {
-        tempfile::Builder::new().prefix("seongbun-").tempdir().context("making a scratch folder")
+        tempfile::Builder::new()
+            .prefix("seongbun-")
+            .tempdir()
+            .context("making a scratch folder")
     }
 }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use iceberg::spec::{
-    Manifest, ManifestEntry, ManifestFile, ManifestList, NestedFieldRef, Operation, SnapshotRef, SnapshotReference,
-    TableMetadata,
+    Manifest, ManifestEntry, ManifestFile, ManifestList, NestedFieldRef, Operation, SnapshotRef,
+    SnapshotReference, TableMetadata,
 };
 use seongbun_runtime::{BatchDate, Context, Kind, Result};
 use serde::de::DeserializeOwned;
@@ -29,7 +29,11 @@ pub struct Table {
 
 impl Table {
     pub(crate) fn new(lake: &Lake, def: &'static TableDef, entry: Entry) -> Self {
-        Self { def, lake: lake.clone(), entry: Arc::new(entry) }
+        Self {
+            def,
+            lake: lake.clone(),
+            entry: Arc::new(entry),
+        }
     }
 
     pub fn metadata(&self) -> &TableMetadata {
@@ -42,7 +46,9 @@ impl Table {
 
     /// 0 for a table that no lease holder has claimed.
     pub fn epoch(&self) -> u64 {
-        self.property(EPOCH).and_then(|epoch| epoch.parse().ok()).unwrap_or(0)
+        self.property(EPOCH)
+            .and_then(|epoch| epoch.parse().ok())
+            .unwrap_or(0)
     }
 
     pub fn head(&self) -> Option<i64> {
@@ -57,7 +63,9 @@ impl Table {
     /// The head, and its ancestors for as long as they hold the same rows.
     pub(crate) fn lineage(&self) -> impl Iterator<Item = &SnapshotRef> {
         std::iter::successors(self.metadata().current_snapshot(), |snapshot| {
-            let parent = snapshot.parent_snapshot_id().filter(|_| snapshot.summary().operation == Operation::Replace);
+            let parent = snapshot
+                .parent_snapshot_id()
+                .filter(|_| snapshot.summary().operation == Operation::Replace);
             self.metadata().snapshot_by_id(parent?)
         })
     }
@@ -68,7 +76,8 @@ impl Table {
 
     /// The note of the commit that gave the table its rows. `None` if another tool did.
     pub fn note<T: DeserializeOwned>(&self) -> Option<T> {
-        self.lineage().find_map(|snapshot| self.note_of(snapshot.snapshot_id()))
+        self.lineage()
+            .find_map(|snapshot| self.note_of(snapshot.snapshot_id()))
     }
 
     pub fn note_of<T: DeserializeOwned>(&self, snapshot: i64) -> Option<T> {
@@ -77,18 +86,29 @@ impl Table {
     }
 
     pub fn tagged(&self, tag: &str) -> Option<i64> {
-        self.metadata().snapshot_for_ref(tag).map(|snapshot| snapshot.snapshot_id())
+        self.metadata()
+            .snapshot_for_ref(tag)
+            .map(|snapshot| snapshot.snapshot_id())
     }
 
     /// Tags and branches. The iceberg crate shows them only in its JSON.
     pub fn refs(&self) -> Result<BTreeMap<String, SnapshotReference>> {
-        let refs = serde_json::to_value(self.metadata())?.get_mut("refs").map(serde_json::Value::take);
-        Ok(refs.map(serde_json::from_value).transpose()?.unwrap_or_default())
+        let refs = serde_json::to_value(self.metadata())?
+            .get_mut("refs")
+            .map(serde_json::Value::take);
+        Ok(refs
+            .map(serde_json::from_value)
+            .transpose()?
+            .unwrap_or_default())
     }
 
     /// Our tags for dates after this one.
     pub fn tags_after(&self, date: BatchDate) -> Result<Vec<String>> {
-        Ok(self.refs()?.into_keys().filter(|tag| record::tag_date(tag) > Some(date)).collect())
+        Ok(self
+            .refs()?
+            .into_keys()
+            .filter(|tag| record::tag_date(tag) > Some(date))
+            .collect())
     }
 
     /// The date of a Silver table's rows, whoever wrote them.
@@ -111,15 +131,22 @@ impl Table {
 
     pub(crate) fn field(&self, name: &str) -> Option<&NestedFieldRef> {
         let schema = self.metadata().current_schema();
-        schema.field_by_name(name).or_else(|| schema.field_by_name(other_name(name)?))
+        schema
+            .field_by_name(name)
+            .or_else(|| schema.field_by_name(other_name(name)?))
     }
 
     /// Refuses a column whose declared type is not the stored one, since a cast could lose values.
     pub fn check_types(&self) -> Result<()> {
         for column in (self.def.columns)() {
             let declared = iceberg_field(&column, &mut 0)?.field_type;
-            if let Some(stored) = self.field(column.name()).filter(|stored| stored.field_type != declared) {
-                let (def, name, stored) = (self.def, &stored.name, &stored.field_type);
+            if let Some(stored) = self
+                .field(column.name())
+                .filter(|stored| stored.field_type != declared)
+            {
+                let def = self.def;
+                let name = &stored.name;
+                let stored = &stored.field_type;
                 return Err(Kind::Refused.error(format!(
                     "{def} has {name} as {stored}, not {declared}: give the column or the table a new name"
                 )));
@@ -129,7 +156,10 @@ impl Table {
     }
 
     pub(crate) fn missing_columns(&self) -> Columns {
-        (self.def.columns)().into_iter().filter(|column| self.field(column.name()).is_none()).collect()
+        (self.def.columns)()
+            .into_iter()
+            .filter(|column| self.field(column.name()).is_none())
+            .collect()
     }
 
     pub(crate) async fn manifests(&self, snapshot: Option<i64>) -> Result<Vec<ManifestFile>> {
@@ -139,21 +169,39 @@ impl Table {
         let Some(snapshot) = self.metadata().snapshot_by_id(id) else {
             return Err(Kind::NotFound.error(format!("snapshot {id} of {} has expired", self.def)));
         };
-        let content = self.lake.store.get(snapshot.manifest_list()).await.context(self.def)?;
-        let list = ManifestList::parse_with_version(&content, self.metadata().format_version()).context(self.def)?;
+        let content = self
+            .lake
+            .store
+            .get(snapshot.manifest_list())
+            .await
+            .context(self.def)?;
+        let list = ManifestList::parse_with_version(&content, self.metadata().format_version())
+            .context(self.def)?;
         Ok(list.consume_entries().into_iter().collect())
     }
 
     /// The files that a manifest holds, with what they inherit from it.
     pub(crate) async fn live_entries(&self, file: &ManifestFile) -> Result<Vec<ManifestEntry>> {
-        let content = self.lake.store.get(&file.manifest_path).await.context(self.def)?;
-        let (entries, _) = Manifest::parse_avro(&content).context(self.def)?.into_parts();
+        let content = self
+            .lake
+            .store
+            .get(&file.manifest_path)
+            .await
+            .context(self.def)?;
+        let (entries, _) = Manifest::parse_avro(&content)
+            .context(self.def)?
+            .into_parts();
         let inherit = |entry: ManifestEntry| ManifestEntry {
             snapshot_id: entry.snapshot_id.or(Some(file.added_snapshot_id)),
             sequence_number: entry.sequence_number.or(Some(file.sequence_number)),
             file_sequence_number: entry.file_sequence_number.or(Some(file.sequence_number)),
             ..entry
         };
-        Ok(entries.into_iter().filter(|entry| entry.is_alive()).map(Arc::unwrap_or_clone).map(inherit).collect())
+        Ok(entries
+            .into_iter()
+            .filter(|entry| entry.is_alive())
+            .map(Arc::unwrap_or_clone)
+            .map(inherit)
+            .collect())
     }
 }

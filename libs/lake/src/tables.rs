@@ -17,12 +17,26 @@ pub type Names = Option<Vec<String>>;
 /// Shares of answers, by topic and answer.
 pub type ReviewStats = BTreeMap<String, Option<BTreeMap<String, Text>>>;
 
-const fn table(name: &'static str, columns: Declared, partition: &'static [(&str, Transform)]) -> TableDef {
-    TableDef { namespace: "oliveyoung_db", name, columns, partition }
+const fn table(
+    name: &'static str,
+    columns: Declared,
+    partition: &'static [(&str, Transform)],
+) -> TableDef {
+    TableDef {
+        namespace: "oliveyoung_db",
+        name,
+        columns,
+        partition,
+    }
 }
 
 const fn inci_table(name: &'static str, columns: Declared) -> TableDef {
-    TableDef { namespace: "inci_db", name, columns, partition: &[] }
+    TableDef {
+        namespace: "inci_db",
+        name,
+        columns,
+        partition: &[],
+    }
 }
 
 /// The tables that hold data, which is all but the lease and Spark's.
@@ -97,12 +111,22 @@ row! {
 }
 
 /// Where Spark hands its work back. Only a batch that it runs makes this table.
-pub static JUDGED: TableDef =
-    table("seongbun_judged", &|| [StagedListing::columns(), Verdict::columns()].concat(), &[]);
+pub static JUDGED: TableDef = table(
+    "seongbun_judged",
+    &|| [StagedListing::columns(), Verdict::columns()].concat(),
+    &[],
+);
 
-pub static CURRENT: TableDef = table("oliveyoung_silver_current", &Product::columns, &[("category", Identity)]);
-pub static HISTORY: TableDef =
-    table("oliveyoung_silver_history", &Product::columns, &[("category", Identity), ("batch_date", Day)]);
+pub static CURRENT: TableDef = table(
+    "oliveyoung_silver_current",
+    &Product::columns,
+    &[("category", Identity)],
+);
+pub static HISTORY: TableDef = table(
+    "oliveyoung_silver_history",
+    &Product::columns,
+    &[("category", Identity), ("batch_date", Day)],
+);
 
 row! {
     pub struct Product {
@@ -145,18 +169,32 @@ impl Column for Concentration {
 
     fn to_array(values: &[Option<&Self>]) -> Result<ArrayRef> {
         let blank = Self::default();
-        let arrays = Self::to_arrays(&Vec::from_iter(values.iter().map(|value| value.unwrap_or(&blank))))?;
-        Ok(Arc::new(StructArray::try_new(Self::columns().into(), arrays, nulls(values))?))
+        let arrays = Self::to_arrays(&Vec::from_iter(
+            values.iter().map(|value| value.unwrap_or(&blank)),
+        ))?;
+        Ok(Arc::new(StructArray::try_new(
+            Self::columns().into(),
+            arrays,
+            nulls(values),
+        )?))
     }
 
     fn from_array(array: &dyn Array) -> Result<Vec<Option<Self>>> {
         let mut rows = vec![Self::default(); array.len()];
         Self::fill(&mut rows, array.as_struct().columns())?;
-        Ok(rows.into_iter().enumerate().map(|(place, row)| array.is_valid(place).then_some(row)).collect())
+        Ok(rows
+            .into_iter()
+            .enumerate()
+            .map(|(place, row)| array.is_valid(place).then_some(row))
+            .collect())
     }
 }
 
-pub static ERROR: TableDef = table("oliveyoung_silver_error", &Rejected::columns, &[("error_type", Identity)]);
+pub static ERROR: TableDef = table(
+    "oliveyoung_silver_error",
+    &Rejected::columns,
+    &[("error_type", Identity)],
+);
 
 row! {
     pub struct Rejected {
@@ -211,7 +249,11 @@ row! {
     }
 }
 
-pub static FREQUENCY: TableDef = table("gold_ingredient_frequency", &Frequency::columns, &[("batch_date", Day)]);
+pub static FREQUENCY: TableDef = table(
+    "gold_ingredient_frequency",
+    &Frequency::columns,
+    &[("batch_date", Day)],
+);
 
 row! {
     pub struct Frequency {
@@ -224,7 +266,11 @@ row! {
     }
 }
 
-pub static CHANGE_LOG: TableDef = table("gold_product_change_log", &ProductChange::columns, &[("batch_date", Day)]);
+pub static CHANGE_LOG: TableDef = table(
+    "gold_product_change_log",
+    &ProductChange::columns,
+    &[("batch_date", Day)],
+);
 
 row! {
     pub struct ProductChange {
@@ -381,7 +427,8 @@ row! {
 
 // Ingredient lists
 
-pub static INGREDIENTS: TableDef = inci_table("silver_kcia_cosing_graphrag_current", &Ingredient::columns);
+pub static INGREDIENTS: TableDef =
+    inci_table("silver_kcia_cosing_graphrag_current", &Ingredient::columns);
 
 row! {
     pub struct Ingredient {
@@ -399,7 +446,10 @@ row! {
     }
 }
 
-pub static INCI_MAPPING: TableDef = inci_table("gold_kcia_cosing_ingredients_current", &InciMapping::columns);
+pub static INCI_MAPPING: TableDef = inci_table(
+    "gold_kcia_cosing_ingredients_current",
+    &InciMapping::columns,
+);
 
 row! {
     pub struct InciMapping {

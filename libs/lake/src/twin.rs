@@ -12,16 +12,30 @@ impl Table {
     pub async fn twins_of(&self, source: &Self, files: &[DataFile]) -> Result<Vec<DataFile>> {
         let partition = |file| {
             let fields = self.metadata().default_partition_spec().fields().iter();
-            fields.map(|field| partition_value(field, source, file)).collect::<Option<Struct>>()
+            fields
+                .map(|field| partition_value(field, source, file))
+                .collect::<Option<Struct>>()
         };
-        let same_columns =
-            self.metadata().current_schema().as_struct() == source.metadata().current_schema().as_struct();
-        match files.iter().map(partition).collect::<Option<Vec<_>>>().filter(|_| same_columns) {
+        let same_columns = self.metadata().current_schema().as_struct()
+            == source.metadata().current_schema().as_struct();
+        match files
+            .iter()
+            .map(partition)
+            .collect::<Option<Vec<_>>>()
+            .filter(|_| same_columns)
+        {
             Some(partitions) => {
-                try_join_all(files.iter().zip(partitions).map(|(file, partition)| self.copy(file, partition))).await
+                try_join_all(
+                    files
+                        .iter()
+                        .zip(partitions)
+                        .map(|(file, partition)| self.copy(file, partition)),
+                )
+                .await
             }
             None => {
-                let (rows, table) = (Files::fetch(source, files.to_vec(), Filter::default()).await?, self.clone());
+                let rows = Files::fetch(source, files.to_vec(), Filter::default()).await?;
+                let table = self.clone();
                 blocking(move || rows.copy_to(&table)).await
             }
         }
@@ -50,14 +64,33 @@ impl Table {
 }
 
 /// The value that all of a file's rows have in a partition field, if they are known to share one.
-fn partition_value(field: &PartitionField, source: &Table, file: &DataFile) -> Option<Option<Literal>> {
-    let same = |other: &PartitionField| (other.source_id, other.transform) == (field.source_id, field.transform);
-    if let Some(place) = source.metadata().default_partition_spec().fields().iter().position(same) {
+fn partition_value(
+    field: &PartitionField,
+    source: &Table,
+    file: &DataFile,
+) -> Option<Option<Literal>> {
+    let same = |other: &PartitionField| {
+        (other.source_id, other.transform) == (field.source_id, field.transform)
+    };
+    if let Some(place) = source
+        .metadata()
+        .default_partition_spec()
+        .fields()
+        .iter()
+        .position(same)
+    {
         return file.partition().fields().get(place).cloned();
     }
     let id = &field.source_id;
-    let only = file.lower_bounds().get(id).filter(|lowest| file.upper_bounds().get(id) == Some(lowest))?;
+    let only = file
+        .lower_bounds()
+        .get(id)
+        .filter(|lowest| file.upper_bounds().get(id) == Some(lowest))?;
     let is_sure = field.transform == Transform::Day && file.null_value_counts().get(id) == Some(&0);
-    let day = create_transform_function(&field.transform).ok().filter(|_| is_sure)?.transform_literal(only).ok()??;
+    let day = create_transform_function(&field.transform)
+        .ok()
+        .filter(|_| is_sure)?
+        .transform_literal(only)
+        .ok()??;
     Some(Some(day.into()))
 }

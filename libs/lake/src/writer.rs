@@ -9,7 +9,9 @@ use iceberg::arrow::{RecordBatchPartitionSplitter, schema_to_arrow_schema};
 use iceberg::spec::{DataFile, DataFileFormat, PartitionKey, Struct};
 use iceberg::writer::base_writer::data_file_writer::DataFileWriterBuilder;
 use iceberg::writer::file_writer::ParquetWriterBuilder;
-use iceberg::writer::file_writer::location_generator::{DefaultFileNameGenerator, LocationGenerator};
+use iceberg::writer::file_writer::location_generator::{
+    DefaultFileNameGenerator, LocationGenerator,
+};
 use iceberg::writer::file_writer::rolling_writer::RollingFileWriterBuilder;
 use iceberg::writer::{IcebergWriter, IcebergWriterBuilder};
 use parquet::basic::{Compression, ZstdLevel};
@@ -25,8 +27,14 @@ const FILE_BYTES: usize = 128 << 20;
 /// Every open partition holds one row group in memory.
 const ROW_GROUP_ROWS: usize = 16_384;
 /// Columns whose values rarely repeat, so that a dictionary only costs time.
-const UNIQUE: [&str; 6] =
-    ["product_id", "product_name", "product_name_raw", "product_ingredients_raw", "product_url", "goods_no"];
+const UNIQUE: [&str; 6] = [
+    "product_id",
+    "product_name",
+    "product_name_raw",
+    "product_ingredients_raw",
+    "product_url",
+    "goods_no",
+];
 
 type Builder = DataFileWriterBuilder<ParquetWriterBuilder, DataFolder, DefaultFileNameGenerator>;
 
@@ -52,7 +60,8 @@ impl LocationGenerator for DataFolder {
 
 impl Writer {
     pub fn new(table: &Table) -> Result<Self> {
-        let (schema, spec) = (table.metadata().current_schema(), table.metadata().default_partition_spec());
+        let schema = table.metadata().current_schema();
+        let spec = table.metadata().default_partition_spec();
         let properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::default()))
             .set_statistics_enabled(EnabledStatistics::Chunk)
@@ -61,13 +70,22 @@ impl Writer {
             properties.set_column_dictionary_enabled(ColumnPath::from(column), false)
         };
         let files = RollingFileWriterBuilder::new(
-            ParquetWriterBuilder::new(UNIQUE.into_iter().fold(properties, plain).build(), schema.clone()),
+            ParquetWriterBuilder::new(
+                UNIQUE.into_iter().fold(properties, plain).build(),
+                schema.clone(),
+            ),
             FILE_BYTES,
             table.lake.metadata.io.clone(),
             DataFolder(table.folder().to_owned()),
-            DefaultFileNameGenerator::new(uuid::Uuid::new_v4().to_string(), None, DataFileFormat::Parquet),
+            DefaultFileNameGenerator::new(
+                uuid::Uuid::new_v4().to_string(),
+                None,
+                DataFileFormat::Parquet,
+            ),
         );
-        let split = || RecordBatchPartitionSplitter::try_new_with_computed_values(schema.clone(), spec.clone());
+        let split = || {
+            RecordBatchPartitionSplitter::try_new_with_computed_values(schema.clone(), spec.clone())
+        };
         Ok(Self {
             table: table.clone(),
             schema: Arc::new(schema_to_arrow_schema(schema)?),
@@ -90,16 +108,29 @@ impl Writer {
         }
         let batch = conform(batch, &self.schema).context(self.table.def)?;
         let parts = match &self.splitter {
-            Some(splitter) => splitter.split(&batch)?.into_iter().map(|(key, rows)| (Some(key), rows)).collect(),
+            Some(splitter) => splitter
+                .split(&batch)?
+                .into_iter()
+                .map(|(key, rows)| (Some(key), rows))
+                .collect(),
             None => vec![(None, batch)],
         };
         for (key, rows) in parts {
-            let value = key.as_ref().map_or_else(Struct::empty, |key| key.data().clone());
-            let place = self.open.iter().position(|(open, _)| *open == value).unwrap_or(self.open.len());
+            let value = key
+                .as_ref()
+                .map_or_else(Struct::empty, |key| key.data().clone());
+            let place = self
+                .open
+                .iter()
+                .position(|(open, _)| *open == value)
+                .unwrap_or(self.open.len());
             if place == self.open.len() {
-                self.open.push((value, self.runtime.block_on(self.builder.build(key))?));
+                self.open
+                    .push((value, self.runtime.block_on(self.builder.build(key))?));
             }
-            self.runtime.block_on(self.open[place].1.write(rows)).context(self.table.def)?;
+            self.runtime
+                .block_on(self.open[place].1.write(rows))
+                .context(self.table.def)?;
         }
         Ok(())
     }
@@ -107,7 +138,11 @@ impl Writer {
     /// Closes all partitions at once, since each waits for the disk or the network.
     pub fn close(mut self) -> Result<Vec<DataFile>> {
         let closing = try_join_all(self.open.iter_mut().map(|(_, writer)| writer.close()));
-        Ok(self.runtime.block_on(closing).context(self.table.def)?.concat())
+        Ok(self
+            .runtime
+            .block_on(closing)
+            .context(self.table.def)?
+            .concat())
     }
 }
 
@@ -122,7 +157,8 @@ impl Table {
         let table = self.clone();
         blocking(move || {
             let mut writer = Writer::new(&table)?;
-            rows.chunks(4096).try_for_each(|rows| writer.write(&R::to_batch(rows)?))?;
+            rows.chunks(4096)
+                .try_for_each(|rows| writer.write(&R::to_batch(rows)?))?;
             writer.close()
         })
         .await

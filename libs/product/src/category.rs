@@ -8,7 +8,8 @@ use serde::Deserialize;
 use crate::Listing;
 
 static RULES: LazyLock<Rules> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../data/rules/categories.toml")).expect("categories.toml is valid")
+    toml::from_str(include_str!("../../../data/rules/categories.toml"))
+        .expect("categories.toml is valid")
 });
 
 #[derive(Deserialize)]
@@ -35,7 +36,9 @@ pub struct CategoryPair {
 impl CategoryPair {
     /// The pair's key in the category master.
     pub fn id(&self) -> String {
-        format!("{}_{}", self.main, self.sub).replace(' ', "").replace('/', "-")
+        format!("{}_{}", self.main, self.sub)
+            .replace(' ', "")
+            .replace('/', "-")
     }
 }
 
@@ -49,7 +52,10 @@ struct Keywords {
 
 impl Keywords {
     fn found_in(&self, name: &str) -> bool {
-        let stands_alone = |word: &String| name.split(|letter: char| !letter.is_alphabetic()).any(|part| part == word);
+        let stands_alone = |word: &String| {
+            name.split(|letter: char| !letter.is_alphabetic())
+                .any(|part| part == word)
+        };
         self.anywhere.iter().any(|word| name.contains(word)) || self.alone.iter().any(stands_alone)
     }
 }
@@ -60,20 +66,31 @@ pub fn crawled_pairs() -> impl Iterator<Item = &'static CategoryPair> {
 }
 
 pub fn of(listing: &Listing<'_>, cleaned_name: &str) -> &'static str {
-    let is_listed =
-        |pair: &&CategoryPair| same(&pair.main, listing.main_category) && same(&pair.sub, listing.sub_category);
+    let is_listed = |pair: &&CategoryPair| {
+        same(&pair.main, listing.main_category) && same(&pair.sub, listing.sub_category)
+    };
     let Some(pair) = RULES.pairs.iter().find(is_listed) else {
         return &RULES.fallback;
     };
     let by_keyword = |name: &str| {
         let name = name.to_ascii_lowercase();
-        pair.candidates.iter().find(|category| RULES.keywords.get(*category).is_some_and(|k| k.found_in(&name)))
+        pair.candidates.iter().find(|category| {
+            RULES
+                .keywords
+                .get(*category)
+                .is_some_and(|k| k.found_in(&name))
+        })
     };
-    by_keyword(cleaned_name).or_else(|| by_keyword(listing.name)).unwrap_or(&pair.default)
+    by_keyword(cleaned_name)
+        .or_else(|| by_keyword(listing.name))
+        .unwrap_or(&pair.default)
 }
 
 /// Folder names spell `/` as `-` and a space as `_`.
 fn same(listed: &str, crawled: &str) -> bool {
     let is_kept = |letter: &char| !matches!(letter, ' ' | '_' | '/' | '-');
-    listed.chars().filter(is_kept).eq(crawled.chars().filter(is_kept))
+    listed
+        .chars()
+        .filter(is_kept)
+        .eq(crawled.chars().filter(is_kept))
 }

@@ -25,7 +25,10 @@ impl ProductId {
     const NAMESPACE: Uuid = uuid::uuid!("642e0735-6441-51a6-a6d7-b022a1db1707");
 
     pub fn new(brand: &str, name: &str) -> Self {
-        Self(Uuid::new_v5(&Self::NAMESPACE, format!("{brand}||{name}").as_bytes()))
+        Self(Uuid::new_v5(
+            &Self::NAMESPACE,
+            format!("{brand}||{name}").as_bytes(),
+        ))
     }
 }
 
@@ -103,7 +106,10 @@ pub struct Rules {
 
 impl Rules {
     pub fn new(name_rules: &[NameRule], garbage: Garbage) -> Result<Self, RuleError> {
-        Ok(Self { cleaner: Cleaner::new(name_rules)?, garbage })
+        Ok(Self {
+            cleaner: Cleaner::new(name_rules)?,
+            garbage,
+        })
     }
 
     pub fn clean_name(&self, raw: &str) -> String {
@@ -114,28 +120,64 @@ impl Rules {
     pub fn judge(&self, listing: &Listing<'_>) -> Product {
         let name = self.clean_name(listing.name);
         let rejection = self.rejection(listing, &name);
-        let id = ProductId::new(listing.brand, if rejection.is_some() { listing.name } else { &name });
-        Product { id, category: category::of(listing, &name), name, rejection }
+        let id = ProductId::new(
+            listing.brand,
+            if rejection.is_some() {
+                listing.name
+            } else {
+                &name
+            },
+        );
+        Product {
+            id,
+            category: category::of(listing, &name),
+            name,
+            rejection,
+        }
     }
 
     fn rejection(&self, listing: &Listing<'_>, name: &str) -> Option<Rejection> {
         let reject = |error_type, detail| Some(Rejection { error_type, detail });
         let missing = missing_fields(listing);
         if !missing.is_empty() {
-            return reject(ErrorType::IncompleteData, format!("missing: {}", missing.join(", ")));
+            return reject(
+                ErrorType::IncompleteData,
+                format!("missing: {}", missing.join(", ")),
+            );
         }
         if WORDS.is_placeholder(listing.label) {
-            return reject(ErrorType::IncompleteData, format!("the label is a placeholder: {}", listing.label));
+            return reject(
+                ErrorType::IncompleteData,
+                format!("the label is a placeholder: {}", listing.label),
+            );
         }
         if let Some(words) = offers_choice(listing.name) {
-            return reject(ErrorType::OptionBundle, format!("the title offers a choice: {words}"));
+            return reject(
+                ErrorType::OptionBundle,
+                format!("the title offers a choice: {words}"),
+            );
         }
-        let exact = self.garbage.exact.iter().find(|keyword| *keyword == listing.name);
-        if let Some(keyword) = exact.or_else(|| self.garbage.contains.iter().find(|k| listing.name.contains(*k))) {
-            return reject(ErrorType::InvalidMetadata, format!("the name has the garbage keyword {keyword}"));
+        let exact = self
+            .garbage
+            .exact
+            .iter()
+            .find(|keyword| *keyword == listing.name);
+        if let Some(keyword) = exact.or_else(|| {
+            self.garbage
+                .contains
+                .iter()
+                .find(|k| listing.name.contains(*k))
+        }) {
+            return reject(
+                ErrorType::InvalidMetadata,
+                format!("the name has the garbage keyword {keyword}"),
+            );
         }
         if name.is_empty() {
-            return reject(ErrorType::IncompleteData, "nothing is left of the name once it is cleaned".into());
+            return reject(
+                ErrorType::IncompleteData,
+                "nothing is left of the name once it is cleaned".into(),
+            );
         }
         None
     }
@@ -151,7 +193,10 @@ fn missing_fields(listing: &Listing<'_>) -> Vec<&'static str> {
         ("main_category", listing.main_category.is_empty()),
         ("sub_category", listing.sub_category.is_empty()),
     ];
-    fields.into_iter().filter_map(|(field, missing)| missing.then_some(field)).collect()
+    fields
+        .into_iter()
+        .filter_map(|(field, missing)| missing.then_some(field))
+        .collect()
 }
 
 /// Equal for two listings of one product: the brand and the cleaned name, ignoring spaces.
@@ -163,9 +208,12 @@ pub fn duplicate_key(brand: &str, name: &str) -> String {
 /// Text in Unicode's composed form, which is how a Mac's file names become ordinary Hangul.
 pub fn composed(text: &str) -> std::borrow::Cow<'_, str> {
     // Nothing composes below U+0300, or from U+AC00 to U+D7FF. Their bytes tell that many times faster than `is_nfc`.
-    let is_plain =
-        |first: u8, second: u8| (first < 0xcc) | (0xeab0..0xee00).contains(&u16::from_be_bytes([first, second]));
-    let pairs = text.bytes().zip(text.as_bytes().get(1..).unwrap_or_default());
+    let is_plain = |first: u8, second: u8| {
+        (first < 0xcc) | (0xeab0..0xee00).contains(&u16::from_be_bytes([first, second]))
+    };
+    let pairs = text
+        .bytes()
+        .zip(text.as_bytes().get(1..).unwrap_or_default());
     if pairs.fold(true, |all, (first, &second)| all & is_plain(first, second)) || is_nfc(text) {
         text.into()
     } else {

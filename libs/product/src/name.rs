@@ -33,11 +33,17 @@ struct Steps {
 static STEPS: LazyLock<Steps> = LazyLock::new(|| {
     let units = any_of(&WORDS.units);
     let number = r"[0-9]+(?:\.[0-9]+)?";
-    let quantity = format!(r"[0-9]+\s*[+x*]\s*[0-9]+|{number}\s*(?:{units})(?:[^a-z가-힣]|$)|(?:^|\s){number}\s*$");
+    let quantity = format!(
+        r"[0-9]+\s*[+x*]\s*[0-9]+|{number}\s*(?:{units})(?:[^a-z가-힣]|$)|(?:^|\s){number}\s*$"
+    );
     Steps {
         brackets: built_in(r"\[[^\]]*\]|\([^)]*\)"),
         quantity: built_in(&format!(r"(?i)(?:더블\s*)?(?:{quantity})")),
-        sales_words: built_in(&format!(r"더블\s*(?:{})|{}", any_of(&WORDS.after_double), any_of(&WORDS.sales_words))),
+        sales_words: built_in(&format!(
+            r"더블\s*(?:{})|{}",
+            any_of(&WORDS.after_double),
+            any_of(&WORDS.sales_words)
+        )),
         group_reference: built_in(r"\\(?:([0-9]+)|g<(\w+)>)"),
     }
 });
@@ -56,20 +62,34 @@ impl Cleaner {
         let compile = |rule: &NameRule| {
             let (pattern, replacement) = if rule.is_regex {
                 let fix = rule.fix.replace('$', "$$");
-                let fix = STEPS.group_reference.replace_all(&fix, "$${$1$2}").into_owned();
+                let fix = STEPS
+                    .group_reference
+                    .replace_all(&fix, "$${$1$2}")
+                    .into_owned();
                 (rule.raw.clone(), Replacement::WithGroups(fix))
             } else {
-                (regex::escape(&rule.raw), Replacement::Literal(rule.fix.clone()))
+                (
+                    regex::escape(&rule.raw),
+                    Replacement::Literal(rule.fix.clone()),
+                )
             };
-            let pattern = Regex::new(&pattern).map_err(|source| RuleError { raw: rule.raw.clone(), source })?;
+            let pattern = Regex::new(&pattern).map_err(|source| RuleError {
+                raw: rule.raw.clone(),
+                source,
+            })?;
             Ok((pattern, replacement))
         };
-        Ok(Self { rules: rules.iter().map(compile).collect::<Result<_, _>>()? })
+        Ok(Self {
+            rules: rules.iter().map(compile).collect::<Result<_, _>>()?,
+        })
     }
 
     pub fn clean(&self, title: &str) -> String {
         let name = STEPS.brackets.replace_all(title, " ");
-        let name = &name[..STEPS.quantity.find(&name).map_or(name.len(), |quantity| quantity.start())];
+        let name = &name[..STEPS
+            .quantity
+            .find(&name)
+            .map_or(name.len(), |quantity| quantity.start())];
         let name = STEPS.sales_words.replace_all(name, "");
         let mut name = without_marks(&name);
         for (pattern, replacement) in &self.rules {
@@ -88,5 +108,8 @@ impl Cleaner {
 fn without_marks(name: &str) -> String {
     let is_mark = |letter: char| matches!(letter, '*' | '/' | '-' | '.' | ',');
     let name = name.trim_end_matches(|letter: char| is_mark(letter) || letter.is_whitespace());
-    name.split_whitespace().filter(|word| !word.chars().all(is_mark)).collect::<Vec<_>>().join(" ")
+    name.split_whitespace()
+        .filter(|word| !word.chars().all(is_mark))
+        .collect::<Vec<_>>()
+        .join(" ")
 }

@@ -18,10 +18,13 @@ pub fn offers_choice(title: &str) -> Option<String> {
         return Some(choice.as_str().to_owned());
     }
     let choice = KINDS.captures_iter(&title).find(|count| {
-        let (before, after) =
-            (title[..count.get_match().start()].trim_end(), title[count.get_match().end()..].trim_start());
+        let before = title[..count.get_match().start()].trim_end();
+        let after = title[count.get_match().end()..].trim_start();
         let is_next_to = |word: &String| before.ends_with(word) || after.starts_with(word);
-        let counts_ingredients = WORDS.counted_ingredients.iter().any(|word| after.starts_with(word));
+        let counts_ingredients = WORDS
+            .counted_ingredients
+            .iter()
+            .any(|word| after.starts_with(word));
         &count[1] != "1" && !counts_ingredients && !WORDS.counted_gifts.iter().any(is_next_to)
     });
     choice.map(|count| count[0].to_owned())

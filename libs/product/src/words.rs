@@ -6,7 +6,8 @@ use regex::Regex;
 use serde::Deserialize;
 
 pub static WORDS: LazyLock<Words> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../data/rules/listing_words.toml")).expect("listing_words.toml is valid")
+    toml::from_str(include_str!("../../../data/rules/listing_words.toml"))
+        .expect("listing_words.toml is valid")
 });
 
 #[derive(Deserialize)]
@@ -36,7 +37,11 @@ impl Words {
 pub fn any_of(words: &[String]) -> String {
     let mut words: Vec<&String> = words.iter().collect();
     words.sort_by_key(|word| std::cmp::Reverse(word.len()));
-    words.iter().map(|word| regex::escape(word).replace(' ', r"\s*")).collect::<Vec<_>>().join("|")
+    words
+        .iter()
+        .map(|word| regex::escape(word).replace(' ', r"\s*"))
+        .collect::<Vec<_>>()
+        .join("|")
 }
 
 pub fn built_in(pattern: &str) -> Regex {

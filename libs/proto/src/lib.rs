@@ -19,7 +19,17 @@ macro_rules! packages {
     )*};
 }
 
-packages!(collector, common, coordinator, dq_api, gold_builder, graph_sync, ingest_gate, normalizer, silver_writer);
+packages!(
+    collector,
+    common,
+    coordinator,
+    dq_api,
+    gold_builder,
+    graph_sync,
+    ingest_gate,
+    normalizer,
+    silver_writer
+);
 
 macro_rules! words {
     ($($enum:ty),*) => {$(

@@ -52,7 +52,17 @@ pub struct AnnexMatch {
 impl AnnexEntry {
     /// From the cells of a row of `data/reference/eu_annexes.csv`, in its order.
     pub fn from_compact(cells: [&str; 9]) -> Self {
-        let [annex, number, substance, names, cas_numbers, product_types, limit, conditional, updated] = cells;
+        let [
+            annex,
+            number,
+            substance,
+            names,
+            cas_numbers,
+            product_types,
+            limit,
+            conditional,
+            updated,
+        ] = cells;
         Self {
             annex: annex.to_owned(),
             number: number.to_owned(),
@@ -61,8 +71,14 @@ impl AnnexEntry {
             cas_numbers: split(cas_numbers, ' '),
             product_types: product_types.to_owned(),
             limit: limit.to_owned(),
-            conditions: if conditional.is_empty() { String::new() } else { HAS_CONDITIONS.to_owned() },
-            source: format!("Regulation (EC) No 1223/2009, Annex {annex} (CosIng, last update: {updated})"),
+            conditions: if conditional.is_empty() {
+                String::new()
+            } else {
+                HAS_CONDITIONS.to_owned()
+            },
+            source: format!(
+                "Regulation (EC) No 1223/2009, Annex {annex} (CosIng, last update: {updated})"
+            ),
         }
     }
 
@@ -72,7 +88,9 @@ impl AnnexEntry {
         if self.annex == "IV" && self.product_types.trim().is_empty() && !is_figure {
             self.product_types = std::mem::take(&mut self.limit);
             let first_line = self.conditions.lines().next().unwrap_or_default();
-            if first_line.starts_with(|glyph: char| glyph.is_ascii_digit()) && first_line.contains('%') {
+            if first_line.starts_with(|glyph: char| glyph.is_ascii_digit())
+                && first_line.contains('%')
+            {
                 self.limit = first_line.to_owned();
                 self.conditions = self.conditions[self.limit.len()..].trim_start().to_owned();
             }
@@ -82,14 +100,28 @@ impl AnnexEntry {
 
     /// The substance's own name, without the salts and the other names that follow it.
     pub(crate) fn substance_name(&self) -> &str {
-        let ends = [" (", "; ", " and its ", ", its "].into_iter().filter_map(|mark| self.substance.find(mark));
-        let (name, rest) = self.substance.split_at(ends.min().unwrap_or(self.substance.len()));
+        let ends = [" (", "; ", " and its ", ", its "]
+            .into_iter()
+            .filter_map(|mark| self.substance.find(mark));
+        let (name, rest) = self
+            .substance
+            .split_at(ends.min().unwrap_or(self.substance.len()));
         // In `Distillates (petroleum), heavy` the name goes on after its brackets.
-        let after_brackets = rest.strip_prefix(" (").and_then(|rest| rest.split_once(')')).map(|(_, after)| after);
+        let after_brackets = rest
+            .strip_prefix(" (")
+            .and_then(|rest| rest.split_once(')'))
+            .map(|(_, after)| after);
         let is_whole = |after: &str| {
-            after.is_empty() || [" (", ";", " and its ", ", its "].iter().any(|mark| after.starts_with(mark))
+            after.is_empty()
+                || [" (", ";", " and its ", ", its "]
+                    .iter()
+                    .any(|mark| after.starts_with(mark))
         };
-        if after_brackets.is_none_or(is_whole) { name } else { &self.substance }
+        if after_brackets.is_none_or(is_whole) {
+            name
+        } else {
+            &self.substance
+        }
     }
 }
 
@@ -107,28 +139,45 @@ impl AnnexIndex {
         let mut by_cas_number: HashMap<String, Vec<usize>> = HashMap::default();
         let mut by_reference: HashMap<String, Vec<usize>> = HashMap::default();
         for (place, entry) in entries.iter().enumerate() {
-            for name in entry.names.iter().map(String::as_str).chain([entry.substance_name()]) {
+            for name in entry
+                .names
+                .iter()
+                .map(String::as_str)
+                .chain([entry.substance_name()])
+            {
                 by_name.entry(fold_variants(name)).or_default().push(place);
             }
             for number in &entry.cas_numbers {
                 by_cas_number.entry(number.clone()).or_default().push(place);
             }
-            by_reference.entry(format!("{}/{}", entry.annex, entry.number)).or_default().push(place);
+            by_reference
+                .entry(format!("{}/{}", entry.annex, entry.number))
+                .or_default()
+                .push(place);
         }
         by_name.remove("");
-        Self { entries, by_name, by_cas_number, by_reference }
+        Self {
+            entries,
+            by_name,
+            by_cas_number,
+            by_reference,
+        }
     }
 
     pub fn join(&self, identity: &Identity<'_>) -> (AnnexStatus, Vec<AnnexMatch>) {
         let mut found: Vec<(usize, JoinedBy)> = Vec::new();
-        let mut add =
-            |places: Option<&Vec<usize>>, by| found.extend(places.into_iter().flatten().map(|&place| (place, by)));
+        let mut add = |places: Option<&Vec<usize>>, by| {
+            found.extend(places.into_iter().flatten().map(|&place| (place, by)))
+        };
         let mut has_colour_index = false;
         for key in identity.keys() {
             match colour_index(&key) {
                 Some(number) => {
                     has_colour_index = true;
-                    add(self.by_name.get(&key).or_else(|| self.by_name.get(number)), JoinedBy::ColourIndex);
+                    add(
+                        self.by_name.get(&key).or_else(|| self.by_name.get(number)),
+                        JoinedBy::ColourIndex,
+                    );
                 }
                 None => add(self.by_name.get(&key), JoinedBy::Name),
             }
@@ -137,7 +186,9 @@ impl AnnexIndex {
         let is_left_open = restriction.starts_with("consider");
         for reference in restriction.split(' ').filter(|_| !is_left_open) {
             add(
-                self.by_reference.get(reference).or_else(|| self.renumbered(reference, identity)),
+                self.by_reference
+                    .get(reference)
+                    .or_else(|| self.renumbered(reference, identity)),
                 JoinedBy::CosingReference,
             );
         }
@@ -145,11 +196,20 @@ impl AnnexIndex {
             add(self.by_cas_number.get(*number), JoinedBy::CasNumber);
         }
 
-        let found = found.into_iter().sorted().dedup_by(|one, other| one.0 == other.0);
-        let matches: Vec<AnnexMatch> =
-            found.map(|(place, joined_by)| AnnexMatch { entry: self.entries[place].clone(), joined_by }).collect();
-        let shares_listed_number =
-            identity.shared_cas_numbers.iter().any(|number| self.by_cas_number.contains_key(*number));
+        let found = found
+            .into_iter()
+            .sorted()
+            .dedup_by(|one, other| one.0 == other.0);
+        let matches: Vec<AnnexMatch> = found
+            .map(|(place, joined_by)| AnnexMatch {
+                entry: self.entries[place].clone(),
+                joined_by,
+            })
+            .collect();
+        let shares_listed_number = identity
+            .shared_cas_numbers
+            .iter()
+            .any(|number| self.by_cas_number.contains_key(*number));
         let is_identified = has_colour_index || !identity.own_cas_numbers.is_empty();
         let is_ruled_out = match identity.cosing {
             Some(_) => restriction.is_empty(),
@@ -166,13 +226,24 @@ impl AnnexIndex {
     /// CosIng still refers to some entries that were merged into another. That one has its CAS number.
     fn renumbered(&self, reference: &str, identity: &Identity<'_>) -> Option<&Vec<usize>> {
         let (annex, _) = reference.split_once('/')?;
-        let mut by_number = identity.cosing?.cas_numbers.split(' ').filter_map(|number| self.by_cas_number.get(number));
-        by_number.find(|places| places.iter().all(|&place| self.entries[place].annex == annex))
+        let mut by_number = identity
+            .cosing?
+            .cas_numbers
+            .split(' ')
+            .filter_map(|number| self.by_cas_number.get(number));
+        by_number.find(|places| {
+            places
+                .iter()
+                .all(|&place| self.entries[place].annex == annex)
+        })
     }
 }
 
 /// `ci15850` of the folded `CI 15850:1`: an annex lists a dye with its salts and lakes.
 fn colour_index(key: &str) -> Option<&str> {
-    let is_number = key.strip_prefix("ci")?.bytes().all(|byte| byte.is_ascii_digit());
+    let is_number = key
+        .strip_prefix("ci")?
+        .bytes()
+        .all(|byte| byte.is_ascii_digit());
     key.get(.."ci00000".len()).filter(|_| is_number)
 }

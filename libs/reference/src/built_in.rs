@@ -26,15 +26,24 @@ pub struct Cosing {
 
 impl Cosing {
     pub(crate) fn new(names: Vec<CosingName>) -> Self {
-        let by_name = names.iter().enumerate().map(|(place, row)| (fold_name(&row.inci_name), place)).collect();
+        let by_name = names
+            .iter()
+            .enumerate()
+            .map(|(place, row)| (fold_name(&row.inci_name), place))
+            .collect();
         Self { names, by_name }
     }
 
     /// The row with this INCI name, which may also have a plant's common name in brackets.
     pub fn find(&self, name: &str) -> Option<&CosingName> {
-        let without_common_name =
-            || name.contains(" (").then(|| self.by_name.get(&fold_name(&without_brackets(name))))?;
-        self.by_name.get(&fold_name(name)).or_else(without_common_name).map(|&place| &self.names[place])
+        let without_common_name = || {
+            name.contains(" (")
+                .then(|| self.by_name.get(&fold_name(&without_brackets(name))))?
+        };
+        self.by_name
+            .get(&fold_name(name))
+            .or_else(without_common_name)
+            .map(|&place| &self.names[place])
     }
 }
 
@@ -55,8 +64,13 @@ pub fn cosing() -> &'static Cosing {
 /// The MFDS ingredient list as it is published, and our additions to it.
 pub(crate) fn mfds() -> &'static [Ingredient] {
     static MFDS: LazyLock<Vec<Ingredient>> = LazyLock::new(|| {
-        let ingredient = |row: &StringRecord| Ingredient::from_mfds(&row[0], &row[1], &row[3], split(&row[2], ' '));
-        [MFDS_FILE, ADDITIONS_FILE].into_iter().flat_map(|file| rows(file, ingredient)).collect()
+        let ingredient = |row: &StringRecord| {
+            Ingredient::from_mfds(&row[0], &row[1], &row[3], split(&row[2], ' '))
+        };
+        [MFDS_FILE, ADDITIONS_FILE]
+            .into_iter()
+            .flat_map(|file| rows(file, ingredient))
+            .collect()
     });
     &MFDS
 }
@@ -64,7 +78,10 @@ pub(crate) fn mfds() -> &'static [Ingredient] {
 /// The MFDS ingredient list, with CosIng's names and functions, and its CAS numbers where MFDS gives none.
 pub fn ingredients() -> Vec<Ingredient> {
     // A number that MFDS gives to another entry would no longer identify that one.
-    let taken: HashSet<&String> = mfds().iter().flat_map(|listed| &listed.cas_numbers).collect();
+    let taken: HashSet<&String> = mfds()
+        .iter()
+        .flat_map(|listed| &listed.cas_numbers)
+        .collect();
     let with_cosing = |listed: &Ingredient| {
         let mut ingredient = listed.clone();
         if let Some(row) = listed.latin_names().find_map(|name| cosing().find(name)) {
@@ -72,7 +89,9 @@ pub fn ingredients() -> Vec<Ingredient> {
             ingredient.functions = row.functions();
             if ingredient.cas_numbers.is_empty() {
                 ingredient.cas_numbers = split(&row.cas_numbers, ' ');
-                ingredient.cas_numbers.retain(|number| !taken.contains(number));
+                ingredient
+                    .cas_numbers
+                    .retain(|number| !taken.contains(number));
             }
         }
         ingredient
@@ -82,12 +101,16 @@ pub fn ingredients() -> Vec<Ingredient> {
 
 /// EU Annexes II to VI.
 pub fn annexes() -> Vec<AnnexEntry> {
-    rows(ANNEXES_FILE, |row| AnnexEntry::from_compact(std::array::from_fn(|column| &row[column])))
+    rows(ANNEXES_FILE, |row| {
+        AnnexEntry::from_compact(std::array::from_fn(|column| &row[column]))
+    })
 }
 
 /// Allergens, Korea's prohibited and restricted ingredients, and the families.
 pub fn lists() -> Vec<List> {
-    let parse = |(id, file): &(&str, &str)| List::parse(id, file).expect("the files in data/lists are valid");
+    let parse = |(id, file): &(&str, &str)| {
+        List::parse(id, file).expect("the files in data/lists are valid")
+    };
     LIST_FILES.iter().map(parse).collect()
 }
 
@@ -95,12 +118,17 @@ fn rows<T>(file: &str, read: impl Fn(&StringRecord) -> T) -> Vec<T> {
     let mut reader = csv::Reader::from_reader(file.as_bytes());
     let mut record = StringRecord::new();
     let mut rows = Vec::new();
-    while reader.read_record(&mut record).expect("the files in data/reference are valid") {
+    while reader
+        .read_record(&mut record)
+        .expect("the files in data/reference are valid")
+    {
         rows.push(read(&record));
     }
     rows
 }
 
 pub(crate) fn split(cell: &str, separator: char) -> Vec<String> {
-    cell.split_terminator(separator).map(str::to_owned).collect()
+    cell.split_terminator(separator)
+        .map(str::to_owned)
+        .collect()
 }

@@ -6,7 +6,8 @@ use std::thread;
 use foldhash::HashMap;
 use itertools::Itertools;
 use seongbun_label::{
-    Concern, CustomName, Dictionary, DictionaryError, Entry, EntryId, Label, Matcher, Reading, TooLong, TypoRule,
+    Concern, CustomName, Dictionary, DictionaryError, Entry, EntryId, Label, Matcher, Reading,
+    TooLong, TypoRule,
 };
 
 use crate::annexes::{AnnexEntry, AnnexIndex, AnnexMatch, AnnexStatus};
@@ -70,28 +71,58 @@ struct Watched {
 
 impl CompiledReference {
     pub fn new(sources: Sources) -> Result<Self, ReferenceError> {
-        let Sources { ingredients, cosing, annexes, lists, custom, typo_rules } = sources;
+        let Sources {
+            ingredients,
+            cosing,
+            annexes,
+            lists,
+            custom,
+            typo_rules,
+        } = sources;
         for list in &lists {
-            list.check().map_err(|error| ReferenceError::List(list.id.clone(), error))?;
+            list.check()
+                .map_err(|error| ReferenceError::List(list.id.clone(), error))?;
         }
         let (ingredients, annexes) = thread::scope(|scope| {
             scope.spawn(built_in::cosing);
             let annexes = with_built_in_annexes(annexes);
-            (ingredients.map_or_else(built_in::ingredients, with_mfds_names), annexes)
+            (
+                ingredients.map_or_else(built_in::ingredients, with_mfds_names),
+                annexes,
+            )
         });
         let newer_cosing = Cosing::new(cosing);
         let supplement = supplement::build(&ingredients, &newer_cosing, &annexes);
-        let dictionary = Dictionary { entries: ingredients.iter().map(entry).collect(), custom, typo_rules };
+        let dictionary = Dictionary {
+            entries: ingredients.iter().map(entry).collect(),
+            custom,
+            typo_rules,
+        };
         let (matcher, (by_cas_number, annexes, lists)) = thread::scope(|scope| {
             let indexes = scope.spawn(|| {
-                (by_cas_number(&ingredients), AnnexIndex::new(annexes), ListIndex::new(with_built_in_lists(lists)))
+                (
+                    by_cas_number(&ingredients),
+                    AnnexIndex::new(annexes),
+                    ListIndex::new(with_built_in_lists(lists)),
+                )
             });
             let matcher = Matcher::with_supplement(&dictionary, &supplement);
-            (matcher, indexes.join().expect("building an index does not panic"))
+            (
+                matcher,
+                indexes.join().expect("building an index does not panic"),
+            )
         });
         let matcher = matcher?;
         let watched = (0..matcher.entries()).map(|_| OnceLock::new()).collect();
-        Ok(Self { matcher, ingredients, newer_cosing, by_cas_number, annexes, lists, watched })
+        Ok(Self {
+            matcher,
+            ingredients,
+            newer_cosing,
+            by_cas_number,
+            annexes,
+            lists,
+            watched,
+        })
     }
 
     pub fn read(&self, label: Label<'_>) -> Result<Reading, TooLong> {
@@ -111,7 +142,10 @@ impl CompiledReference {
     pub fn look_up(&self, query: &str) -> Vec<EntryId> {
         let by_number = self.by_cas_number.get(query.trim()).into_iter().flatten();
         let by_number = by_number.filter_map(|&place| self.matcher.entry(place));
-        by_number.chain(self.matcher.look_up(query)).unique().collect()
+        by_number
+            .chain(self.matcher.look_up(query))
+            .unique()
+            .collect()
     }
 
     pub fn facts(&self, entry: EntryId) -> Facts {
@@ -119,7 +153,12 @@ impl CompiledReference {
         let identity = self.identity(entry, &ingredient);
         let (annex_status, annex_matches) = self.annexes.join(&identity);
         let lists = self.lists.join(&identity, |_| true);
-        Facts { ingredient, annex_status, annex_matches, lists }
+        Facts {
+            ingredient,
+            annex_status,
+            annex_matches,
+            lists,
+        }
     }
 
     /// The lists of allergens that have this entry.
@@ -145,7 +184,9 @@ impl CompiledReference {
     fn concern(&self, entry: EntryId) -> Concern {
         match self.watched(entry) {
             Watched { allergen_lists, .. } if !allergen_lists.is_empty() => Concern::Allergen,
-            Watched { is_uv_filter: true, .. } => Concern::UvFilter,
+            Watched {
+                is_uv_filter: true, ..
+            } => Concern::UvFilter,
             Watched { .. } => Concern::None,
         }
     }
@@ -155,8 +196,13 @@ impl CompiledReference {
             let ingredient = self.ingredient(entry);
             let identity = self.identity(entry, &ingredient);
             Box::new(Watched {
-                allergen_lists: self.lists.join(&identity, |kind| kind == ListKind::Allergens),
-                is_uv_filter: !self.lists.join(&identity, |kind| kind == ListKind::UvFilters).is_empty(),
+                allergen_lists: self
+                    .lists
+                    .join(&identity, |kind| kind == ListKind::Allergens),
+                is_uv_filter: !self
+                    .lists
+                    .join(&identity, |kind| kind == ListKind::UvFilters)
+                    .is_empty(),
             })
         })
     }
@@ -166,9 +212,19 @@ impl CompiledReference {
             return listed.clone();
         }
         let name = self.name(entry).to_owned();
-        let members = self.matcher.members(entry).iter().filter_map(|member| self.ingredients.get(member.index()));
-        let other_names = members.flat_map(Ingredient::latin_names).map(str::to_owned).collect();
-        match built_in::cosing().find(&name).or_else(|| self.newer_cosing.find(&name)) {
+        let members = self
+            .matcher
+            .members(entry)
+            .iter()
+            .filter_map(|member| self.ingredients.get(member.index()));
+        let other_names = members
+            .flat_map(Ingredient::latin_names)
+            .map(str::to_owned)
+            .collect();
+        match built_in::cosing()
+            .find(&name)
+            .or_else(|| self.newer_cosing.find(&name))
+        {
             Some(row) => Ingredient {
                 english_name: row.american_name.clone(),
                 inci_name: row.inci_name.clone(),
@@ -178,19 +234,32 @@ impl CompiledReference {
                 other_names,
                 ..Ingredient::default()
             },
-            None => Ingredient { name, other_names, ..Ingredient::default() },
+            None => Ingredient {
+                name,
+                other_names,
+                ..Ingredient::default()
+            },
         }
     }
 
     fn identity<'a>(&self, entry: EntryId, ingredient: &'a Ingredient) -> Identity<'a> {
-        let cosing: Option<&CosingName> = ingredient.latin_names().find_map(|name| built_in::cosing().find(name));
+        let cosing: Option<&CosingName> = ingredient
+            .latin_names()
+            .find_map(|name| built_in::cosing().find(name));
         let is_own = |number: &&str| {
             let places = self.by_cas_number.get(*number).into_iter().flatten();
             places.into_iter().all(|&place| place == entry.index())
         };
-        let (own_cas_numbers, shared_cas_numbers) = ingredient.cas_numbers.iter().map(String::as_str).partition(is_own);
+        let (own_cas_numbers, shared_cas_numbers) = ingredient
+            .cas_numbers
+            .iter()
+            .map(String::as_str)
+            .partition(is_own);
         Identity {
-            names: [ingredient.name.as_str()].into_iter().chain(ingredient.latin_names()).collect(),
+            names: [ingredient.name.as_str()]
+                .into_iter()
+                .chain(ingredient.latin_names())
+                .collect(),
             own_cas_numbers,
             shared_cas_numbers,
             functions: &ingredient.functions,
@@ -210,11 +279,18 @@ fn entry(ingredient: &Ingredient) -> Entry {
 
 /// A user's list, in which each entry also has the Latin names and CAS numbers that MFDS gives it.
 fn with_mfds_names(mut ingredients: Vec<Ingredient>) -> Vec<Ingredient> {
-    let mfds: HashMap<&str, &Ingredient> = built_in::mfds().iter().map(|row| (row.name.as_str(), row)).collect();
+    let mfds: HashMap<&str, &Ingredient> = built_in::mfds()
+        .iter()
+        .map(|row| (row.name.as_str(), row))
+        .collect();
     for ingredient in &mut ingredients {
-        let Some(row) = mfds.get(ingredient.name.as_str()) else { continue };
+        let Some(row) = mfds.get(ingredient.name.as_str()) else {
+            continue;
+        };
         let is_new = |name: &&str| !name.eq_ignore_ascii_case(&ingredient.english_name);
-        ingredient.other_names.extend(row.latin_names().filter(is_new).map(str::to_owned));
+        ingredient
+            .other_names
+            .extend(row.latin_names().filter(is_new).map(str::to_owned));
         if ingredient.cas_numbers.is_empty() {
             ingredient.cas_numbers.clone_from(&row.cas_numbers);
         }
@@ -223,7 +299,11 @@ fn with_mfds_names(mut ingredients: Vec<Ingredient>) -> Vec<Ingredient> {
 }
 
 fn with_built_in_annexes(own: Vec<AnnexEntry>) -> Vec<AnnexEntry> {
-    let replaced: Vec<String> = own.iter().map(|entry| entry.annex.clone()).unique().collect();
+    let replaced: Vec<String> = own
+        .iter()
+        .map(|entry| entry.annex.clone())
+        .unique()
+        .collect();
     let mut all = built_in::annexes();
     all.retain(|entry| !replaced.contains(&entry.annex));
     all.extend(own);

@@ -19,7 +19,11 @@ pub struct Identity<'a> {
 impl Identity<'_> {
     /// Its names as lists are indexed: folded, and also without a plant's common name.
     pub fn keys(&self) -> Vec<String> {
-        let plain = self.names.iter().filter(|name| has_common_name(name)).map(|name| without_brackets(name));
+        let plain = self
+            .names
+            .iter()
+            .filter(|name| has_common_name(name))
+            .map(|name| without_brackets(name));
         self.names
             .iter()
             .map(|name| fold_variants(name))

@@ -3,7 +3,8 @@
 use crate::cells::split_at_commas;
 
 /// MFDS names these two by a lesser name first, and CosIng lists both the American and the European one.
-const USUAL_NAMES: [(&str, &str, &str); 2] = [("정제수", "Water", "AQUA"), ("향료", "Fragrance", "PARFUM")];
+const USUAL_NAMES: [(&str, &str, &str); 2] =
+    [("정제수", "Water", "AQUA"), ("향료", "Fragrance", "PARFUM")];
 
 /// An entry of a Korean ingredient list. What it lacks is empty.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,8 +37,11 @@ pub struct CosingName {
 impl Ingredient {
     /// From the cells 표준명, 영문명 and 이명 of the MFDS list, in which a bare comma joins names.
     pub fn from_mfds(name: &str, english: &str, synonyms: &str, cas_numbers: Vec<String>) -> Self {
-        let mut other_names: Vec<String> =
-            split_at_commas(english).into_iter().flat_map(split_at_repeat).map(str::to_owned).collect();
+        let mut other_names: Vec<String> = split_at_commas(english)
+            .into_iter()
+            .flat_map(split_at_repeat)
+            .map(str::to_owned)
+            .collect();
         let usual = USUAL_NAMES.iter().find(|(korean, ..)| *korean == name);
         let english_name = match usual {
             Some((_, english, _)) => (*english).to_owned(),
@@ -47,9 +51,15 @@ impl Ingredient {
         Self {
             name: name.to_owned(),
             english_name,
-            inci_name: usual.map(|(.., inci)| (*inci).to_owned()).unwrap_or_default(),
+            inci_name: usual
+                .map(|(.., inci)| (*inci).to_owned())
+                .unwrap_or_default(),
             other_names,
-            former_names: synonyms.split('^').flat_map(split_at_commas).map(str::to_owned).collect(),
+            former_names: synonyms
+                .split('^')
+                .flat_map(split_at_commas)
+                .map(str::to_owned)
+                .collect(),
             cas_numbers,
             ..Self::default()
         }
@@ -57,14 +67,21 @@ impl Ingredient {
 
     /// Its names in Latin letters, the INCI name first.
     pub fn latin_names(&self) -> impl Iterator<Item = &str> {
-        let names = [&self.inci_name, &self.english_name].into_iter().chain(&self.other_names);
-        names.flat_map(|cell| cell.split(['|', '^'])).filter(|name| !name.is_empty())
+        let names = [&self.inci_name, &self.english_name]
+            .into_iter()
+            .chain(&self.other_names);
+        names
+            .flat_map(|cell| cell.split(['|', '^']))
+            .filter(|name| !name.is_empty())
     }
 }
 
 /// A few cells have lost the comma before a second name that starts as the first does.
 fn split_at_repeat(name: &str) -> impl Iterator<Item = &str> {
-    let genus = name.split(' ').next().filter(|genus| genus.len() > 3 && genus.len() < name.len());
+    let genus = name
+        .split(' ')
+        .next()
+        .filter(|genus| genus.len() > 3 && genus.len() < name.len());
     let is_glued = |at: &usize| name[..*at].ends_with(|glyph: char| glyph.is_ascii_lowercase());
     let repeat = genus.and_then(|genus| name.match_indices(genus).map(|(at, _)| at).find(is_glued));
     let (first, second) = name.split_at(repeat.unwrap_or(name.len()));
@@ -73,6 +90,9 @@ fn split_at_repeat(name: &str) -> impl Iterator<Item = &str> {
 
 impl CosingName {
     pub fn functions(&self) -> Vec<String> {
-        self.functions.split_terminator(';').map(str::to_owned).collect()
+        self.functions
+            .split_terminator(';')
+            .map(str::to_owned)
+            .collect()
     }
 }

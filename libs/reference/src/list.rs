@@ -77,7 +77,10 @@ pub enum ListError {
 impl List {
     /// Its patterns are not compiled yet: [`Self::check`] does that.
     pub fn parse(id: &str, toml: &str) -> Result<Self, ListError> {
-        Ok(Self { id: id.to_owned(), ..toml::from_str(toml)? })
+        Ok(Self {
+            id: id.to_owned(),
+            ..toml::from_str(toml)?
+        })
     }
 
     pub fn check(&self) -> Result<(), ListError> {
@@ -88,7 +91,10 @@ impl List {
             return Err(ListError::TooManyPatterns);
         }
         for (entry, number) in self.entries.iter().zip(1..) {
-            if !entry.is_rule() && entry.cas.is_empty() && entry.names.iter().all(|name| fold_name(name).is_empty()) {
+            if !entry.is_rule()
+                && entry.cas.is_empty()
+                && entry.names.iter().all(|name| fold_name(name).is_empty())
+            {
                 return Err(ListError::Blank(number));
             }
             for pattern in [&entry.matches, &entry.unless] {
@@ -100,7 +106,12 @@ impl List {
 }
 
 impl ListKind {
-    const ALL: [Self; 4] = [Self::Allergens, Self::Regulation, Self::Family, Self::UvFilters];
+    const ALL: [Self; 4] = [
+        Self::Allergens,
+        Self::Regulation,
+        Self::Family,
+        Self::UvFilters,
+    ];
 
     /// As files write it.
     pub fn as_str(self) -> &'static str {
@@ -114,7 +125,10 @@ impl ListKind {
 
     pub fn parse(text: &str) -> Result<Self, ListError> {
         let is_named = |kind: &Self| fold_name(kind.as_str()) == fold_name(text);
-        Self::ALL.into_iter().find(is_named).ok_or_else(|| ListError::Kind(text.to_owned()))
+        Self::ALL
+            .into_iter()
+            .find(is_named)
+            .ok_or_else(|| ListError::Kind(text.to_owned()))
     }
 }
 
@@ -127,6 +141,11 @@ impl ListEntry {
 /// None for an empty pattern. Line breaks and the spaces around them only lay a long pattern out.
 pub(crate) fn compile(pattern: &str) -> Result<Option<Regex>, regex::Error> {
     let pattern: String = pattern.lines().map(str::trim).collect();
-    let build = || RegexBuilder::new(&pattern).case_insensitive(true).size_limit(MAX_PATTERN_BYTES).build();
+    let build = || {
+        RegexBuilder::new(&pattern)
+            .case_insensitive(true)
+            .size_limit(MAX_PATTERN_BYTES)
+            .build()
+    };
     (!pattern.is_empty()).then(build).transpose()
 }

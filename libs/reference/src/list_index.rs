@@ -52,27 +52,57 @@ impl ListIndex {
                     by_name.entry(fold_variants(name)).or_default().push(place);
                 }
                 // The number of an impure or unusual grade is that of the ordinary ingredient too.
-                for number in entry.cas.iter().filter(|_| !entry.conditional || !entry.limit.is_empty()) {
+                for number in entry
+                    .cas
+                    .iter()
+                    .filter(|_| !entry.conditional || !entry.limit.is_empty())
+                {
                     by_cas_number.entry(number.clone()).or_default().push(place);
                 }
-                rules.extend(entry.is_rule().then(|| Rule { place, patterns: OnceLock::new() }));
+                rules.extend(entry.is_rule().then(|| Rule {
+                    place,
+                    patterns: OnceLock::new(),
+                }));
             }
         }
         by_name.remove("");
-        Self { lists: lists.into_iter().map(Arc::new).collect(), by_name, by_cas_number, rules }
+        Self {
+            lists: lists.into_iter().map(Arc::new).collect(),
+            by_name,
+            by_cas_number,
+            rules,
+        }
     }
 
     /// The entries that have this ingredient, among the lists of the wanted kinds. A family gives its first.
-    pub fn join(&self, identity: &Identity<'_>, is_wanted: impl Fn(ListKind) -> bool) -> Vec<Membership> {
+    pub fn join(
+        &self,
+        identity: &Identity<'_>,
+        is_wanted: impl Fn(ListKind) -> bool,
+    ) -> Vec<Membership> {
         let is_wanted = |(list, _): &Place| is_wanted(self.lists[*list].kind);
         let keys = identity.keys();
         let by_name = keys.iter().filter_map(|key| self.by_name.get(key));
-        let by_number = identity.own_cas_numbers.iter().filter_map(|number| self.by_cas_number.get(*number));
-        let listed = by_name.chain(by_number).flatten().copied().filter(is_wanted);
+        let by_number = identity
+            .own_cas_numbers
+            .iter()
+            .filter_map(|number| self.by_cas_number.get(*number));
+        let listed = by_name
+            .chain(by_number)
+            .flatten()
+            .copied()
+            .filter(is_wanted);
         let rules = self.rules.iter().filter(|rule| is_wanted(&rule.place));
-        let by_rule = rules.filter(|rule| self.fits(rule, identity)).map(|rule| rule.place);
-        let all =
-            listed.chain(by_rule).sorted().map(|(list, place)| Membership { list: self.lists[list].clone(), place });
+        let by_rule = rules
+            .filter(|rule| self.fits(rule, identity))
+            .map(|rule| rule.place);
+        let all = listed
+            .chain(by_rule)
+            .sorted()
+            .map(|(list, place)| Membership {
+                list: self.lists[list].clone(),
+                place,
+            });
         all.dedup_by(says_the_same).collect()
     }
 
@@ -88,7 +118,12 @@ impl ListIndex {
 
     fn fits(&self, rule: &Rule, identity: &Identity<'_>) -> bool {
         let function = &self.entry(rule).function;
-        if !function.is_empty() && !identity.functions.iter().any(|own| own.eq_ignore_ascii_case(function)) {
+        if !function.is_empty()
+            && !identity
+                .functions
+                .iter()
+                .any(|own| own.eq_ignore_ascii_case(function))
+        {
             return false;
         }
         let is_matched = |pattern: &Regex| identity.names.iter().any(|name| pattern.is_match(name));
@@ -103,11 +138,14 @@ impl ListIndex {
     fn patterns<'a>(&self, rule: &'a Rule) -> &'a [Option<Regex>; 2] {
         let entry = self.entry(rule);
         let compile = |pattern: &String| compile(pattern).expect("a checked pattern");
-        rule.patterns.get_or_init(|| [&entry.matches, &entry.unless].map(compile))
+        rule.patterns
+            .get_or_init(|| [&entry.matches, &entry.unless].map(compile))
     }
 }
 
 fn says_the_same(one: &Membership, other: &Membership) -> bool {
-    let is_same_entry = || one.entry().entry == other.entry().entry && one.entry().limit == other.entry().limit;
-    Arc::ptr_eq(&one.list, &other.list) && (one.list.kind != ListKind::Regulation || is_same_entry())
+    let is_same_entry =
+        || one.entry().entry == other.entry().entry && one.entry().limit == other.entry().limit;
+    Arc::ptr_eq(&one.list, &other.list)
+        && (one.list.kind != ListKind::Regulation || is_same_entry())
 }

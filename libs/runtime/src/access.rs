@@ -55,7 +55,10 @@ struct Token {
 
 impl std::fmt::Debug for Tokens {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_list().entries(self.0.iter().map(|token| &token.team)).finish()
+        formatter
+            .debug_list()
+            .entries(self.0.iter().map(|token| &token.team))
+            .finish()
     }
 }
 
@@ -66,11 +69,21 @@ impl FromStr for Tokens {
         let parse = |(index, entry): (usize, &str)| {
             Token::parse(entry).map(Arc::new).ok_or_else(|| {
                 let form = "team:read|write:secret[:requests per second]";
-                format!("entry {} is not {form}, with a secret of {SHORTEST_SECRET} characters or more", index + 1)
+                format!(
+                    "entry {} is not {form}, with a secret of {SHORTEST_SECRET} characters or more",
+                    index + 1
+                )
             })
         };
-        let entries = text.split([',', '\n']).map(str::trim).filter(|entry| !entry.is_empty());
-        entries.enumerate().map(parse).collect::<Result<_, _>>().map(Self)
+        let entries = text
+            .split([',', '\n'])
+            .map(str::trim)
+            .filter(|entry| !entry.is_empty());
+        entries
+            .enumerate()
+            .map(parse)
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 }
 
@@ -88,16 +101,23 @@ impl Tokens {
             return Ok(needed);
         }
         let bearer = authorization.and_then(|value| value.split_once(' '));
-        let secret = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, secret)| secret);
+        let secret = bearer
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .map(|(_, secret)| secret);
         let hash = secret.map(|secret| blake3::hash(secret.trim().as_bytes()));
         let Some(token) = self.0.iter().find(|token| Some(token.secret) == hash) else {
-            return Err(Kind::Unauthenticated.error("send a valid token as `authorization: Bearer TOKEN`"));
+            return Err(
+                Kind::Unauthenticated.error("send a valid token as `authorization: Bearer TOKEN`")
+            );
         };
         if token.role < needed {
             return Err(Kind::Denied.error(format!("the token of {} may only read", token.team)));
         }
         if !token.spend() {
-            return Err(Kind::Overloaded.error(format!("{} is over {} requests a second", token.team, token.rate)));
+            return Err(Kind::Overloaded.error(format!(
+                "{} is over {} requests a second",
+                token.team, token.rate
+            )));
         }
         Ok(token.role)
     }
@@ -106,13 +126,17 @@ impl Tokens {
 impl Token {
     fn parse(entry: &str) -> Option<Self> {
         let mut fields = entry.split(':');
-        let (team, role, secret) = (fields.next()?, fields.next()?, fields.next()?);
+        let team = fields.next()?;
+        let role = fields.next()?;
+        let secret = fields.next()?;
         let (role, default_rate) = match role {
             "read" => (Role::Read, DEFAULT_READ_RATE),
             "write" => (Role::Write, f64::MAX),
             _ => return None,
         };
-        let rate = fields.next().map_or(Some(default_rate), |rate| rate.parse().ok())?;
+        let rate = fields
+            .next()
+            .map_or(Some(default_rate), |rate| rate.parse().ok())?;
         (secret.len() >= SHORTEST_SECRET && rate >= 1.0 && fields.next().is_none()).then(|| Self {
             team: team.to_owned(),
             role,
@@ -124,8 +148,13 @@ impl Token {
 
     /// A token bucket that holds one second's worth.
     fn spend(&self) -> bool {
-        let mut allowance = self.allowance.lock().unwrap_or_else(PoisonError::into_inner);
-        let left = self.rate.min(allowance.0 + allowance.1.elapsed().as_secs_f64() * self.rate);
+        let mut allowance = self
+            .allowance
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let left = self
+            .rate
+            .min(allowance.0 + allowance.1.elapsed().as_secs_f64() * self.rate);
         let allowed = left >= 1.0;
         *allowance = (if allowed { left - 1.0 } else { left }, Instant::now());
         allowed

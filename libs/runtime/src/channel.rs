@@ -42,23 +42,41 @@ impl Channel {
     pub fn to_peer(peer: &'static str, settings: &Settings) -> Result<Self> {
         let network = &settings.network;
         let Some(urls) = network.peers.get(peer) else {
-            return Err(Error::field(peer, format!("set SEONGBUN_{} to that service's URL", peer.to_uppercase())));
+            return Err(Error::field(
+                peer,
+                format!("set SEONGBUN_{} to that service's URL", peer.to_uppercase()),
+            ));
         };
-        let endpoints = urls.split(',').map(|url| endpoint(url.trim(), settings).or_kind(Kind::Invalid, peer));
+        let endpoints = urls
+            .split(',')
+            .map(|url| endpoint(url.trim(), settings).or_kind(Kind::Invalid, peer));
         let endpoints = endpoints.collect::<Result<Vec<_>>>()?;
         let channel = match endpoints.as_slice() {
             [only] => only.connect_lazy(),
             _ => tonic::transport::Channel::balance_list(endpoints.into_iter()),
         };
-        let bearer = network.token.as_ref().map(|token| HeaderValue::try_from(format!("Bearer {}", token.expose())));
+        let bearer = network
+            .token
+            .as_ref()
+            .map(|token| HeaderValue::try_from(format!("Bearer {}", token.expose())));
         let mut authorization = bearer.transpose().or_kind(Kind::Invalid, "token")?;
-        authorization.iter_mut().for_each(|value| value.set_sensitive(true));
-        Ok(Self(Route::Remote { peer, channel, authorization }))
+        authorization
+            .iter_mut()
+            .for_each(|value| value.set_sensitive(true));
+        Ok(Self(Route::Remote {
+            peer,
+            channel,
+            authorization,
+        }))
     }
 }
 
 fn endpoint(url: &str, settings: &Settings) -> Result<Endpoint> {
-    let url = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
+    let url = if url.contains("://") {
+        url.to_owned()
+    } else {
+        format!("http://{url}")
+    };
     // Stages can be silent for long, so only keepalives tell a slow peer from a dead one.
     let endpoint = Endpoint::from_shared(url.clone())?
         .connect_timeout(Duration::from_secs(5))
@@ -68,7 +86,10 @@ fn endpoint(url: &str, settings: &Settings) -> Result<Endpoint> {
         return Ok(endpoint);
     }
     let Some(authority) = &settings.network.tls_ca else {
-        return Err(Error::field("tls_ca", "an https address needs the certificate that signed it"));
+        return Err(Error::field(
+            "tls_ca",
+            "an https address needs the certificate that signed it",
+        ));
     };
     let authority = Certificate::from_pem(std::fs::read(authority).context(authority.display())?);
     Ok(endpoint.tls_config(ClientTlsConfig::new().ca_certificate(authority))?)
@@ -88,16 +109,27 @@ impl Service<Request<Body>> for Channel {
         match self.0.clone() {
             Route::Local(slot) => Box::pin(async move {
                 let router = slot.get().and_then(std::sync::Weak::upgrade);
-                let router = router.ok_or_else(|| Status::unavailable("the services are not running"))?;
+                let router =
+                    router.ok_or_else(|| Status::unavailable("the services are not running"))?;
                 // As over a network, the call is a task of its own, which ends if its caller goes away.
-                let call = AbortOnDropHandle::new(tokio::spawn(Router::clone(&router).oneshot(request)));
+                let call =
+                    AbortOnDropHandle::new(tokio::spawn(Router::clone(&router).oneshot(request)));
                 let Ok(response) = call.await.map_err(Error::from)?;
                 Ok(response.map(Body::new))
             }),
-            Route::Remote { peer, channel, authorization } => Box::pin(async move {
-                request.headers_mut().extend(authorization.map(|value| (AUTHORIZATION, value)));
+            Route::Remote {
+                peer,
+                channel,
+                authorization,
+            } => Box::pin(async move {
+                request
+                    .headers_mut()
+                    .extend(authorization.map(|value| (AUTHORIZATION, value)));
                 let doing = format!("cannot reach the {}", peer.replace('_', "-"));
-                Ok(channel.oneshot(request).await.or_kind(Kind::Unavailable, doing)?)
+                Ok(channel
+                    .oneshot(request)
+                    .await
+                    .or_kind(Kind::Unavailable, doing)?)
             }),
         }
     }
@@ -107,7 +139,12 @@ impl Service<Request<Body>> for Channel {
 pub async fn retried<T, F: Future<Output = Result<T>>>(call: impl Fn() -> F) -> Result<T> {
     for attempt in 1..8 {
         match call().await {
-            Err(error) if matches!(error.kind, Kind::Unavailable | Kind::Overloaded | Kind::Cancelled) => {
+            Err(error)
+                if matches!(
+                    error.kind,
+                    Kind::Unavailable | Kind::Overloaded | Kind::Cancelled
+                ) =>
+            {
                 tracing::warn!(%error, attempt, "trying again");
                 tokio::time::sleep(Duration::from_millis(10 << attempt)).await;
             }

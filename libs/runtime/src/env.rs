@@ -35,7 +35,8 @@ impl Clock {
     }
 
     pub fn advance(&self, by: TimeDelta) {
-        self.ahead_ms.fetch_add(by.num_milliseconds(), Ordering::Relaxed);
+        self.ahead_ms
+            .fetch_add(by.num_milliseconds(), Ordering::Relaxed);
     }
 }
 
@@ -75,7 +76,12 @@ impl Env {
     }
 
     /// Makes a durable write. After an error, it may or may not have landed.
-    pub async fn write<T>(&self, target: Target, what: &str, write: impl Future<Output = Result<T>>) -> Result<T> {
+    pub async fn write<T>(
+        &self,
+        target: Target,
+        what: &str,
+        write: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
         let Some(interceptor) = &self.interceptor else {
             return write.await;
         };
@@ -98,7 +104,9 @@ impl Env {
         &self,
         work: impl Future<Output = Result<T>> + Send + 'static,
     ) -> crate::Rpc<T> {
-        Ok(tonic::Response::new(self.spawn(work).await.map_err(crate::Error::from)??))
+        Ok(tonic::Response::new(
+            self.spawn(work).await.map_err(crate::Error::from)??,
+        ))
     }
 
     /// Stops background work, and waits for the work that must finish.
@@ -112,11 +120,16 @@ impl Env {
 /// The async runtime of a binary.
 pub fn runtime() -> Result<Runtime> {
     // Idle blocking threads take turns, and each holds freed memory. Kept for 10 s, they nearly double a batch's peak.
-    Ok(Builder::new_multi_thread().enable_all().thread_keep_alive(Duration::from_millis(8)).build()?)
+    Ok(Builder::new_multi_thread()
+        .enable_all()
+        .thread_keep_alive(Duration::from_millis(8))
+        .build()?)
 }
 
 /// Runs CPU work, or a library that blocks, off the async threads.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
     let span = Span::current();
     tokio::task::spawn_blocking(move || span.in_scope(work)).await?
 }

@@ -41,26 +41,65 @@ pub enum Kind {
 }
 
 const CODES: [(Kind, Code, StatusCode); 11] = [
-    (Kind::Internal, Code::Internal, StatusCode::INTERNAL_SERVER_ERROR),
-    (Kind::Invalid, Code::InvalidArgument, StatusCode::UNPROCESSABLE_ENTITY),
-    (Kind::TooLarge, Code::OutOfRange, StatusCode::PAYLOAD_TOO_LARGE),
+    (
+        Kind::Internal,
+        Code::Internal,
+        StatusCode::INTERNAL_SERVER_ERROR,
+    ),
+    (
+        Kind::Invalid,
+        Code::InvalidArgument,
+        StatusCode::UNPROCESSABLE_ENTITY,
+    ),
+    (
+        Kind::TooLarge,
+        Code::OutOfRange,
+        StatusCode::PAYLOAD_TOO_LARGE,
+    ),
     (Kind::NotFound, Code::NotFound, StatusCode::NOT_FOUND),
-    (Kind::Refused, Code::FailedPrecondition, StatusCode::CONFLICT),
+    (
+        Kind::Refused,
+        Code::FailedPrecondition,
+        StatusCode::CONFLICT,
+    ),
     (Kind::Busy, Code::Aborted, StatusCode::CONFLICT),
-    (Kind::Unavailable, Code::Unavailable, StatusCode::SERVICE_UNAVAILABLE),
-    (Kind::Overloaded, Code::ResourceExhausted, StatusCode::TOO_MANY_REQUESTS),
-    (Kind::Unauthenticated, Code::Unauthenticated, StatusCode::UNAUTHORIZED),
+    (
+        Kind::Unavailable,
+        Code::Unavailable,
+        StatusCode::SERVICE_UNAVAILABLE,
+    ),
+    (
+        Kind::Overloaded,
+        Code::ResourceExhausted,
+        StatusCode::TOO_MANY_REQUESTS,
+    ),
+    (
+        Kind::Unauthenticated,
+        Code::Unauthenticated,
+        StatusCode::UNAUTHORIZED,
+    ),
     (Kind::Denied, Code::PermissionDenied, StatusCode::FORBIDDEN),
-    (Kind::Cancelled, Code::Cancelled, StatusCode::SERVICE_UNAVAILABLE),
+    (
+        Kind::Cancelled,
+        Code::Cancelled,
+        StatusCode::SERVICE_UNAVAILABLE,
+    ),
 ];
 
 impl Kind {
     pub fn error(self, message: impl Display) -> Error {
-        Error { kind: self, message: message.to_string(), field: None }
+        Error {
+            kind: self,
+            message: message.to_string(),
+            field: None,
+        }
     }
 
     fn codes(self) -> (Code, StatusCode) {
-        let (_, grpc, http) = CODES.into_iter().find(|(kind, ..)| *kind == self).unwrap_or(CODES[0]);
+        let (_, grpc, http) = CODES
+            .into_iter()
+            .find(|(kind, ..)| *kind == self)
+            .unwrap_or(CODES[0]);
         (grpc, http)
     }
 }
@@ -76,7 +115,11 @@ pub struct Error {
 impl Error {
     /// A bad field of a request. gRPC callers find its name in the `BadRequest` details.
     pub fn field(field: &'static str, problem: impl Display) -> Self {
-        Self { kind: Kind::Invalid, message: format!("{field}: {problem}"), field: Some(field) }
+        Self {
+            kind: Kind::Invalid,
+            message: format!("{field}: {problem}"),
+            field: Some(field),
+        }
     }
 }
 
@@ -89,7 +132,9 @@ impl Display for Error {
 impl<E: std::error::Error + 'static> From<E> for Error {
     fn from(error: E) -> Self {
         if let Some(status) = (&error as &dyn Any).downcast_ref::<Status>() {
-            let known = CODES.into_iter().find(|(_, code, _)| *code == status.code());
+            let known = CODES
+                .into_iter()
+                .find(|(_, code, _)| *code == status.code());
             let kind = known.map_or(Kind::Unavailable, |(kind, ..)| kind);
             return kind.error(if status.message().is_empty() {
                 status.code().description()
@@ -98,7 +143,9 @@ impl<E: std::error::Error + 'static> From<E> for Error {
             });
         }
         let mut message = error.to_string();
-        for cause in std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string) {
+        for cause in
+            std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string)
+        {
             // DuckDB gives every error the same empty cause.
             if !message.contains(&cause) && !cause.ends_with("Unknown error code") {
                 message = format!("{message}: {cause}");
@@ -123,7 +170,11 @@ impl From<Error> for Status {
 
 impl IntoResponse for Error {
     fn into_response(self) -> axum::response::Response {
-        (self.kind.codes().1, axum::Json(serde_json::json!({ "detail": self.message }))).into_response()
+        (
+            self.kind.codes().1,
+            axum::Json(serde_json::json!({ "detail": self.message })),
+        )
+            .into_response()
     }
 }
 
@@ -137,7 +188,10 @@ pub trait Context<T> {
 
 impl<T, E: Into<Error>> Context<T> for Result<T, E> {
     fn context(self, doing: impl Display) -> Result<T> {
-        self.map_err(Into::into).map_err(|error| Error { message: format!("{doing}: {error}"), ..error })
+        self.map_err(Into::into).map_err(|error| Error {
+            message: format!("{doing}: {error}"),
+            ..error
+        })
     }
 
     fn or_kind(self, kind: Kind, doing: impl Display) -> Result<T> {

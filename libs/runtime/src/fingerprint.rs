@@ -32,7 +32,12 @@ mod tests {
     #[test]
     fn a_moved_boundary_a_name_or_a_version_gives_another_hash() {
         let hash = |version, fields: &[(&str, &str)]| {
-            fields.iter().fold(Fingerprint::new("test", version), |hash, (name, value)| hash.with(name, value)).finish()
+            fields
+                .iter()
+                .fold(Fingerprint::new("test", version), |hash, (name, value)| {
+                    hash.with(name, value)
+                })
+                .finish()
         };
         let first = hash(1, &[("a", "xy"), ("b", "z")]);
         assert_eq!(first, hash(1, &[("a", "xy"), ("b", "z")]));

@@ -20,12 +20,21 @@ impl BatchDate {
             .filter_map(|format| NaiveDate::parse_from_str(text.trim(), format).ok())
             .find(|date| (1970..=9999).contains(&date.year()))
             .map(Self)
-            .ok_or_else(|| Error::field(field, format!("{text:?} is not a date: write it as YYYY-MM-DD")))
+            .ok_or_else(|| {
+                Error::field(
+                    field,
+                    format!("{text:?} is not a date: write it as YYYY-MM-DD"),
+                )
+            })
     }
 
     /// The UTC day of an instant in microseconds.
     pub fn of_micros(micros: i64) -> Self {
-        Self(DateTime::from_timestamp_micros(micros).unwrap_or_default().date_naive())
+        Self(
+            DateTime::from_timestamp_micros(micros)
+                .unwrap_or_default()
+                .date_naive(),
+        )
     }
 
     /// Midnight UTC, in microseconds.
@@ -47,8 +56,11 @@ impl Display for BatchDate {
 
 /// When a zone's clocks first show a local time, or pass it where daylight saving skips it.
 pub fn first_instant(local: NaiveDateTime, zone: chrono_tz::Tz) -> DateTime<Utc> {
-    let existing =
-        (0..=96).find_map(|step| (local + TimeDelta::minutes(15 * step)).and_local_timezone(zone).earliest());
+    let existing = (0..=96).find_map(|step| {
+        (local + TimeDelta::minutes(15 * step))
+            .and_local_timezone(zone)
+            .earliest()
+    });
     existing.map_or(local.and_utc(), |time| time.to_utc())
 }
 
@@ -66,8 +78,13 @@ impl RunId {
             15 => Stamp::parse(text)?.0.date(),
             _ => return None,
         };
-        let plain = text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_');
-        plain.then(|| Self { text: text.to_owned(), date: BatchDate(date) })
+        let plain = text
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || byte == b'_');
+        plain.then(|| Self {
+            text: text.to_owned(),
+            date: BatchDate(date),
+        })
     }
 
     pub fn as_str(&self) -> &str {
@@ -93,7 +110,9 @@ impl Stamp {
     const FORMAT: &str = "%Y%m%d_%H%M%S";
 
     pub fn parse(text: &str) -> Option<Self> {
-        NaiveDateTime::parse_from_str(text, Self::FORMAT).ok().map(Self)
+        NaiveDateTime::parse_from_str(text, Self::FORMAT)
+            .ok()
+            .map(Self)
     }
 
     pub fn time(self) -> DateTime<Utc> {
@@ -129,7 +148,12 @@ impl Epoch {
     }
 
     pub fn required(value: u64) -> Result<Self> {
-        Self::new(value).ok_or_else(|| Error::field("epoch", "this request writes, so it needs the lease's epoch"))
+        Self::new(value).ok_or_else(|| {
+            Error::field(
+                "epoch",
+                "this request writes, so it needs the lease's epoch",
+            )
+        })
     }
 
     pub fn get(self) -> u64 {
@@ -146,7 +170,10 @@ impl ReferenceVersion {
 
     pub fn parse(text: &str) -> Result<Self> {
         if text.len() != Self::DIGITS || !text.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-            return Err(Error::field("reference_version", format!("expected {} hex digits", Self::DIGITS)));
+            return Err(Error::field(
+                "reference_version",
+                format!("expected {} hex digits", Self::DIGITS),
+            ));
         }
         Ok(Self(text.to_owned()))
     }

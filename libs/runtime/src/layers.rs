@@ -23,13 +23,23 @@ const WRITE_DEADLINE: Duration = Duration::from_secs(12 * 3600);
 
 /// For every call, from this process too: tracing, metrics, a deadline and panics as errors.
 pub fn observed(router: Router, env: &Env) -> Router {
-    router.layer(from_fn(deadline)).layer(from_fn_with_state(env.clone(), observe))
+    router
+        .layer(from_fn(deadline))
+        .layer(from_fn_with_state(env.clone(), observe))
 }
 
 /// For calls from the network: tokens, their rates, and the limit on concurrency.
 pub fn guarded(router: Router, env: &Env) -> Router {
-    let limit = env.settings.network.max_concurrent_requests.min(Semaphore::MAX_PERMITS);
-    let guard = Guard { env: env.clone(), readers: Semaphore::new(limit), writers: Semaphore::new(limit) };
+    let limit = env
+        .settings
+        .network
+        .max_concurrent_requests
+        .min(Semaphore::MAX_PERMITS);
+    let guard = Guard {
+        env: env.clone(),
+        readers: Semaphore::new(limit),
+        writers: Semaphore::new(limit),
+    };
     router.layer(from_fn_with_state(Arc::new(guard), admit))
 }
 
@@ -41,20 +51,34 @@ struct Guard {
 }
 
 async fn admit(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
-    let authorization = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok());
-    let role = guard.env.settings.network.tokens.admit(authorization, Role::needed_for(request.uri().path()));
+    let authorization = request
+        .headers()
+        .get(AUTHORIZATION)
+        .and_then(|value| value.to_str().ok());
+    let role = guard
+        .env
+        .settings
+        .network
+        .tokens
+        .admit(authorization, Role::needed_for(request.uri().path()));
     let slot = role.and_then(|role| {
         let slots = match role {
             Role::Anyone => return Ok(None),
             Role::Read => &guard.readers,
             Role::Write => &guard.writers,
         };
-        slots.try_acquire().map(Some).map_err(|_| Kind::Overloaded.error("too many requests at once: try again"))
+        slots
+            .try_acquire()
+            .map(Some)
+            .map_err(|_| Kind::Overloaded.error("too many requests at once: try again"))
     });
     match slot {
         Ok(_slot) => next.run(request).await,
         Err(error) => {
-            guard.env.metrics.request("refused", &format!("{:?}", error.kind), Duration::ZERO);
+            guard
+                .env
+                .metrics
+                .request("refused", &format!("{:?}", error.kind), Duration::ZERO);
             reply(is_grpc(&request), error)
         }
     }
@@ -62,35 +86,63 @@ async fn admit(State(guard): State<Arc<Guard>>, request: Request, next: Next) ->
 
 async fn deadline(request: Request, next: Next) -> Response {
     let grpc = is_grpc(&request);
-    let limit = if Role::needed_for(request.uri().path()) == Role::Write { WRITE_DEADLINE } else { READ_DEADLINE };
+    let limit = if Role::needed_for(request.uri().path()) == Role::Write {
+        WRITE_DEADLINE
+    } else {
+        READ_DEADLINE
+    };
     match tokio::time::timeout(limit, AssertUnwindSafe(next.run(request)).catch_unwind()).await {
         Ok(Ok(response)) => response,
-        Ok(Err(_)) => reply(grpc, Kind::Internal.error("the request hit a bug: see the service's log")),
-        Err(_) => reply(grpc, Kind::Unavailable.error(format!("no answer within {} s", limit.as_secs()))),
+        Ok(Err(_)) => reply(
+            grpc,
+            Kind::Internal.error("the request hit a bug: see the service's log"),
+        ),
+        Err(_) => reply(
+            grpc,
+            Kind::Unavailable.error(format!("no answer within {} s", limit.as_secs())),
+        ),
     }
 }
 
 async fn observe(State(env): State<Env>, request: Request, next: Next) -> Response {
-    let (grpc, path, started) = (is_grpc(&request), request.uri().path().to_owned(), Instant::now());
-    let route = request.extensions().get::<axum::extract::MatchedPath>().map(|route| route.as_str().to_owned());
+    let grpc = is_grpc(&request);
+    let path = request.uri().path().to_owned();
+    let started = Instant::now();
+    let route = request
+        .extensions()
+        .get::<axum::extract::MatchedPath>()
+        .map(|route| route.as_str().to_owned());
     let span = telemetry::server_span(&path, request.headers());
     let response = next.run(request).instrument(span).await;
     // A status in the headers is an error: success comes in the trailers.
-    let code = response.headers().get("grpc-status").map_or(Code::Ok, |code| Code::from_bytes(code.as_bytes()));
+    let code = response
+        .headers()
+        .get("grpc-status")
+        .map_or(Code::Ok, |code| Code::from_bytes(code.as_bytes()));
     // Callers choose paths, so only those that exist may become labels.
     let (method, status) = match (grpc, code) {
         (true, Code::Unimplemented) => ("unknown".to_owned(), format!("{code:?}")),
         (true, _) => (path, format!("{code:?}")),
-        (false, _) => (route.unwrap_or_else(|| "unknown".into()), response.status().as_u16().to_string()),
+        (false, _) => (
+            route.unwrap_or_else(|| "unknown".into()),
+            response.status().as_u16().to_string(),
+        ),
     };
     env.metrics.request(&method, &status, started.elapsed());
     response
 }
 
 fn is_grpc(request: &Request) -> bool {
-    request.headers().get(CONTENT_TYPE).is_some_and(|value| value.as_bytes().starts_with(b"application/grpc"))
+    request
+        .headers()
+        .get(CONTENT_TYPE)
+        .is_some_and(|value| value.as_bytes().starts_with(b"application/grpc"))
 }
 
 fn reply(grpc: bool, error: Error) -> Response {
-    if grpc { Status::from(error).into_http() } else { error.into_response() }
+    if grpc {
+        Status::from(error).into_http()
+    } else {
+        error.into_response()
+    }
 }

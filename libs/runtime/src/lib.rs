@@ -47,24 +47,42 @@ pub fn count(value: impl TryInto<u32>) -> u32 {
 
 /// A share, to the four decimals that metrics have. 0 of 0 is 0.
 pub fn rate(part: f64, whole: f64) -> f64 {
-    if whole == 0.0 { 0.0 } else { (part / whole * 1e4).round() / 1e4 }
+    if whole == 0.0 {
+        0.0
+    } else {
+        (part / whole * 1e4).round() / 1e4
+    }
 }
 
 /// `1,234`.
 pub fn thousands(value: impl Into<f64>) -> String {
     let digits = format!("{:.0}", value.into());
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    let groups: Vec<_> = digits
+        .as_bytes()
+        .rchunks(3)
+        .rev()
+        .map(String::from_utf8_lossy)
+        .collect();
     groups.join(",")
 }
 
 /// A metric's value for a person: `41.9%` for a rate, and else `1,234`.
 pub fn metric_text(name: &str, value: f64) -> String {
-    if name.ends_with("_rate") { format!("{:.1}%", value * 100.0) } else { thousands(value) }
+    if name.ends_with("_rate") {
+        format!("{:.1}%", value * 100.0)
+    } else {
+        thousands(value)
+    }
 }
 
 /// The first few items of a list that may be long, for a message.
 pub fn some_of<T: AsRef<str>>(items: &[T], limit: usize) -> String {
-    let shown = items.iter().take(limit).map(AsRef::as_ref).collect::<Vec<_>>().join("; ");
+    let shown = items
+        .iter()
+        .take(limit)
+        .map(AsRef::as_ref)
+        .collect::<Vec<_>>()
+        .join("; ");
     match items.len().saturating_sub(limit) {
         0 => shown,
         more => format!("{shown}; and {more} more"),

@@ -47,11 +47,17 @@ impl Server {
         let mut grpc = RoutesBuilder::default();
         grpc.add_service(health_service);
         let metrics = async |State(env): State<Env>| {
-            let format = [("content-type", "application/openmetrics-text; version=1.0.0; charset=utf-8")];
+            let format = [(
+                "content-type",
+                "application/openmetrics-text; version=1.0.0; charset=utf-8",
+            )];
             env.metrics.render().map(|text| (format, text))
         };
-        let http = Router::new().route("/metrics", get(metrics)).with_state(env.clone());
-        let (names, slot) = (vec!["grpc.health.v1.Health"], Arc::default());
+        let http = Router::new()
+            .route("/metrics", get(metrics))
+            .with_state(env.clone());
+        let names = vec!["grpc.health.v1.Health"];
+        let slot = Arc::default();
         Self {
             env: env.clone(),
             grpc,
@@ -106,22 +112,35 @@ impl Server {
         if let Some(router) = &self.started {
             return Router::clone(router);
         }
-        let router = layers::observed(std::mem::take(&mut self.grpc).routes().into_axum_router(), &self.env);
-        let _ = self.slot.set(Arc::downgrade(self.started.insert(Arc::new(router.clone()))));
+        let router = layers::observed(
+            std::mem::take(&mut self.grpc).routes().into_axum_router(),
+            &self.env,
+        );
+        let _ = self.slot.set(Arc::downgrade(
+            self.started.insert(Arc::new(router.clone())),
+        ));
         router
     }
 
     /// Serves on the configured addresses until SIGTERM, SIGINT or [`Env::stop`].
     pub async fn serve(mut self) -> Result<()> {
-        let (env, network) = (self.env.clone(), self.env.settings.network.clone());
-        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let env = self.env.clone();
+        let network = self.env.settings.network.clone();
+        let mut terminate = signal(SignalKind::terminate())?;
+        let mut interrupt = signal(SignalKind::interrupt())?;
         for name in &self.names {
-            self.health.set_service_status(name, ServingStatus::Serving).await;
+            self.health
+                .set_service_status(name, ServingStatus::Serving)
+                .await;
         }
         let grpc = self.with_reflection()?;
         let mut listeners = vec![("grpc", self.bind(network.grpc).await?, grpc)];
         if let Some(address) = network.http.or(self.default_http) {
-            listeners.push(("http", self.bind(address).await?, layers::observed(self.http.clone(), &env)));
+            listeners.push((
+                "http",
+                self.bind(address).await?,
+                layers::observed(self.http.clone(), &env),
+            ));
         }
         if let Some((routes, address)) = self.side.take() {
             match self.bind(address).await {
@@ -133,7 +152,9 @@ impl Server {
             tokio::spawn(env.shutdown.clone().run_until_cancelled_owned(work));
         }
         let servers = futures::future::try_join_all(
-            listeners.into_iter().map(|(protocol, listener, router)| listen(&env, protocol, listener, router)),
+            listeners
+                .into_iter()
+                .map(|(protocol, listener, router)| listen(&env, protocol, listener, router)),
         );
         let stopping = async {
             tokio::select! {
@@ -142,7 +163,9 @@ impl Server {
                 () = env.shutdown.cancelled() => {}
             }
             tracing::info!("stopping");
-            self.health.set_service_status("", ServingStatus::NotServing).await;
+            self.health
+                .set_service_status("", ServingStatus::NotServing)
+                .await;
             env.shutdown.cancel();
             tokio::time::sleep(GRACE).await;
         };
@@ -159,10 +182,16 @@ impl Server {
             let builder = tonic_reflection::server::Builder::configure()
                 .register_encoded_file_descriptor_set(seongbun_proto::DESCRIPTORS)
                 .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET);
-            self.names.iter().fold(builder, |builder, name| builder.with_service_name(*name))
+            self.names
+                .iter()
+                .fold(builder, |builder, name| builder.with_service_name(*name))
         };
-        let (stable, alpha) = (builder().build_v1()?, builder().build_v1alpha()?);
-        Ok(Routes::from(self.start()).add_service(stable).add_service(alpha).into_axum_router())
+        let stable = builder().build_v1()?;
+        let alpha = builder().build_v1alpha()?;
+        Ok(Routes::from(self.start())
+            .add_service(stable)
+            .add_service(alpha)
+            .into_axum_router())
     }
 
     async fn bind(&self, address: SocketAddr) -> Result<TcpListener> {
@@ -173,7 +202,9 @@ impl Server {
                  or SEONGBUN_ALLOW_ANONYMOUS=true if everyone who can reach it may write"
             )));
         }
-        TcpListener::bind(address).await.or_kind(Kind::Unavailable, format!("cannot listen on {address}"))
+        TcpListener::bind(address)
+            .await
+            .or_kind(Kind::Unavailable, format!("cannot listen on {address}"))
     }
 }
 
@@ -183,18 +214,26 @@ async fn listen(env: &Env, protocol: &str, listener: TcpListener, router: Router
         .max_concurrent_streams(1024)
         .http2_keepalive_interval(Some(Duration::from_secs(30)));
     if let Some((certificate, key)) = &env.settings.network.tls {
-        let read = |path: &std::path::Path| std::fs::read(path).or_kind(Kind::Invalid, path.display());
+        let read =
+            |path: &std::path::Path| std::fs::read(path).or_kind(Kind::Invalid, path.display());
         let identity = Identity::from_pem(read(certificate)?, read(key)?);
-        server = server.tls_config(ServerTlsConfig::new().identity(identity)).or_kind(Kind::Invalid, "tls_cert")?;
+        server = server
+            .tls_config(ServerTlsConfig::new().identity(identity))
+            .or_kind(Kind::Invalid, "tls_cert")?;
     }
     tracing::info!(protocol, address = %listener.local_addr()?, "listening");
     let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
     let server = server.add_routes(Routes::from(layers::guarded(router, env)));
-    Ok(server.serve_with_incoming_shutdown(incoming, env.shutdown.cancelled()).await?)
+    Ok(server
+        .serve_with_incoming_shutdown(incoming, env.shutdown.cancelled())
+        .await?)
 }
 
 /// The whole `main` of a service's binary. `register` adds its services to the server.
-pub fn main(name: &'static str, register: impl FnOnce(&Env, &mut Server) -> Result<()>) -> ExitCode {
+pub fn main(
+    name: &'static str,
+    register: impl FnOnce(&Env, &mut Server) -> Result<()>,
+) -> ExitCode {
     let run = async {
         let settings = Settings::load(flags(name))?;
         let telemetry = Telemetry::start(name, &settings, tracing::Level::INFO)?;
@@ -216,8 +255,14 @@ pub fn main(name: &'static str, register: impl FnOnce(&Env, &mut Server) -> Resu
 
 fn flags(name: &'static str) -> std::collections::BTreeMap<String, String> {
     const FLAGS: [(&str, &str); 4] = [
-        ("home", "The folder of the embedded catalog and of scratch files"),
-        ("bucket", "The root of Bronze keys and exports: a folder or an s3:// URL"),
+        (
+            "home",
+            "The folder of the embedded catalog and of scratch files",
+        ),
+        (
+            "bucket",
+            "The root of Bronze keys and exports: a folder or an s3:// URL",
+        ),
         ("grpc", "The address to serve gRPC on"),
         ("http", "The address to serve HTTP on, with /metrics"),
     ];
@@ -226,5 +271,10 @@ fn flags(name: &'static str) -> std::collections::BTreeMap<String, String> {
         .about("One service of seongbun. Other settings come from SEONGBUN_* and seongbun.toml.")
         .args(FLAGS.map(|(flag, help)| clap::Arg::new(flag).long(flag).help(help)))
         .get_matches();
-    FLAGS.iter().filter_map(|(flag, _)| Some(((*flag).to_owned(), matches.get_one::<String>(flag)?.clone()))).collect()
+    FLAGS
+        .iter()
+        .filter_map(|(flag, _)| {
+            Some(((*flag).to_owned(), matches.get_one::<String>(flag)?.clone()))
+        })
+        .collect()
 }

@@ -27,17 +27,30 @@ impl Telemetry {
         let resource = Resource::builder().with_service_name(service).build();
         let mut provider = SdkTracerProvider::builder().with_resource(resource);
         if let Some(endpoint) = &settings.otlp_endpoint {
-            let exporter = opentelemetry_otlp::SpanExporter::builder().with_tonic().with_endpoint(endpoint).build();
-            provider = provider.with_batch_exporter(exporter.or_kind(Kind::Invalid, "otlp_endpoint")?);
+            let exporter = opentelemetry_otlp::SpanExporter::builder()
+                .with_tonic()
+                .with_endpoint(endpoint)
+                .build();
+            provider =
+                provider.with_batch_exporter(exporter.or_kind(Kind::Invalid, "otlp_endpoint")?);
         }
         let provider = provider.build();
         // Libraries log URLs and retries. Whatever matters in those comes back as an error.
         let ours = |level| Targets::new().with_target("seongbun", level);
         let traces = tracing_opentelemetry::layer().with_tracer(provider.tracer("seongbun"));
-        let logs = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+        let logs = tracing_subscriber::fmt::layer()
+            .with_writer(std::io::stderr)
+            .with_target(false);
         let logs = match settings.json_logs {
-            true => logs.json().flatten_event(true).with_span_list(false).boxed(),
-            false => logs.with_ansi(std::io::stderr().is_terminal()).compact().boxed(),
+            true => logs
+                .json()
+                .flatten_event(true)
+                .with_span_list(false)
+                .boxed(),
+            false => logs
+                .with_ansi(std::io::stderr().is_terminal())
+                .compact()
+                .boxed(),
         };
         tracing_subscriber::registry()
             .with(traces.with_filter(ours(Level::INFO)))
@@ -56,7 +69,9 @@ impl Telemetry {
 
 /// The span of a request, under its caller's. Health checks and lone reads start no trace.
 pub(crate) fn server_span(path: &str, headers: &HeaderMap) -> Span {
-    let parent = headers.get(TRACE_HEADER).and_then(|value| value.to_str().ok());
+    let parent = headers
+        .get(TRACE_HEADER)
+        .and_then(|value| value.to_str().ok());
     if parent.is_none() && crate::access::Role::needed_for(path) != crate::access::Role::Write {
         return Span::none();
     }
@@ -76,7 +91,10 @@ pub(crate) fn server_span(path: &str, headers: &HeaderMap) -> Span {
 pub(crate) fn inject(headers: &mut HeaderMap) {
     let mut carrier = HashMap::new();
     TraceContextPropagator::new().inject_context(&Span::current().context(), &mut carrier);
-    if let Some(value) = carrier.get(TRACE_HEADER).and_then(|value| value.parse().ok()) {
+    if let Some(value) = carrier
+        .get(TRACE_HEADER)
+        .and_then(|value| value.parse().ok())
+    {
         headers.insert(TRACE_HEADER, value);
     }
 }

@@ -10,7 +10,8 @@ pub const END: &str = "\0";
 pub fn read(text: &str, is_header: &impl Fn(&Row) -> bool) -> Result<Vec<Row>, Error> {
     let text = format!("{}\n{END}", text.replace("\r\n", "\n").replace('\r', "\n"));
     let separator = separator(&text, is_header);
-    let (mut all, mut cells) = (Vec::new(), 0);
+    let mut all = Vec::new();
+    let mut cells = 0;
     for row in rows(&text, separator) {
         let row = row?;
         cells += row.cells.len();
@@ -28,23 +29,40 @@ pub fn read(text: &str, is_header: &impl Fn(&Row) -> bool) -> Result<Vec<Row>, E
 /// A header of one column shows under every separator. Then the one that splits no row fits best.
 pub fn separator(text: &str, is_header: &impl Fn(&Row) -> bool) -> u8 {
     let fit = |separator: &u8| {
-        let top: Vec<_> = rows(text, *separator).map_while(Result::ok).take(HEADER_SEARCH).collect();
-        let columns = top.iter().find(|row| is_header(row)).map(|header| header.cells.len());
-        (columns, top.iter().all(|row| Some(row.cells.len()) <= columns))
+        let top: Vec<_> = rows(text, *separator)
+            .map_while(Result::ok)
+            .take(HEADER_SEARCH)
+            .collect();
+        let columns = top
+            .iter()
+            .find(|row| is_header(row))
+            .map(|header| header.cells.len());
+        (
+            columns,
+            top.iter().all(|row| Some(row.cells.len()) <= columns),
+        )
     };
     SEPARATORS.into_iter().rev().max_by_key(fit).unwrap_or(b',')
 }
 
 fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row, csv::Error>> {
-    let reader =
-        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let reader = csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
     let row = |record: csv::StringRecord| {
         // A record's position is before the empty lines that it follows.
         let line = record.position().map_or(0, |position| {
-            let skipped = text.bytes().skip(position.byte() as usize).take_while(|byte| *byte == b'\n');
+            let skipped = text
+                .bytes()
+                .skip(position.byte() as usize)
+                .take_while(|byte| *byte == b'\n');
             position.line() + skipped.count() as u64
         });
         Row::new(line, record.iter().map(str::to_owned))
     };
-    reader.into_records().filter_map(move |record| record.map(row).transpose())
+    reader
+        .into_records()
+        .filter_map(move |record| record.map(row).transpose())
 }

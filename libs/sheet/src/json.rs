@@ -6,7 +6,9 @@ use crate::{Error, MAX_CELLS, MAX_COLUMNS, Row};
 
 /// Reads an array of objects, an object that holds one such array, or an object per line.
 pub fn read(text: &str) -> Result<Vec<Row>, Error> {
-    let mut items: Vec<Value> = serde_json::Deserializer::from_str(text).into_iter().collect::<Result<_, _>>()?;
+    let mut items: Vec<Value> = serde_json::Deserializer::from_str(text)
+        .into_iter()
+        .collect::<Result<_, _>>()?;
     if let [only] = items.as_mut_slice()
         && let Some(array) = records(only)
     {
@@ -14,21 +16,35 @@ pub fn read(text: &str) -> Result<Vec<Row>, Error> {
     }
     let mut header = Map::new();
     for (item, number) in items.iter().zip(1..) {
-        header.extend(item.as_object().ok_or(Error::NotAnObject(number))?.keys().map(|key| (key.clone(), Value::Null)));
+        header.extend(
+            item.as_object()
+                .ok_or(Error::NotAnObject(number))?
+                .keys()
+                .map(|key| (key.clone(), Value::Null)),
+        );
     }
     if header.len() > MAX_COLUMNS || header.len() * items.len() > MAX_CELLS {
         return Err(Error::TooLarge);
     }
-    let rows = items.iter().zip(1..).map(|(item, number)| Row::new(number, header.keys().map(|key| cell(&item[key]))));
-    Ok([Row::new(0, header.keys().cloned())].into_iter().chain(rows).flatten().collect())
+    let rows = items
+        .iter()
+        .zip(1..)
+        .map(|(item, number)| Row::new(number, header.keys().map(|key| cell(&item[key]))));
+    Ok([Row::new(0, header.keys().cloned())]
+        .into_iter()
+        .chain(rows)
+        .flatten()
+        .collect())
 }
 
 fn records(value: &mut Value) -> Option<&mut Vec<Value>> {
     match value {
         Value::Array(items) => Some(items),
         Value::Object(fields) => {
-            let mut arrays =
-                fields.values_mut().filter_map(Value::as_array_mut).filter(|items| items.iter().any(Value::is_object));
+            let mut arrays = fields
+                .values_mut()
+                .filter_map(Value::as_array_mut)
+                .filter(|items| items.iter().any(Value::is_object));
             arrays.next().filter(|_| arrays.next().is_none())
         }
         _ => None,

@@ -34,11 +34,22 @@ fn text(path: &Path, encoding: &'static Encoding) -> Result<impl Read + Send + u
 
 impl Records {
     /// An empty `encoding` is UTF-8, and a byte order mark wins.
-    pub fn open(path: &Path, encoding: &str, is_header: impl Fn(&Row) -> bool) -> Result<Self, Error> {
-        let (encoding, mut top) = (named_encoding(encoding)?, Vec::new());
-        text(path, encoding)?.take(MAX_ROW_BYTES).read_to_end(&mut top)?;
+    pub fn open(
+        path: &Path,
+        encoding: &str,
+        is_header: impl Fn(&Row) -> bool,
+    ) -> Result<Self, Error> {
+        let encoding = named_encoding(encoding)?;
+        let mut top = Vec::new();
+        text(path, encoding)?
+            .take(MAX_ROW_BYTES)
+            .read_to_end(&mut top)?;
         let separator = separator(&String::from_utf8_lossy(&top), &is_header);
-        let source: Box<dyn Read + Send> = Box::new(text(path, encoding)?.chain(&b"\n"[..]).chain(END.as_bytes()));
+        let source: Box<dyn Read + Send> = Box::new(
+            text(path, encoding)?
+                .chain(&b"\n"[..])
+                .chain(END.as_bytes()),
+        );
         let reader = csv::ReaderBuilder::new()
             .delimiter(separator)
             .has_headers(false)
@@ -54,12 +65,18 @@ impl Records {
         };
         let mut first = None;
         for _ in 0..HEADER_SEARCH {
-            let Some(row) = records.next_row()?.and_then(|record| Row::new(0, record.iter().map(str::to_owned))) else {
+            let Some(row) = records
+                .next_row()?
+                .and_then(|record| Row::new(0, record.iter().map(str::to_owned)))
+            else {
                 break;
             };
             first.get_or_insert_with(|| row.cells.join(", ").chars().take(200).collect());
             if is_header(&row) {
-                return Ok(Self { header: row, ..records });
+                return Ok(Self {
+                    header: row,
+                    ..records
+                });
             }
         }
         Err(Error::NoHeader(first.unwrap_or_default()))
@@ -77,15 +94,21 @@ impl Records {
             if !read? || all == END {
                 return Ok(None);
             }
-            if all.strip_suffix(END).is_some_and(|rest| rest.ends_with('\n')) {
+            if all
+                .strip_suffix(END)
+                .is_some_and(|rest| rest.ends_with('\n'))
+            {
                 return Err(Error::OpenQuote(self.line()?));
             }
             if all.contains(char::REPLACEMENT_CHARACTER) {
                 return Err(Error::Encoding(self.encoding.name()));
             }
             // A file that was pasted below another brings its byte order mark along.
-            let is_header = |(cell, header): (&str, &String)| cell.trim_start_matches('\u{feff}').trim() == header;
-            let repeats = !self.header.cells.is_empty() && self.record.iter().zip(&self.header.cells).all(is_header);
+            let is_header = |(cell, header): (&str, &String)| {
+                cell.trim_start_matches('\u{feff}').trim() == header
+            };
+            let repeats = !self.header.cells.is_empty()
+                && self.record.iter().zip(&self.header.cells).all(is_header);
             if !repeats && !all.trim().is_empty() {
                 return Ok(Some(&self.record));
             }
@@ -104,8 +127,12 @@ impl Records {
 
     /// It reads the file again, so it is for errors.
     pub fn line_at(&self, start: u64) -> Result<u64, Error> {
-        let (mut line, mut last) = (1, 0);
-        for (byte, place) in BufReader::new(text(&self.path, self.encoding)?).bytes().zip(0..) {
+        let mut line = 1;
+        let mut last = 0;
+        for (byte, place) in BufReader::new(text(&self.path, self.encoding)?)
+            .bytes()
+            .zip(0..)
+        {
             let byte = byte?;
             if place >= start && !matches!(byte, b'\r' | b'\n') {
                 break;

@@ -13,17 +13,23 @@ const MAX_TEXT_BYTES: usize = 1 << 30;
 pub fn read(content: &[u8]) -> Result<Vec<Vec<Row>>, Error> {
     let mut workbook = Xlsx::new(Cursor::new(content))?;
     let mut sheets = workbook.sheets_metadata().to_vec();
-    sheets.retain(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible);
-    let (mut all, mut cells, mut bytes) = (Vec::new(), 0, 0);
+    sheets.retain(|sheet| {
+        sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible
+    });
+    let mut all = Vec::new();
+    let mut cells = 0;
+    let mut bytes = 0;
     for sheet in sheets {
         let mut rows: BTreeMap<u32, Vec<String>> = BTreeMap::new();
         let mut reader = workbook.worksheet_cells_reader(&sheet.name)?;
         while let Some(cell) = reader.next_cell()? {
-            let (text, (line, column)) = (text(cell.get_value().clone().into()), cell.get_position());
+            let text = text(cell.get_value().clone().into());
+            let (line, column) = cell.get_position();
             if text.is_empty() {
                 continue;
             }
-            let (row, column) = (rows.entry(line).or_default(), column as usize);
+            let row = rows.entry(line).or_default();
+            let column = column as usize;
             cells += (column + 1).saturating_sub(row.len());
             bytes += text.len();
             if column >= MAX_COLUMNS || cells > MAX_CELLS || bytes > MAX_TEXT_BYTES {
@@ -33,7 +39,9 @@ pub fn read(content: &[u8]) -> Result<Vec<Vec<Row>>, Error> {
             row[column] = text;
         }
         all.push(
-            rows.into_iter().filter_map(|(line, cells)| Row::new(u64::from(line) + 1, cells.into_iter())).collect(),
+            rows.into_iter()
+                .filter_map(|(line, cells)| Row::new(u64::from(line) + 1, cells.into_iter()))
+                .collect(),
         );
     }
     Ok(all)

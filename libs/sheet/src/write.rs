@@ -16,10 +16,13 @@ pub fn to_csv(rows: &[Vec<String>]) -> Result<Vec<u8>, Error> {
 pub fn csv_lines<'a>(
     rows: impl Iterator<Item = impl IntoIterator<Item = impl Into<Cow<'a, str>>>>,
 ) -> Result<Vec<u8>, Error> {
-    let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
+    let mut writer = csv::WriterBuilder::new()
+        .flexible(true)
+        .from_writer(Vec::new());
     for row in rows {
         writer.write_record(row.into_iter().map(Into::into).map(|cell| {
-            let formula = cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && !cell.parse().is_ok_and(f64::is_finite);
+            let formula = cell.starts_with(['=', '+', '-', '@', '\t', '\r'])
+                && !cell.parse().is_ok_and(f64::is_finite);
             match cell {
                 _ if formula => Cow::Owned(format!("'{cell}").into_bytes()),
                 Cow::Owned(text) => Cow::Owned(text.into_bytes()),
@@ -27,7 +30,9 @@ pub fn csv_lines<'a>(
             }
         }))?;
     }
-    writer.into_inner().map_err(|error| Error::Csv(error.into_error().into()))
+    writer
+        .into_inner()
+        .map_err(|error| Error::Csv(error.into_error().into()))
 }
 
 pub fn to_xlsx(rows: &[Vec<String>]) -> Result<Vec<u8>, Error> {
@@ -36,7 +41,11 @@ pub fn to_xlsx(rows: &[Vec<String>]) -> Result<Vec<u8>, Error> {
     for (row, line) in rows.iter().zip(0..) {
         for (cell, column) in row.iter().zip(0..) {
             let cut = cell.chars().count() > MAX_CELL_CHARS;
-            let text = if cut { cell.chars().take(MAX_CELL_CHARS - 1).chain(['…']).collect() } else { cell.clone() };
+            let text = if cut {
+                cell.chars().take(MAX_CELL_CHARS - 1).chain(['…']).collect()
+            } else {
+                cell.clone()
+            };
             sheet.write_string(line, column, text)?;
         }
     }

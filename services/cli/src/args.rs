@@ -12,13 +12,28 @@ use seongbun_runtime::BatchDate;
 #[command(name = "seongbun", version, after_help = AFTER_HELP)]
 pub struct Arguments {
     /// The folder of the embedded catalog and its tables [default: .seongbun]
-    #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "DIR",
+        help_heading = "Global options"
+    )]
     pub home: Option<String>,
     /// The root of Bronze keys and exports: a folder or an s3:// URL [default: HOME/bucket]
-    #[arg(long, global = true, value_name = "DIR|URL", help_heading = "Global options")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "DIR|URL",
+        help_heading = "Global options"
+    )]
     bucket: Option<String>,
     /// Call the services at this address, in place of hosting them
-    #[arg(long, global = true, value_name = "URL", help_heading = "Global options")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "URL",
+        help_heading = "Global options"
+    )]
     coordinator: Option<String>,
     /// Print results as JSON
     #[arg(long, global = true, help_heading = "Global options")]
@@ -340,12 +355,19 @@ impl Arguments {
     /// The settings that the command line gives.
     pub fn flags(&self) -> BTreeMap<String, String> {
         let json = self.json.then(|| "true".to_owned());
-        let mut flags =
-            vec![("home", &self.home), ("bucket", &self.bucket), ("coordinator", &self.coordinator), ("json", &json)];
+        let mut flags = vec![
+            ("home", &self.home),
+            ("bucket", &self.bucket),
+            ("coordinator", &self.coordinator),
+            ("json", &json),
+        ];
         if let Command::Serve { grpc, http } = &self.command {
             flags.extend([("grpc", grpc), ("http", http)]);
         }
-        flags.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value.clone()?))).collect()
+        flags
+            .into_iter()
+            .filter_map(|(name, value)| Some((name.to_owned(), value.clone()?)))
+            .collect()
     }
 }
 
@@ -368,7 +390,9 @@ pub fn today() -> String {
 }
 
 pub fn date(text: &str) -> Result<String, String> {
-    BatchDate::parse("date", text).map(|date| date.to_string()).map_err(|_| "write it as YYYY-MM-DD".into())
+    BatchDate::parse("date", text)
+        .map(|date| date.to_string())
+        .map_err(|_| "write it as YYYY-MM-DD".into())
 }
 
 pub fn mapping(text: &str) -> Result<(String, String), String> {

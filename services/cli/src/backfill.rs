@@ -21,24 +21,44 @@ pub async fn run(app: &App, options: Backfill) -> Result<()> {
         },
         None => from_environment(app)?,
     };
-    let response = app.host.coordinator()?.backfill(request).await?.into_inner();
-    response.refusals.iter().for_each(|refusal| output::warn(format_args!("to apply would be refused: {refusal}")));
+    let response = app
+        .host
+        .coordinator()?
+        .backfill(request)
+        .await?
+        .into_inner();
+    response
+        .refusals
+        .iter()
+        .for_each(|refusal| output::warn(format_args!("to apply would be refused: {refusal}")));
     let result = match response.result.as_str() {
         "" => json!(response),
         result => json!({ "result": result, "metrics": response.metrics }),
     };
-    output::print(if std::io::stdout().is_terminal() { format!("{result:#}\n") } else { format!("{result}\n") })
+    output::print(if std::io::stdout().is_terminal() {
+        format!("{result:#}\n")
+    } else {
+        format!("{result}\n")
+    })
 }
 
 fn from_environment(app: &App) -> Result<BackfillRequest> {
-    let missing = || Kind::Invalid.error("name the crawl: `seongbun backfill 20260727`, or BACKFILL_SOURCE_RUN_ID");
+    let missing = || {
+        Kind::Invalid
+            .error("name the crawl: `seongbun backfill 20260727`, or BACKFILL_SOURCE_RUN_ID")
+    };
     let source_run_id = variable("BACKFILL_SOURCE_RUN_ID").ok_or_else(missing)?;
     require_durable(app)?;
-    let apply = match variable("BACKFILL_MODE").map(|mode| mode.to_lowercase()).as_deref() {
+    let apply = match variable("BACKFILL_MODE")
+        .map(|mode| mode.to_lowercase())
+        .as_deref()
+    {
         None | Some("dry-run" | "dry_run") => false,
         Some("apply") => true,
         Some(other) => {
-            return Err(Kind::Invalid.error(format!("BACKFILL_MODE: expected dry-run or apply, not {other:?}")));
+            return Err(Kind::Invalid.error(format!(
+                "BACKFILL_MODE: expected dry-run or apply, not {other:?}"
+            )));
         }
     };
     Ok(BackfillRequest {

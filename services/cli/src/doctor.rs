@@ -22,7 +22,8 @@ struct Finding {
 }
 
 pub async fn check(app: &App) -> Result<Exit> {
-    let (lake, mut findings) = (&app.host.lake, Vec::new());
+    let lake = &app.host.lake;
+    let mut findings = Vec::new();
     let mut add = |check, result: Result<String>, fix| {
         findings.push(Finding {
             check,
@@ -33,7 +34,11 @@ pub async fn check(app: &App) -> Result<Exit> {
     };
     add("settings", Ok("all are valid".into()), "");
     if !app.host.is_remote() {
-        add("bucket", bronze(lake).await, "check SEONGBUN_BUCKET and, for S3, the AWS_* keys, region and endpoint");
+        add(
+            "bucket",
+            bronze(lake).await,
+            "check SEONGBUN_BUCKET and, for S3, the AWS_* keys, region and endpoint",
+        );
         add(
             "warehouse",
             warehouse(lake).await,
@@ -65,26 +70,41 @@ pub async fn check(app: &App) -> Result<Exit> {
         page.toned_table(
             &[],
             findings.iter().map(|found| match found.ok {
-                true => (Tone::Plain, ["ok".into(), found.check.into(), found.detail.clone()]),
+                true => (
+                    Tone::Plain,
+                    ["ok".into(), found.check.into(), found.detail.clone()],
+                ),
                 false => (
                     Tone::Alarm,
-                    ["FAILED".into(), found.check.into(), format!("{}\nFix: {}", found.detail, found.fix)],
+                    [
+                        "FAILED".into(),
+                        found.check.into(),
+                        format!("{}\nFix: {}", found.detail, found.fix),
+                    ],
                 ),
             }),
         );
     })?;
-    Ok(if findings.iter().all(|found| found.ok) { Exit::Done } else { Exit::Failed })
+    Ok(if findings.iter().all(|found| found.ok) {
+        Exit::Done
+    } else {
+        Exit::Failed
+    })
 }
 
 async fn bronze(lake: &Lake) -> Result<String> {
     let settings = &lake.env().settings;
-    let (bucket, folder) = (&settings.bucket, std::path::Path::new(&settings.bucket));
+    let bucket = &settings.bucket;
+    let folder = std::path::Path::new(&settings.bucket);
     if folder.is_absolute() && !folder.starts_with(&settings.home) && !folder.is_dir() {
         return Err(Kind::NotFound.error(format!("{bucket} is not a folder")));
     }
     Ok(format!(
         "{bucket} has the manifests of {} crawls",
-        lake.store().list(&format!("{bucket}/oliveyoung/_manifests")).await?.len()
+        lake.store()
+            .list(&format!("{bucket}/oliveyoung/_manifests"))
+            .await?
+            .len()
     ))
 }
 
@@ -93,22 +113,44 @@ async fn warehouse(lake: &Lake) -> Result<String> {
     lake.store().put(&location, "probe").await?;
     lake.store().get(&location).await?;
     lake.store().delete(&location).await?;
-    Ok(format!("{} can be written, read and deleted from", lake.env().settings.warehouse))
+    Ok(format!(
+        "{} can be written, read and deleted from",
+        lake.env().settings.warehouse
+    ))
 }
 
 /// Planning a scan finds a table that has delete files, or whose manifests are gone.
 async fn catalog(lake: &Lake) -> Result<String> {
-    let found: Vec<_> = lake.load_each(&tables::ALL).await?.into_iter().flatten().collect();
+    let found: Vec<_> = lake
+        .load_each(&tables::ALL)
+        .await?
+        .into_iter()
+        .flatten()
+        .collect();
     for table in &found {
         table.scan().data_files().await?;
     }
-    Ok(format!("{} tables can be read. Others are created on first use", found.len()))
+    Ok(format!(
+        "{} tables can be read. Others are created on first use",
+        found.len()
+    ))
 }
 
 async fn reference(app: &App) -> Result<String> {
-    let response = app.host.normalizer()?.look_up(LookUpRequest { query: "정제수".into() }).await?.into_inner();
+    let response = app
+        .host
+        .normalizer()?
+        .look_up(LookUpRequest {
+            query: "정제수".into(),
+        })
+        .await?
+        .into_inner();
     let reference = response.reference.unwrap_or_default();
-    let list = if reference.built_in_list { "the built-in" } else { "an imported" };
+    let list = if reference.built_in_list {
+        "the built-in"
+    } else {
+        "an imported"
+    };
     Ok(format!(
         "version {}, with {list} ingredient list and the matcher {}",
         reference.version, reference.matcher_version
@@ -116,7 +158,12 @@ async fn reference(app: &App) -> Result<String> {
 }
 
 async fn coordinator(app: &App) -> Result<String> {
-    let status = app.host.coordinator()?.get_status(GetStatusRequest::default()).await?.into_inner();
+    let status = app
+        .host
+        .coordinator()?
+        .get_status(GetStatusRequest::default())
+        .await?
+        .into_inner();
     match status.warnings.as_slice() {
         [] => Ok("it reaches its ledger and its stages".into()),
         warnings => Err(Kind::Unavailable.error(warnings.join("\n"))),
@@ -126,8 +173,15 @@ async fn coordinator(app: &App) -> Result<String> {
 /// Asks this machine's own gRPC port for its health.
 pub async fn probe(app: &App) -> Result<()> {
     let mut settings = Settings::clone(&app.host.lake.env().settings);
-    let scheme = if settings.network.tls.is_some() { "https" } else { "http" };
-    settings.network.peers.insert("service", format!("{scheme}://localhost:{}", settings.network.grpc.port()));
+    let scheme = if settings.network.tls.is_some() {
+        "https"
+    } else {
+        "http"
+    };
+    settings.network.peers.insert(
+        "service",
+        format!("{scheme}://localhost:{}", settings.network.grpc.port()),
+    );
     match HealthClient::new(Channel::to_peer("service", &settings)?)
         .check(HealthCheckRequest::default())
         .await?

@@ -8,7 +8,10 @@ use crate::output::{self, Page};
 use crate::{App, label};
 
 pub async fn run(app: &App, search: String, batch_date: Option<String>) -> Result<()> {
-    let request = ExplainRequest { search: search.clone(), batch_date: batch_date.unwrap_or_default() };
+    let request = ExplainRequest {
+        search: search.clone(),
+        batch_date: batch_date.unwrap_or_default(),
+    };
     let explanation = app.host.quality()?.explain(request).await?.into_inner();
     explanation.notes.iter().for_each(output::warn);
     if explanation.traces.is_empty() {
@@ -18,7 +21,10 @@ pub async fn run(app: &App, search: String, batch_date: Option<String>) -> Resul
         )));
     }
     app.out.show(&explanation, |page, explanation| {
-        explanation.traces.iter().for_each(|found| trace(page, found, &explanation.batch_date));
+        explanation
+            .traces
+            .iter()
+            .for_each(|found| trace(page, found, &explanation.batch_date));
         if explanation.total as usize > explanation.traces.len() {
             page.heading(format_args!(
                 "These are {} of {} listings. Give more words, or a goods number.",
@@ -30,31 +36,52 @@ pub async fn run(app: &App, search: String, batch_date: Option<String>) -> Resul
 }
 
 fn trace(page: &mut Page, trace: &Trace, date: &str) {
-    let (brand, title, goods_no, id, source, fate) = match (&trace.product, &trace.rejection, &trace.change) {
-        (Some(kept), ..) => {
-            let fate = format!("in Silver as {} ({})", kept.product_name, kept.category);
-            (
-                &kept.product_brand,
-                &kept.product_name_raw,
-                &kept.goods_no,
-                &kept.product_id,
-                kept.source_key.as_str(),
-                fate,
-            )
-        }
-        (_, Some(row), _) => {
-            let fate = format!("{}: {}", row.error_type, row.residual_text);
-            (&row.product_brand, &row.product_name_raw, &row.goods_no, &row.product_id, row.source_key.as_str(), fate)
-        }
-        (.., Some(gone)) => {
-            (&gone.product_brand, &gone.product_name, &gone.goods_no, &gone.product_id, "", "not in Silver".into())
-        }
-        _ => return,
-    };
+    let (brand, title, goods_no, id, source, fate) =
+        match (&trace.product, &trace.rejection, &trace.change) {
+            (Some(kept), ..) => {
+                let fate = format!("in Silver as {} ({})", kept.product_name, kept.category);
+                (
+                    &kept.product_brand,
+                    &kept.product_name_raw,
+                    &kept.goods_no,
+                    &kept.product_id,
+                    kept.source_key.as_str(),
+                    fate,
+                )
+            }
+            (_, Some(row), _) => {
+                let fate = format!("{}: {}", row.error_type, row.residual_text);
+                (
+                    &row.product_brand,
+                    &row.product_name_raw,
+                    &row.goods_no,
+                    &row.product_id,
+                    row.source_key.as_str(),
+                    fate,
+                )
+            }
+            (.., Some(gone)) => (
+                &gone.product_brand,
+                &gone.product_name,
+                &gone.goods_no,
+                &gone.product_id,
+                "",
+                "not in Silver".into(),
+            ),
+            _ => return,
+        };
     let gate = trace.gate.iter().flat_map(|category| {
-        let passed =
-            category.passed_over.iter().map(|run| format!("passed over {}, {}: {}", run.run_id, run.kind, run.detail));
-        [format!("{}, run {}", category.verdict().word(), category.run_id)].into_iter().chain(passed)
+        let passed = category
+            .passed_over
+            .iter()
+            .map(|run| format!("passed over {}, {}: {}", run.run_id, run.kind, run.detail));
+        [format!(
+            "{}, run {}",
+            category.verdict().word(),
+            category.run_id
+        )]
+        .into_iter()
+        .chain(passed)
     });
     let rows = [
         ("batch", date.to_owned()),
@@ -63,12 +90,17 @@ fn trace(page: &mut Page, trace: &Trace, date: &str) {
         ("Bronze file", source.to_owned()),
         ("gate", gate.format("\n").to_string()),
         ("result", fate),
-        ("change", trace.change.as_ref().map(change).unwrap_or_default()),
+        (
+            "change",
+            trace.change.as_ref().map(change).unwrap_or_default(),
+        ),
     ];
     page.heading(format_args!("{brand}: {title}"));
     page.table(
         &[],
-        rows.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| [name.to_owned(), value]),
+        rows.into_iter()
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(name, value)| [name.to_owned(), value]),
     );
     if let Some(reading) = &trace.matches {
         page.line("");
@@ -84,10 +116,21 @@ pub fn change(change: &Change) -> String {
         _ => "",
     };
     let lines = [
-        [change.change_type.clone(), change.changed_fields.join(", ")].join(" ").trim_end().to_owned(),
+        [change.change_type.clone(), change.changed_fields.join(", ")]
+            .join(" ")
+            .trim_end()
+            .to_owned(),
         cause.to_owned(),
-        change.ingredients_added.iter().map(|name| format!("+{name}")).join(" "),
-        change.ingredients_removed.iter().map(|name| format!("-{name}")).join(" "),
+        change
+            .ingredients_added
+            .iter()
+            .map(|name| format!("+{name}"))
+            .join(" "),
+        change
+            .ingredients_removed
+            .iter()
+            .map(|name| format!("-{name}"))
+            .join(" "),
     ];
     lines.iter().filter(|line| !line.is_empty()).join("\n")
 }

@@ -24,8 +24,13 @@ pub fn read_all(paths: &[PathBuf], encoding: Option<&str>) -> Result<Vec<File>> 
                 MAX_REQUEST_BYTES >> 20
             )));
         }
-        let (name, encoding) = (name_of(path), encoding.unwrap_or_default().to_owned());
-        Ok(File { name, content: std::fs::read(path).context(path.display())?, encoding })
+        let name = name_of(path);
+        let encoding = encoding.unwrap_or_default().to_owned();
+        Ok(File {
+            name,
+            content: std::fs::read(path).context(path.display())?,
+            encoding,
+        })
     };
     paths.iter().map(read).collect()
 }
@@ -36,17 +41,29 @@ pub fn sheets(path: &Path) -> Result<Vec<PathBuf>> {
         return Ok(vec![path.to_owned()]);
     }
     // Excel's lock files start with a tilde, and a Mac's companions with a dot.
-    let is_sheet =
-        |name: &str| !name.starts_with(['~', '.']) && [".csv", ".tsv", ".xlsx"].iter().any(|end| name.ends_with(end));
+    let is_sheet = |name: &str| {
+        !name.starts_with(['~', '.'])
+            && [".csv", ".tsv", ".xlsx"]
+                .iter()
+                .any(|end| name.ends_with(end))
+    };
     in_folder(path, is_sheet, "CSV or .xlsx files")
 }
 
 pub fn dictionaries(folder: &Path) -> Result<Vec<File>> {
-    read_all(&in_folder(folder, |name| DICTIONARY_FILES.contains(&name), &DICTIONARY_FILES.join(", "))?, None)
+    read_all(
+        &in_folder(
+            folder,
+            |name| DICTIONARY_FILES.contains(&name),
+            &DICTIONARY_FILES.join(", "),
+        )?,
+        None,
+    )
 }
 
 fn in_folder(folder: &Path, wanted: impl Fn(&str) -> bool, what: &str) -> Result<Vec<PathBuf>> {
-    let entries = std::fs::read_dir(folder).and_then(|entries| entries.map_ok(|entry| entry.path()).try_collect());
+    let entries = std::fs::read_dir(folder)
+        .and_then(|entries| entries.map_ok(|entry| entry.path()).try_collect());
     let mut paths: Vec<PathBuf> = entries.context(folder.display())?;
     paths.retain(|path| wanted(&name_of(path).to_lowercase()));
     paths.sort();
@@ -57,5 +74,8 @@ fn in_folder(folder: &Path, wanted: impl Fn(&str) -> bool, what: &str) -> Result
 }
 
 pub fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }

@@ -8,14 +8,19 @@ use crate::{App, files};
 
 pub async fn import(app: &App, Import { file, shop, sheet }: Import) -> Result<()> {
     let file = Some(files::read(&file, sheet.encoding.as_deref())?);
-    let request =
-        ImportProductsRequest { file, shop: shop.unwrap_or_default(), columns: sheet.map.into_iter().collect() };
+    let request = ImportProductsRequest {
+        file,
+        shop: shop.unwrap_or_default(),
+        columns: sheet.map.into_iter().collect(),
+    };
     app.out.show(app.host.gate()?.import_products(request).await?.get_ref(), |page, response| {
         page.table(
             &["field", "column"],
             response.columns.iter().map(|(field, header)| [field.clone(), header.clone()]),
         );
-        let (rows, shop, run) = (thousands(response.rows), &response.shop, &response.run_id);
+        let rows = thousands(response.rows);
+let shop = &response.shop;
+let run = &response.run_id;
         page.heading(match response.unchanged {
             true => format!("The run {run} of {shop} already has these {rows} products, so nothing was written."),
             false => {
@@ -27,26 +32,45 @@ pub async fn import(app: &App, Import { file, shop, sheet }: Import) -> Result<(
 
 pub async fn bars(app: &App, command: Gate) -> Result<()> {
     let bar = |run_id, category: Option<String>, reason| {
-        Some(Exclusion { run_id, category: category.unwrap_or_default(), reason })
+        Some(Exclusion {
+            run_id,
+            category: category.unwrap_or_default(),
+            reason,
+        })
     };
     let request = match command {
-        Gate::Exclude { run, category, reason } => {
-            ExcludeRequest { exclusion: bar(run, category, reason), lift: false }
-        }
-        Gate::Lift { run, category } => ExcludeRequest { exclusion: bar(run, category, String::new()), lift: true },
+        Gate::Exclude {
+            run,
+            category,
+            reason,
+        } => ExcludeRequest {
+            exclusion: bar(run, category, reason),
+            lift: false,
+        },
+        Gate::Lift { run, category } => ExcludeRequest {
+            exclusion: bar(run, category, String::new()),
+            lift: true,
+        },
         Gate::List => ExcludeRequest::default(),
     };
-    app.out.show(app.host.gate()?.exclude(request).await?.get_ref(), |page, response| {
-        let row = |bar: &Exclusion| {
-            [
-                bar.run_id.clone(),
-                if bar.category.is_empty() { "all".into() } else { bar.category.clone() },
-                bar.reason.clone(),
-            ]
-        };
-        match response.exclusions.as_slice() {
-            [] => page.line("No run is barred."),
-            bars => page.table(&["barred run", "category", "reason"], bars.iter().map(row)),
-        }
-    })
+    app.out.show(
+        app.host.gate()?.exclude(request).await?.get_ref(),
+        |page, response| {
+            let row = |bar: &Exclusion| {
+                [
+                    bar.run_id.clone(),
+                    if bar.category.is_empty() {
+                        "all".into()
+                    } else {
+                        bar.category.clone()
+                    },
+                    bar.reason.clone(),
+                ]
+            };
+            match response.exclusions.as_slice() {
+                [] => page.line("No run is barred."),
+                bars => page.table(&["barred run", "category", "reason"], bars.iter().map(row)),
+            }
+        },
+    )
 }

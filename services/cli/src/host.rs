@@ -18,7 +18,8 @@ pub struct Host {
 impl Host {
     /// Nothing is opened or built until a request needs it.
     pub fn new(env: &Env) -> Result<Self> {
-        let (lake, mut server) = (Lake::new(env), Server::new(env));
+        let lake = Lake::new(env);
+        let mut server = Server::new(env);
         let here = server.channel();
         seongbun_normalizer::register(&lake, &mut server);
         seongbun_ingest_gate::register(&lake, &mut server);
@@ -34,7 +35,11 @@ impl Host {
             normalizer: Ok(here.clone()),
         };
         seongbun_dq_api::register(&lake, &mut server, peers);
-        seongbun_coordinator::register(&lake, &mut server, seongbun_coordinator::Peers::new(|_| Ok(here.clone()))?);
+        seongbun_coordinator::register(
+            &lake,
+            &mut server,
+            seongbun_coordinator::Peers::new(|_| Ok(here.clone()))?,
+        );
         drop(server.start());
         Ok(Self { lake, server })
     }
@@ -44,20 +49,29 @@ impl Host {
     }
 
     pub fn is_remote(&self) -> bool {
-        self.lake.env().settings.network.peers.contains_key("coordinator")
+        self.lake
+            .env()
+            .settings
+            .network
+            .peers
+            .contains_key("coordinator")
     }
 
     /// A service's own address if it has one, else the coordinator's, else this process.
     pub fn channel(&self, service: &'static str) -> Result<Channel> {
         let settings = &self.lake.env().settings;
-        match [service, "coordinator"].into_iter().find(|peer| settings.network.peers.contains_key(peer)) {
+        match [service, "coordinator"]
+            .into_iter()
+            .find(|peer| settings.network.peers.contains_key(peer))
+        {
             Some(peer) => Channel::to_peer(peer, settings),
             None => Ok(self.server.channel()),
         }
     }
 
     pub fn coordinator(&self) -> Result<CoordinatorServiceClient<Channel>> {
-        Ok(CoordinatorServiceClient::new(self.channel("coordinator")?).max_decoding_message_size(MAX_REPLY_BYTES))
+        Ok(CoordinatorServiceClient::new(self.channel("coordinator")?)
+            .max_decoding_message_size(MAX_REPLY_BYTES))
     }
 
     pub fn feeds(&self) -> Result<FeedServiceClient<Channel>> {
@@ -69,18 +83,22 @@ impl Host {
     }
 
     pub fn gate(&self) -> Result<IngestGateServiceClient<Channel>> {
-        Ok(IngestGateServiceClient::new(self.channel("ingest_gate")?).max_decoding_message_size(MAX_REPLY_BYTES))
+        Ok(IngestGateServiceClient::new(self.channel("ingest_gate")?)
+            .max_decoding_message_size(MAX_REPLY_BYTES))
     }
 
     pub fn normalizer(&self) -> Result<NormalizerServiceClient<Channel>> {
-        Ok(NormalizerServiceClient::new(self.channel("normalizer")?).max_decoding_message_size(MAX_REPLY_BYTES))
+        Ok(NormalizerServiceClient::new(self.channel("normalizer")?)
+            .max_decoding_message_size(MAX_REPLY_BYTES))
     }
 
     pub fn reference(&self) -> Result<ReferenceServiceClient<Channel>> {
-        Ok(ReferenceServiceClient::new(self.channel("normalizer")?).max_decoding_message_size(MAX_REPLY_BYTES))
+        Ok(ReferenceServiceClient::new(self.channel("normalizer")?)
+            .max_decoding_message_size(MAX_REPLY_BYTES))
     }
 
     pub fn quality(&self) -> Result<QualityServiceClient<Channel>> {
-        Ok(QualityServiceClient::new(self.channel("dq_api")?).max_decoding_message_size(MAX_REPLY_BYTES))
+        Ok(QualityServiceClient::new(self.channel("dq_api")?)
+            .max_decoding_message_size(MAX_REPLY_BYTES))
     }
 }

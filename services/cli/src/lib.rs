@@ -80,9 +80,16 @@ fn fail(error: &Error, code: u8) -> ExitCode {
 
 async fn hosted(arguments: Arguments, settings: Settings) -> Result<Exit> {
     let serves = matches!(arguments.command, Command::Serve { .. });
-    let telemetry = Telemetry::start("seongbun", &settings, if serves { Level::INFO } else { Level::WARN })?;
+    let telemetry = Telemetry::start(
+        "seongbun",
+        &settings,
+        if serves { Level::INFO } else { Level::WARN },
+    )?;
     output::WARNS_IN_LOG.store(settings.json_logs, std::sync::atomic::Ordering::Relaxed);
-    let (out, env) = (Output { json: settings.json }, Env::new(settings));
+    let out = Output {
+        json: settings.json,
+    };
+    let env = Env::new(settings);
     let ended = match Host::new(&env) {
         Ok(host) => dispatch(App { host, out }, arguments.command).await,
         Err(error) => Err(error),
@@ -94,7 +101,9 @@ async fn hosted(arguments: Arguments, settings: Settings) -> Result<Exit> {
 
 async fn dispatch(app: App, command: Command) -> Result<Exit> {
     match command {
-        Command::Run(options) if options.shadow.is_some() => return shadow::rehearse(&app, options).await,
+        Command::Run(options) if options.shadow.is_some() => {
+            return shadow::rehearse(&app, options).await;
+        }
         Command::Run(options) => return run::run(&app, options.request()).await,
         Command::Mode(mode) => return modes::run(&app, mode).await,
         Command::Feeds(command) => return feeds::run(&app, command).await,
@@ -111,7 +120,9 @@ async fn dispatch(app: App, command: Command) -> Result<Exit> {
         Command::Lookup { query } => label::look_up(&app, query).await,
         Command::Sql { query } => sql::run(&app, query).await,
         Command::Status { attempts } => status::show(&app, attempts).await,
-        Command::Explain { search, batch_date } => explain::run(&app, search.join(" "), batch_date).await,
+        Command::Explain { search, batch_date } => {
+            explain::run(&app, search.join(" "), batch_date).await
+        }
         Command::Backfill(options) => backfill::run(&app, options).await,
         Command::Rollback(options) => upkeep::rollback(&app, options).await,
         Command::Reconcile(options) => upkeep::reconcile(&app, options).await,

@@ -1,6 +1,8 @@
 //! The container's modes. Each runs in a new container, and takes its input from the environment.
 
-use seongbun_proto::coordinator::v1::{CreateTablesRequest, GetStatusRequest, RunBatchRequest, Stage};
+use seongbun_proto::coordinator::v1::{
+    CreateTablesRequest, GetStatusRequest, RunBatchRequest, Stage,
+};
 use seongbun_runtime::{Kind, Result};
 
 use crate::args::{Mode, today};
@@ -15,8 +17,17 @@ pub async fn run(app: &App, mode: Mode) -> Result<Exit> {
         Mode::Neo4jIncremental => Stage::Graph,
         Mode::SilverToNeo4jCsv => return upkeep::export_graph(app).await.map(|()| Exit::Done),
         Mode::CreateReferenceTables => {
-            let response = app.host.coordinator()?.create_tables(CreateTablesRequest {}).await?;
-            return app.out.show(response.get_ref(), |page, _| page.line("Every table exists.")).map(|()| Exit::Done);
+            let response = app
+                .host
+                .coordinator()?
+                .create_tables(CreateTablesRequest {})
+                .await?;
+            return app
+                .out
+                .show(response.get_ref(), |page, _| {
+                    page.line("Every table exists.")
+                })
+                .map(|()| Exit::Done);
         }
     };
     let batch_date = match variable("BATCH_DATE") {
@@ -27,14 +38,29 @@ pub async fn run(app: &App, mode: Mode) -> Result<Exit> {
         None if stage <= Stage::Silver => today(),
         None => published_date(app).await?,
     };
-    run::run(app, RunBatchRequest { batch_date, stages: vec![stage.into()], ..RunBatchRequest::default() }).await
+    run::run(
+        app,
+        RunBatchRequest {
+            batch_date,
+            stages: vec![stage.into()],
+            ..RunBatchRequest::default()
+        },
+    )
+    .await
 }
 
 async fn published_date(app: &App) -> Result<String> {
-    let status = app.host.coordinator()?.get_status(GetStatusRequest::default()).await?.into_inner();
+    let status = app
+        .host
+        .coordinator()?
+        .get_status(GetStatusRequest::default())
+        .await?
+        .into_inner();
     let published = status.silver.and_then(|silver| silver.published);
     Ok(published
-        .ok_or_else(|| Kind::Refused.error("Silver holds no batch of ours: run bronze_to_silver first"))?
+        .ok_or_else(|| {
+            Kind::Refused.error("Silver holds no batch of ours: run bronze_to_silver first")
+        })?
         .batch_date)
 }
 
@@ -43,7 +69,10 @@ pub fn require_durable(app: &App) -> Result<()> {
     let settings = &app.host.lake.env().settings;
     let in_home = |location: &String| std::path::Path::new(location).starts_with(&settings.home);
     if app.host.is_remote()
-        || (settings.catalog.is_some() && ![&settings.bucket, &settings.warehouse].into_iter().any(in_home))
+        || (settings.catalog.is_some()
+            && ![&settings.bucket, &settings.warehouse]
+                .into_iter()
+                .any(in_home))
     {
         return Ok(());
     }
@@ -53,7 +82,10 @@ pub fn require_durable(app: &App) -> Result<()> {
 
 /// Airflow passes an empty string for a value that is not set.
 pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    std::env::var(name)
+        .ok()
+        .map(|value| value.trim().to_owned())
+        .filter(|value| !value.is_empty())
 }
 
 pub fn switch(name: &str) -> Result<bool> {

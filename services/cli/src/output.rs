@@ -16,7 +16,11 @@ pub struct Output {
 
 impl Output {
     /// Prints a result: itself as JSON, or the page that `describe` makes of it.
-    pub fn show<T: Serialize>(self, result: &T, describe: impl FnOnce(&mut Page, &T)) -> Result<()> {
+    pub fn show<T: Serialize>(
+        self,
+        result: &T,
+        describe: impl FnOnce(&mut Page, &T),
+    ) -> Result<()> {
         if self.json {
             return print(serde_json::to_string(result)? + "\n");
         }
@@ -29,7 +33,10 @@ impl Output {
 /// A reader that has seen enough, such as `head`, is no error.
 pub fn print(content: impl AsRef<[u8]>) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(content.as_ref()).and_then(|()| stdout.flush()) {
+    match stdout
+        .write_all(content.as_ref())
+        .and_then(|()| stdout.flush())
+    {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         other => Ok(other?),
     }
@@ -42,11 +49,19 @@ pub fn warn(warning: impl Display) {
     if WARNS_IN_LOG.load(Ordering::Relaxed) {
         return tracing::warn!("{warning}");
     }
-    eprintln!("{} {}", style("warning:").for_stderr().yellow().bold(), harmless(&warning.to_string()));
+    eprintln!(
+        "{} {}",
+        style("warning:").for_stderr().yellow().bold(),
+        harmless(&warning.to_string())
+    );
 }
 
 pub fn error(error: &seongbun_runtime::Error) {
-    eprintln!("{} {}", style("error:").for_stderr().red().bold(), harmless(&error.message));
+    eprintln!(
+        "{} {}",
+        style("error:").for_stderr().red().bold(),
+        harmless(&error.message)
+    );
 }
 
 /// Crawled text must not steer the terminal.
@@ -88,7 +103,11 @@ impl Page {
     }
 
     /// A header that is all empty is left out. Columns that hold only numbers are set to the right.
-    pub fn table<R: IntoIterator<Item = String>>(&mut self, header: &[&str], rows: impl IntoIterator<Item = R>) {
+    pub fn table<R: IntoIterator<Item = String>>(
+        &mut self,
+        header: &[&str],
+        rows: impl IntoIterator<Item = R>,
+    ) {
         self.toned_table(header, rows.into_iter().map(|row| (Tone::Plain, row)));
     }
 
@@ -97,26 +116,33 @@ impl Page {
         header: &[&str],
         rows: impl IntoIterator<Item = (Tone, R)>,
     ) {
-        let (mut table, mut numeric) = (Table::new(), Vec::new());
-        table.load_preset(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+        let mut table = Table::new();
+        let mut numeric = Vec::new();
+        table
+            .load_preset(presets::NOTHING)
+            .set_content_arrangement(ContentArrangement::Dynamic);
         if header.iter().any(|title| !title.is_empty()) {
-            table.set_header(
-                header
-                    .iter()
-                    .map(|title| comfy_table::Cell::new(harmless(title)).add_attribute(comfy_table::Attribute::Dim)),
-            );
+            table.set_header(header.iter().map(|title| {
+                comfy_table::Cell::new(harmless(title)).add_attribute(comfy_table::Attribute::Dim)
+            }));
         }
         for (tone, row) in rows {
             let cells: Vec<_> = row.into_iter().map(|cell| harmless(&cell)).collect();
             numeric.resize(cells.len().max(numeric.len()), true);
-            cells.iter().zip(&mut numeric).for_each(|(cell, numeric)| *numeric &= is_number(cell));
+            cells
+                .iter()
+                .zip(&mut numeric)
+                .for_each(|(cell, numeric)| *numeric &= is_number(cell));
             table.add_row(cells.into_iter().map(|cell| match tone {
                 Tone::Plain => comfy_table::Cell::new(cell),
                 Tone::Notice => comfy_table::Cell::new(cell).fg(comfy_table::Color::Yellow),
                 Tone::Alarm => comfy_table::Cell::new(cell).fg(comfy_table::Color::Red),
             }));
         }
-        for (column, numeric) in table.column_iter_mut().zip(numeric.into_iter().chain(std::iter::repeat(false))) {
+        for (column, numeric) in table
+            .column_iter_mut()
+            .zip(numeric.into_iter().chain(std::iter::repeat(false)))
+        {
             column.set_padding((2, 0)).set_cell_alignment(if numeric {
                 CellAlignment::Right
             } else {
@@ -132,5 +158,10 @@ impl Page {
 
 /// Also `1,234`, `41.9%`, `0.25 s` and an empty cell.
 fn is_number(cell: &str) -> bool {
-    cell.is_empty() || cell.trim_end_matches(['%', 's', ' ']).replace(',', "").parse::<f64>().is_ok()
+    cell.is_empty()
+        || cell
+            .trim_end_matches(['%', 's', ' '])
+            .replace(',', "")
+            .parse::<f64>()
+            .is_ok()
 }

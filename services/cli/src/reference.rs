@@ -15,38 +15,72 @@ pub async fn run(app: &App, command: Reference) -> Result<()> {
     let mut reference = app.host.reference()?;
     match command {
         Reference::Lists => crate::label::lists(app).await,
-        Reference::Import { files: paths, encoding } => {
-            let paths: Vec<_> = paths.iter().map(|path| files::sheets(path)).flatten_ok().try_collect()?;
-            let request = ImportRequest { files: files::read_all(&paths, encoding.as_deref())? };
-            app.out.show(reference.import(request).await?.get_ref(), imported)
+        Reference::Import {
+            files: paths,
+            encoding,
+        } => {
+            let paths: Vec<_> = paths
+                .iter()
+                .map(|path| files::sheets(path))
+                .flatten_ok()
+                .try_collect()?;
+            let request = ImportRequest {
+                files: files::read_all(&paths, encoding.as_deref())?,
+            };
+            app.out
+                .show(reference.import(request).await?.get_ref(), imported)
         }
-        Reference::Sync { folder, accept_id_changes, dry_run } => {
-            let request = SyncRequest { files: files::dictionaries(&folder)?, accept_id_changes, dry_run };
+        Reference::Sync {
+            folder,
+            accept_id_changes,
+            dry_run,
+        } => {
+            let request = SyncRequest {
+                files: files::dictionaries(&folder)?,
+                accept_id_changes,
+                dry_run,
+            };
             let response = reference.sync(request).await?.into_inner();
             response.warnings.iter().for_each(output::warn);
             app.out.show(&response, |page, response| {
                 page.table(
                     &["dictionary", "entries"],
-                    response.entries.iter().map(|(file, entries)| [file.clone(), thousands(*entries)]),
+                    response
+                        .entries
+                        .iter()
+                        .map(|(file, entries)| [file.clone(), thousands(*entries)]),
                 );
                 written(page, &response.tables_written, dry_run);
             })
         }
         Reference::Export { folder } => {
-            let (exported, mut paths) = (reference.export(ExportRequest {}).await?.into_inner(), Vec::new());
+            let exported = reference.export(ExportRequest {}).await?.into_inner();
+            let mut paths = Vec::new();
             std::fs::create_dir_all(&folder).context(folder.display())?;
-            for file in exported.files.into_iter().filter(|file| DICTIONARY_FILES.contains(&file.name.as_str())) {
+            for file in exported
+                .files
+                .into_iter()
+                .filter(|file| DICTIONARY_FILES.contains(&file.name.as_str()))
+            {
                 let path = folder.join(file.name);
                 std::fs::write(&path, file.content).context(path.display())?;
                 paths.push(path);
             }
-            app.out.show(&paths, |page, paths| page.list("Wrote", paths.iter().map(|path| path.display())))
+            app.out.show(&paths, |page, paths| {
+                page.list("Wrote", paths.iter().map(|path| path.display()))
+            })
         }
-        Reference::Suggest { limit } => {
-            app.out.show(reference.suggest(SuggestRequest { limit }).await?.get_ref(), suggestions)
-        }
+        Reference::Suggest { limit } => app.out.show(
+            reference.suggest(SuggestRequest { limit }).await?.get_ref(),
+            suggestions,
+        ),
         Reference::Plan { folder } => {
-            let response = reference.plan(PlanRequest { files: files::dictionaries(&folder)? }).await?.into_inner();
+            let response = reference
+                .plan(PlanRequest {
+                    files: files::dictionaries(&folder)?,
+                })
+                .await?
+                .into_inner();
             response.warnings.iter().for_each(output::warn);
             app.out.show(&response, plan)
         }
@@ -63,13 +97,24 @@ fn written(page: &mut Page, tables: &[String], dry_run: bool) {
 
 fn imported(page: &mut Page, response: &ImportResponse) {
     let row = |file: &ImportedFile| {
-        [file.name.clone(), file.kind.clone(), thousands(file.rows), file.skipped.len().to_string()]
+        [
+            file.name.clone(),
+            file.kind.clone(),
+            thousands(file.rows),
+            file.skipped.len().to_string(),
+        ]
     };
-    page.table(&["file", "read as", "rows", "not used"], response.files.iter().map(row));
+    page.table(
+        &["file", "read as", "rows", "not used"],
+        response.files.iter().map(row),
+    );
     for file in &response.files {
-        let more =
-            (file.skipped.len() > SHOWN).then(|| format!("and {} more: --json lists all", file.skipped.len() - SHOWN));
-        page.list(&format!("Not used from {}", file.name), file.skipped.iter().take(SHOWN).chain(&more));
+        let more = (file.skipped.len() > SHOWN)
+            .then(|| format!("and {} more: --json lists all", file.skipped.len() - SHOWN));
+        page.list(
+            &format!("Not used from {}", file.name),
+            file.skipped.iter().take(SHOWN).chain(&more),
+        );
     }
     if !response.unjoined.is_empty() {
         let unjoined = thousands(seongbun_runtime::count(response.unjoined.len()));
@@ -84,12 +129,21 @@ fn imported(page: &mut Page, response: &ImportResponse) {
 
 fn suggestions(page: &mut Page, response: &SuggestResponse) {
     if response.suggestions.is_empty() {
-        return page.line("The last batch has no unknown piece that today's dictionaries do not read.");
+        return page
+            .line("The last batch has no unknown piece that today's dictionaries do not read.");
     }
     let row = |found: &Suggestion| {
-        [thousands(found.products), found.piece.clone(), found.nearest.iter().take(3).join(", "), found.example.clone()]
+        [
+            thousands(found.products),
+            found.piece.clone(),
+            found.nearest.iter().take(3).join(", "),
+            found.example.clone(),
+        ]
     };
-    page.table(&["products", "piece", "nearest names", "example"], response.suggestions.iter().map(row));
+    page.table(
+        &["products", "piece", "nearest names", "example"],
+        response.suggestions.iter().map(row),
+    );
     for file in DICTIONARY_FILES {
         let entries = response
             .suggestions
@@ -112,11 +166,18 @@ fn plan(page: &mut Page, response: &PlanResponse) {
             ("gets a new id as", change.new_name.clone()),
             ("is rejected:", change.rejection.clone()),
         ];
-        let effects =
-            effects.iter().filter(|(_, what)| !what.is_empty()).map(|(verb, what)| format!("{verb} {what}")).join("\n");
+        let effects = effects
+            .iter()
+            .filter(|(_, what)| !what.is_empty())
+            .map(|(verb, what)| format!("{verb} {what}"))
+            .join("\n");
         [
             format!("{} {}", change.brand, change.name),
-            if effects.is_empty() { "lists its ingredients in another order".into() } else { effects },
+            if effects.is_empty() {
+                "lists its ingredients in another order".into()
+            } else {
+                effects
+            },
         ]
     };
     if !response.changes.is_empty() {

@@ -17,7 +17,9 @@ const STAGES: u64 = 5;
 pub async fn run(app: &App, request: RunBatchRequest) -> Result<Exit> {
     let dry_run = request.dry_run;
     let summary = follow(&app.host, request).await?;
-    app.out.show(&summary, |page, summary| summary::describe(page, summary, dry_run))?;
+    app.out.show(&summary, |page, summary| {
+        summary::describe(page, summary, dry_run)
+    })?;
     exit(&summary)
 }
 
@@ -32,9 +34,15 @@ pub fn exit(summary: &Summary) -> Result<Exit> {
 }
 
 pub async fn follow(host: &Host, request: RunBatchRequest) -> Result<Summary> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let (mut coordinator, batch_date) = (host.coordinator()?, request.batch_date.clone());
-    let progress = Progress::new(if request.stages.is_empty() { STAGES } else { request.stages.len() as u64 })?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut coordinator = host.coordinator()?;
+    let batch_date = request.batch_date.clone();
+    let progress = Progress::new(if request.stages.is_empty() {
+        STAGES
+    } else {
+        request.stages.len() as u64
+    })?;
     let mut events = coordinator.run_batch(request).await?.into_inner();
     loop {
         let event = tokio::select! {
@@ -51,13 +59,17 @@ pub async fn follow(host: &Host, request: RunBatchRequest) -> Result<Summary> {
             Some(Some(Event::Work(_))) => progress.note("another engine is judging the listings"),
             Some(Some(Event::Stage(_))) => progress.0.inc(1),
             Some(None) => {
-                return Err(
-                    Kind::Unavailable.error("the coordinator ended the stream early. Run again to attach or resume")
-                );
+                return Err(Kind::Unavailable.error(
+                    "the coordinator ended the stream early. Run again to attach or resume",
+                ));
             }
             None => {
                 progress.note("cancelling: commits that have begun will finish");
-                coordinator.cancel_batch(CancelBatchRequest { batch_date: batch_date.clone() }).await?;
+                coordinator
+                    .cancel_batch(CancelBatchRequest {
+                        batch_date: batch_date.clone(),
+                    })
+                    .await?;
             }
         }
     }
@@ -69,9 +81,18 @@ pub async fn cancel(app: &App, batch_date: String) -> Result<()> {
             "name the coordinator with --coordinator. To cancel a `seongbun run`, press Ctrl-C or send it SIGTERM",
         ));
     }
-    let response = app.host.coordinator()?.cancel_batch(CancelBatchRequest { batch_date }).await?.into_inner();
+    let response = app
+        .host
+        .coordinator()?
+        .cancel_batch(CancelBatchRequest { batch_date })
+        .await?
+        .into_inner();
     app.out.show(&response, |page, response| {
-        page.line(if response.was_running { "The batch is stopping." } else { "That batch is not running." })
+        page.line(if response.was_running {
+            "The batch is stopping."
+        } else {
+            "That batch is not running."
+        })
     })
 }
 
@@ -80,8 +101,11 @@ struct Progress(ProgressBar);
 
 impl Progress {
     fn new(stages: u64) -> Result<Self> {
-        let style = ProgressStyle::with_template("{spinner} {bar:25.cyan} {pos}/{len} {msg:10} {elapsed}")?;
-        let bar = ProgressBar::new(stages).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
+        let style =
+            ProgressStyle::with_template("{spinner} {bar:25.cyan} {pos}/{len} {msg:10} {elapsed}")?;
+        let bar = ProgressBar::new(stages)
+            .with_style(style)
+            .with_finish(indicatif::ProgressFinish::AndClear);
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(100));
         }

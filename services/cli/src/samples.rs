@@ -35,17 +35,27 @@ impl Sample {
 /// Writes the parts of a completed crawl, and then its manifest.
 pub async fn write_crawl(lake: &Lake, run_id: &str, records: &[Value]) -> Result<()> {
     let names = |record: &Value| {
-        ["main_category", "sub_category"].map(|field| record[field].as_str().unwrap_or_default().to_owned())
+        ["main_category", "sub_category"]
+            .map(|field| record[field].as_str().unwrap_or_default().to_owned())
     };
-    let (bucket, mut categories) = (&lake.env().settings.bucket, serde_json::Map::new());
-    for (names, records) in
-        records.iter().into_group_map_by(|record| names(record)).into_iter().sorted_by(|a, b| a.0.cmp(&b.0))
+    let bucket = &lake.env().settings.bucket;
+    let mut categories = serde_json::Map::new();
+    for (names, records) in records
+        .iter()
+        .into_group_map_by(|record| names(record))
+        .into_iter()
+        .sorted_by(|a, b| a.0.cmp(&b.0))
     {
-        let (folder, mut parts) =
-            (names.iter().map(|name| name.replace('/', "-").replace(' ', "_")).join("/"), Vec::new());
+        let folder = names
+            .iter()
+            .map(|name| name.replace('/', "-").replace(' ', "_"))
+            .join("/");
+        let mut parts = Vec::new();
         for (number, part) in records.chunks(PART_RECORDS).enumerate() {
             let key = format!("oliveyoung/{folder}/run_id={run_id}/part_{number:04}.json");
-            lake.store().put(&format!("{bucket}/{key}"), serde_json::to_vec_pretty(part)?).await?;
+            lake.store()
+                .put(&format!("{bucket}/{key}"), serde_json::to_vec_pretty(part)?)
+                .await?;
             parts.push(json!({ "key": key, "product_count": part.len() }));
         }
         categories.insert(
@@ -63,6 +73,9 @@ pub async fn write_crawl(lake: &Lake, run_id: &str, records: &[Value]) -> Result
         "categories": categories,
     });
     lake.store()
-        .put(&format!("{bucket}/oliveyoung/_manifests/run_id={run_id}/manifest.json"), format!("{manifest:#}"))
+        .put(
+            &format!("{bucket}/oliveyoung/_manifests/run_id={run_id}/manifest.json"),
+            format!("{manifest:#}"),
+        )
         .await
 }

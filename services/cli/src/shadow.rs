@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use seongbun_lake::tables::{
-    ALLERGENS, ANNEXES, COSING, CURRENT, CUSTOM, EXCLUSIONS, GARBAGE, HISTORY, INCI_MAPPING, INGREDIENTS, LISTS,
-    TYPO_MAP,
+    ALLERGENS, ANNEXES, COSING, CURRENT, CUSTOM, EXCLUSIONS, GARBAGE, HISTORY, INCI_MAPPING,
+    INGREDIENTS, LISTS, TYPO_MAP,
 };
 use seongbun_lake::{Change, Duck, Files, Filter, Lake, Remove, Scan, Store, TableDef};
 use seongbun_proto::coordinator::v1::{Outcome, RunBatchRequest, Summary};
@@ -31,20 +31,40 @@ struct Difference {
 }
 
 pub async fn rehearse(app: &App, options: Run) -> Result<Exit> {
-    let (live, temporary) = (&app.host.lake, Store::scratch()?);
-    let home = std::path::absolute(options.shadow.clone().flatten().unwrap_or_else(|| temporary.path().to_owned()))?;
+    let live = &app.host.lake;
+    let temporary = Store::scratch()?;
+    let home = std::path::absolute(
+        options
+            .shadow
+            .clone()
+            .flatten()
+            .unwrap_or_else(|| temporary.path().to_owned()),
+    )?;
     if std::fs::read_dir(&home).is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(
-            Kind::Refused.error(format!("{} is not empty: give a new folder for the scratch lake", home.display()))
-        );
+        return Err(Kind::Refused.error(format!(
+            "{} is not empty: give a new folder for the scratch lake",
+            home.display()
+        )));
     }
     let env = Env::new(scratch_settings(&live.env().settings, &home));
-    let (scratch, request) = (Host::new(&env)?, RunBatchRequest { allow_shrink: true, ..options.request() });
-    copy_input(live, &scratch.lake, BatchDate::parse("batch_date", &request.batch_date)?).await?;
+    let scratch = Host::new(&env)?;
+    let request = RunBatchRequest {
+        allow_shrink: true,
+        ..options.request()
+    };
+    copy_input(
+        live,
+        &scratch.lake,
+        BatchDate::parse("batch_date", &request.batch_date)?,
+    )
+    .await?;
     let summary = run::follow(&scratch, request).await;
     env.stop().await;
 
-    let mut report = Report { summary: summary?, differences: Vec::new() };
+    let mut report = Report {
+        summary: summary?,
+        differences: Vec::new(),
+    };
     if report.summary.outcome() == Outcome::Done {
         report.summary.message = "Shadow run: the live lake was only read.".into();
         report.differences = compare(live, &scratch.lake).await?;
@@ -85,27 +105,46 @@ async fn copy_input(live: &Lake, scratch: &Lake, date: BatchDate) -> Result<()> 
         &EXCLUSIONS,
         &CURRENT,
     ];
-    for table in live.load_each(&defs).await?.into_iter().flatten().filter(|table| table.head().is_some()) {
+    for table in live
+        .load_each(&defs)
+        .await?
+        .into_iter()
+        .flatten()
+        .filter(|table| table.head().is_some())
+    {
         copy(table.scan(), table.def, scratch).await?;
     }
     // When the live Silver already has this date, the base is the date before it.
     if let Some(history) = live.load(&HISTORY).await?
-        && let Some(before) = history.scan().only(Filter::before(date).normal()).newest_date().await?
+        && let Some(before) = history
+            .scan()
+            .only(Filter::before(date).normal())
+            .newest_date()
+            .await?
     {
-        copy(history.scan().only(Filter::on(before).normal()), &HISTORY, scratch).await?;
+        copy(
+            history.scan().only(Filter::on(before).normal()),
+            &HISTORY,
+            scratch,
+        )
+        .await?;
     }
     Ok(())
 }
 
 async fn copy(rows: Scan, def: &'static TableDef, scratch: &Lake) -> Result<()> {
-    let (files, target) = (rows.open().await?, scratch.ensure(def).await?);
+    let files = rows.open().await?;
+    let target = scratch.ensure(def).await?;
     let written = blocking(move || files.copy_to(&target)).await?;
-    scratch.commit(None, vec![Change::rows(def, Remove::All, written)]).await
+    scratch
+        .commit(None, vec![Change::rows(def, Remove::All, written)])
+        .await
 }
 
 async fn compare(live: &Lake, scratch: &Lake) -> Result<Vec<Difference>> {
     let shadow = scratch.require(&CURRENT).await?.scan().open().await?;
-    let (settings, live) = (live.env().settings.clone(), Files::of(live.load(&CURRENT).await?).await?);
+    let settings = live.env().settings.clone();
+    let live = Files::of(live.load(&CURRENT).await?).await?;
     blocking(move || {
         let mut duck = Duck::open(&settings)?;
         duck.view("live", &CURRENT, live.as_ref())?;
@@ -119,7 +158,16 @@ fn describe(page: &mut Page, report: &Report) {
     summary::describe(page, &report.summary, false);
     if !report.differences.is_empty() {
         page.heading("Its Silver against the live one");
-        let row = |found: &Difference| [found.kind.clone(), thousands(found.products), found.examples.join("\n")];
-        page.table(&["", "products", "such as"], report.differences.iter().map(row));
+        let row = |found: &Difference| {
+            [
+                found.kind.clone(),
+                thousands(found.products),
+                found.examples.join("\n"),
+            ]
+        };
+        page.table(
+            &["", "products", "such as"],
+            report.differences.iter().map(row),
+        );
     }
 }

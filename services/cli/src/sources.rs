@@ -74,12 +74,18 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
     let mut client = app.host.collector()?;
     let one = |page: &mut Page, source: &Source| describe(page, std::slice::from_ref(source));
     match command {
-        Command::List => app.out.show(client.list_sources(ListSourcesRequest {}).await?.get_ref(), |page, list| {
-            describe(page, &list.sources)
-        })?,
-        Command::Add { name, kind, url, setup } => {
-            let (options, collect_interval_minutes) =
-                (setup.option.into_iter().collect(), setup.interval.unwrap_or(60));
+        Command::List => app.out.show(
+            client.list_sources(ListSourcesRequest {}).await?.get_ref(),
+            |page, list| describe(page, &list.sources),
+        )?,
+        Command::Add {
+            name,
+            kind,
+            url,
+            setup,
+        } => {
+            let options = setup.option.into_iter().collect();
+            let collect_interval_minutes = setup.interval.unwrap_or(60);
             let source = Source {
                 name,
                 kind,
@@ -89,36 +95,83 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
                 is_active: !setup.inactive,
                 ..Source::default()
             };
-            app.out.show(client.add_source(AddSourceRequest { source: Some(source) }).await?.get_ref(), one)?;
+            app.out.show(
+                client
+                    .add_source(AddSourceRequest {
+                        source: Some(source),
+                    })
+                    .await?
+                    .get_ref(),
+                one,
+            )?;
         }
-        Command::Set { name, kind, url, setup } => {
-            let (options, is_active) =
-                (setup.option.into_iter().collect(), (setup.active || setup.inactive).then_some(setup.active));
-            let request =
-                SetSourceRequest { name, kind, url, options, is_active, collect_interval_minutes: setup.interval };
-            app.out.show(client.set_source(request).await?.get_ref(), one)?;
+        Command::Set {
+            name,
+            kind,
+            url,
+            setup,
+        } => {
+            let options = setup.option.into_iter().collect();
+            let is_active = (setup.active || setup.inactive).then_some(setup.active);
+            let request = SetSourceRequest {
+                name,
+                kind,
+                url,
+                options,
+                is_active,
+                collect_interval_minutes: setup.interval,
+            };
+            app.out
+                .show(client.set_source(request).await?.get_ref(), one)?;
         }
         Command::Collect { name } => {
-            let snapshot = client.collect(CollectRequest { name: name.clone() }).await?.into_inner();
+            let snapshot = client
+                .collect(CollectRequest { name: name.clone() })
+                .await?
+                .into_inner();
             app.out.show(&snapshot, |page, snapshot| {
-                let row = |found: &Keyword| [found.rank.to_string(), found.keyword.clone(), found.status.clone()];
+                let row = |found: &Keyword| {
+                    [
+                        found.rank.to_string(),
+                        found.keyword.clone(),
+                        found.status.clone(),
+                    ]
+                };
                 page.table(&[], snapshot.keywords.iter().map(row));
-                page.line(format!("{}: the snapshot {} of {name}", snapshot.status, snapshot.id));
+                page.line(format!(
+                    "{}: the snapshot {} of {name}",
+                    snapshot.status, snapshot.id
+                ));
             })?;
             if !snapshot.error_message.is_empty() {
                 return Err(Kind::Unavailable.error(snapshot.error_message));
             }
         }
-        Command::Reparse { name, snapshot, all } => {
+        Command::Reparse {
+            name,
+            snapshot,
+            all,
+        } => {
             let response = client
-                .reparse(ReparseRequest { name, snapshot_id: snapshot.unwrap_or_default(), all })
+                .reparse(ReparseRequest {
+                    name,
+                    snapshot_id: snapshot.unwrap_or_default(),
+                    all,
+                })
                 .await?
                 .into_inner();
             app.out.show(&response, |page, response| {
-                page.line(format!("Kept pages that now give keywords: {}", response.parsed));
+                page.line(format!(
+                    "Kept pages that now give keywords: {}",
+                    response.parsed
+                ));
                 page.list("Pages that do not", &response.failures);
             })?;
-            return Ok(if response.failures.is_empty() { Exit::Done } else { Exit::Failed });
+            return Ok(if response.failures.is_empty() {
+                Exit::Done
+            } else {
+                Exit::Failed
+            });
         }
     }
     Ok(Exit::Done)
@@ -128,12 +181,32 @@ fn describe(page: &mut Page, sources: &[Source]) {
     let row = |source: &Source| {
         let (tone, result) = match &source.last {
             None => (Tone::Plain, String::new()),
-            Some(last) if last.error_message.is_empty() => (Tone::Plain, format!("{} keywords", last.keywords.len())),
-            Some(last) => (Tone::Alarm, format!("{}: {}", last.status, last.error_message)),
+            Some(last) if last.error_message.is_empty() => {
+                (Tone::Plain, format!("{} keywords", last.keywords.len()))
+            }
+            Some(last) => (
+                Tone::Alarm,
+                format!("{}: {}", last.status, last.error_message),
+            ),
         };
-        let schedule =
-            if source.is_active { format!("every {} min", source.collect_interval_minutes) } else { "inactive".into() };
-        (tone, [source.name.clone(), source.kind.clone(), schedule, source.last_attempt_at.clone(), result])
+        let schedule = if source.is_active {
+            format!("every {} min", source.collect_interval_minutes)
+        } else {
+            "inactive".into()
+        };
+        (
+            tone,
+            [
+                source.name.clone(),
+                source.kind.clone(),
+                schedule,
+                source.last_attempt_at.clone(),
+                result,
+            ],
+        )
     };
-    page.toned_table(&["source", "kind", "schedule", "last attempt", "result"], sources.iter().map(row));
+    page.toned_table(
+        &["source", "kind", "schedule", "last attempt", "result"],
+        sources.iter().map(row),
+    );
 }

@@ -7,8 +7,15 @@ use crate::App;
 use crate::output::{self, Page, Tone};
 
 pub async fn show(app: &App, attempts: u32) -> Result<()> {
-    let status =
-        app.host.coordinator()?.get_status(GetStatusRequest { attempts, ..Default::default() }).await?.into_inner();
+    let status = app
+        .host
+        .coordinator()?
+        .get_status(GetStatusRequest {
+            attempts,
+            ..Default::default()
+        })
+        .await?
+        .into_inner();
     status.warnings.iter().for_each(output::warn);
     app.out.show(&status, describe)
 }
@@ -31,37 +38,68 @@ fn describe(page: &mut Page, status: &GetStatusResponse) {
         Some(graph) if graph.current => format!("equal to Silver since {}", graph.synced_at),
         Some(_) => "behind Silver: the next run catches up".into(),
     };
-    let when = |holds: bool, text: &str| if holds { text.to_owned() } else { String::new() };
+    let when = |holds: bool, text: &str| {
+        if holds {
+            text.to_owned()
+        } else {
+            String::new()
+        }
+    };
     let rows = [
         ("Silver", published),
         (
             "Gold",
             when(
                 silver.published.is_some(),
-                if status.gold_pending { "unfinished: the next run builds it" } else { "built" },
+                if status.gold_pending {
+                    "unfinished: the next run builds it"
+                } else {
+                    "built"
+                },
             ),
         ),
         ("graph", graph),
         ("running", status.running.clone()),
         ("has stages to run", status.queued.clone()),
         ("unfinished rollback to", silver.rolling_back_to),
-        ("half published", when(silver.half_published, "the next run undoes it")),
+        (
+            "half published",
+            when(silver.half_published, "the next run undoes it"),
+        ),
         ("can roll back to", silver.tagged_dates.join(", ")),
     ];
     page.table(
         &[],
-        rows.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| [name.to_owned(), value]),
+        rows.into_iter()
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(name, value)| [name.to_owned(), value]),
     );
     if !status.attempts.is_empty() {
         page.heading("Attempts");
-        page.toned_table(&["started (UTC)", "what", "outcome", "time", "message"], status.attempts.iter().map(attempt));
+        page.toned_table(
+            &["started (UTC)", "what", "outcome", "time", "message"],
+            status.attempts.iter().map(attempt),
+        );
     }
 }
 
 fn attempt(attempt: &Summary) -> (Tone, [String; 5]) {
-    let tone = if matches!(attempt.outcome(), Outcome::Failed | Outcome::Blocked) { Tone::Alarm } else { Tone::Plain };
-    let started = attempt.started_at.replace('T', " ").chars().take(19).collect();
-    let outcome = if attempt.outcome() == Outcome::Running { "not ended".into() } else { attempt.outcome().word() };
+    let tone = if matches!(attempt.outcome(), Outcome::Failed | Outcome::Blocked) {
+        Tone::Alarm
+    } else {
+        Tone::Plain
+    };
+    let started = attempt
+        .started_at
+        .replace('T', " ")
+        .chars()
+        .take(19)
+        .collect();
+    let outcome = if attempt.outcome() == Outcome::Running {
+        "not ended".into()
+    } else {
+        attempt.outcome().word()
+    };
     (
         tone,
         [

@@ -24,12 +24,28 @@ pub fn describe(page: &mut Page, summary: &Summary, dry_run: bool) {
     if !summary.stages.is_empty() {
         page.heading("Stages");
         let row = |report: &seongbun_proto::coordinator::v1::StageReport| {
-            let failed = matches!(report.outcome(), Outcome::Failed | Outcome::Blocked | Outcome::Cancelled);
-            let detail = if failed { String::new() } else { report.detail.clone() };
-            let outcome = if report.outcome() == Outcome::Skipped { "-".into() } else { report.outcome().word() };
+            let failed = matches!(
+                report.outcome(),
+                Outcome::Failed | Outcome::Blocked | Outcome::Cancelled
+            );
+            let detail = if failed {
+                String::new()
+            } else {
+                report.detail.clone()
+            };
+            let outcome = if report.outcome() == Outcome::Skipped {
+                "-".into()
+            } else {
+                report.outcome().word()
+            };
             (
                 if failed { Tone::Alarm } else { Tone::Plain },
-                [report.stage().word(), outcome, format!("{:.2} s", report.seconds), detail],
+                [
+                    report.stage().word(),
+                    outcome,
+                    format!("{:.2} s", report.seconds),
+                    detail,
+                ],
             )
         };
         page.toned_table(&[], summary.stages.iter().map(row));
@@ -47,7 +63,11 @@ fn gate(page: &mut Page, decision: &Decision, every_category: bool) {
     if every_category {
         page.heading(format_args!(
             "Input (the frontier is {})",
-            if decision.frontier.is_empty() { "empty" } else { &decision.frontier }
+            if decision.frontier.is_empty() {
+                "empty"
+            } else {
+                &decision.frontier
+            }
         ));
         let rows = decision.categories.iter().map(|category| {
             let passed = category
@@ -60,7 +80,11 @@ fn gate(page: &mut Page, decision: &Decision, every_category: bool) {
                 Verdict::Substituted => Tone::Notice,
                 _ => Tone::Plain,
             };
-            let seen = if category.seen_before { ", seen before" } else { "" };
+            let seen = if category.seen_before {
+                ", seen before"
+            } else {
+                ""
+            };
             (
                 tone,
                 [
@@ -83,7 +107,12 @@ fn gate(page: &mut Page, decision: &Decision, every_category: bool) {
 }
 
 fn rows(page: &mut Page, metrics: &BTreeMap<String, f64>) {
-    let row = |label: &str, metric: &str| [label.to_owned(), thousands(metrics.get(metric).copied().unwrap_or(0.0))];
+    let row = |label: &str, metric: &str| {
+        [
+            label.to_owned(),
+            thousands(metrics.get(metric).copied().unwrap_or(0.0)),
+        ]
+    };
     let mut rows = vec![
         row("in", "bronze_loaded"),
         row("kept", "silver_ok"),
@@ -91,8 +120,14 @@ fn rows(page: &mut Page, metrics: &BTreeMap<String, f64>) {
         row("  with unknown pieces", WARNING),
         row("rejected", "silver_rejected"),
     ];
-    let reasons = metrics.iter().filter(|(name, _)| *name != WARNING).sorted_by(|a, b| b.1.total_cmp(a.1));
-    rows.extend(reasons.filter_map(|(name, _)| Some(row(&format!("  {}", name.strip_prefix("err_")?), name))));
+    let reasons = metrics
+        .iter()
+        .filter(|(name, _)| *name != WARNING)
+        .sorted_by(|a, b| b.1.total_cmp(a.1));
+    rows.extend(
+        reasons
+            .filter_map(|(name, _)| Some(row(&format!("  {}", name.strip_prefix("err_")?), name))),
+    );
     page.heading("Rows");
     page.table(&[], rows);
 }
@@ -111,6 +146,11 @@ fn changes(page: &mut Page, metrics: &BTreeMap<String, f64>) {
     page.heading("Changes");
     page.table(
         &[],
-        labels.map(|(label, name)| [label.to_owned(), metric_text(name, metrics.get(name).copied().unwrap_or(0.0))]),
+        labels.map(|(label, name)| {
+            [
+                label.to_owned(),
+                metric_text(name, metrics.get(name).copied().unwrap_or(0.0)),
+            ]
+        }),
     );
 }

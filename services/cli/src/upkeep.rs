@@ -9,25 +9,43 @@ use crate::App;
 use crate::args::{Maintain, Reconcile, Rollback};
 use crate::output::{self, Page};
 
-pub async fn rollback(app: &App, Rollback { to, dry_run, confirm_removals }: Rollback) -> Result<()> {
+pub async fn rollback(
+    app: &App,
+    Rollback {
+        to,
+        dry_run,
+        confirm_removals,
+    }: Rollback,
+) -> Result<()> {
     let response = app
         .host
         .coordinator()?
-        .rollback(RollbackRequest { to: to.clone(), dry_run, confirm_removals })
+        .rollback(RollbackRequest {
+            to: to.clone(),
+            dry_run,
+            confirm_removals,
+        })
         .await?
         .into_inner();
     response.warnings.iter().for_each(output::warn);
     app.out.show(&response, |page, response| {
         page.table(
             &["table", "later rows"],
-            response.rows_removed.iter().map(|(table, rows)| [table.clone(), thousands(*rows)]),
+            response
+                .rows_removed
+                .iter()
+                .map(|(table, rows)| [table.clone(), thousands(*rows)]),
         );
         response
             .graph
             .iter()
             .filter(|graph| graph.method() != Method::NotConfigured)
             .for_each(|graph| drift(page, graph));
-        let dates = if response.dates.is_empty() { "no date".into() } else { response.dates.join(", ") };
+        let dates = if response.dates.is_empty() {
+            "no date".into()
+        } else {
+            response.dates.join(", ")
+        };
         page.heading(match dry_run {
             true => format!("Dry run: going back to {to} would undo {dates}."),
             false => format!("The lake is back at {to}. Undone: {dates}."),
@@ -35,9 +53,22 @@ pub async fn rollback(app: &App, Rollback { to, dry_run, confirm_removals }: Rol
     })
 }
 
-pub async fn reconcile(app: &App, Reconcile { apply, confirm_removals }: Reconcile) -> Result<()> {
+pub async fn reconcile(
+    app: &App,
+    Reconcile {
+        apply,
+        confirm_removals,
+    }: Reconcile,
+) -> Result<()> {
     app.out.show(
-        app.host.coordinator()?.reconcile(ReconcileRequest { apply, confirm_removals }).await?.get_ref(),
+        app.host
+            .coordinator()?
+            .reconcile(ReconcileRequest {
+                apply,
+                confirm_removals,
+            })
+            .await?
+            .get_ref(),
         |page, response| {
             drift(page, response);
             page.list("The first differences", &response.examples);
@@ -51,49 +82,100 @@ pub async fn reconcile(app: &App, Reconcile { apply, confirm_removals }: Reconci
 }
 
 fn drift(page: &mut Page, graph: &SyncResponse) {
-    let [new, removed, changed] = [graph.new_count, graph.removed_count, graph.changed_count].map(thousands);
-    page.line(format_args!("Products in the graph: {new} missing, {removed} extra, {changed} different."));
+    let [new, removed, changed] =
+        [graph.new_count, graph.removed_count, graph.changed_count].map(thousands);
+    page.line(format_args!(
+        "Products in the graph: {new} missing, {removed} extra, {changed} different."
+    ));
     if !graph.backup.is_empty() {
-        page.line(format_args!("The removed ones are saved in {}.", graph.backup));
+        page.line(format_args!(
+            "The removed ones are saved in {}.",
+            graph.backup
+        ));
     }
 }
 
 pub async fn export_graph(app: &App) -> Result<()> {
-    app.out.show(app.host.coordinator()?.export_graph(ExportRequest {}).await?.get_ref(), |page, response| {
-        page.table(
-            &["folder in the bucket", "rows"],
-            response.rows.iter().map(|(folder, rows)| [folder.clone(), thousands(*rows)]),
-        );
-    })
+    app.out.show(
+        app.host
+            .coordinator()?
+            .export_graph(ExportRequest {})
+            .await?
+            .get_ref(),
+        |page, response| {
+            page.table(
+                &["folder in the bucket", "rows"],
+                response
+                    .rows
+                    .iter()
+                    .map(|(folder, rows)| [folder.clone(), thousands(*rows)]),
+            );
+        },
+    )
 }
 
-pub async fn maintain(app: &App, Maintain { dry_run, retain_days, grace_hours }: Maintain) -> Result<()> {
-    let request = MaintainRequest { dry_run, retain_days, grace_hours };
-    app.out.show(app.host.coordinator()?.maintain(request).await?.get_ref(), |page, response| {
-        let touched: Vec<_> = response
-            .tables
-            .iter()
-            .filter(|table| **table != Maintenance { name: table.name.clone(), ..Default::default() })
-            .collect();
-        if touched.is_empty() {
-            return page.line("Nothing to do.");
-        }
-        let row = |table: &Maintenance| {
-            let [expired, compacted, deleted] =
-                [table.snapshots_expired, table.files_compacted, table.files_deleted].map(thousands);
-            [
-                table.name.clone(),
-                expired,
-                compacted,
-                deleted,
-                thousands((table.bytes_deleted / 1024) as f64),
-                table.note.clone(),
-            ]
-        };
-        page.table(
-            &["", "snapshots expired", "files compacted", "files deleted", "KiB", ""],
-            touched.into_iter().map(row),
-        );
-        page.heading(if dry_run { "Dry run: nothing was written." } else { "Done." });
-    })
+pub async fn maintain(
+    app: &App,
+    Maintain {
+        dry_run,
+        retain_days,
+        grace_hours,
+    }: Maintain,
+) -> Result<()> {
+    let request = MaintainRequest {
+        dry_run,
+        retain_days,
+        grace_hours,
+    };
+    app.out.show(
+        app.host.coordinator()?.maintain(request).await?.get_ref(),
+        |page, response| {
+            let touched: Vec<_> = response
+                .tables
+                .iter()
+                .filter(|table| {
+                    **table
+                        != Maintenance {
+                            name: table.name.clone(),
+                            ..Default::default()
+                        }
+                })
+                .collect();
+            if touched.is_empty() {
+                return page.line("Nothing to do.");
+            }
+            let row = |table: &Maintenance| {
+                let [expired, compacted, deleted] = [
+                    table.snapshots_expired,
+                    table.files_compacted,
+                    table.files_deleted,
+                ]
+                .map(thousands);
+                [
+                    table.name.clone(),
+                    expired,
+                    compacted,
+                    deleted,
+                    thousands((table.bytes_deleted / 1024) as f64),
+                    table.note.clone(),
+                ]
+            };
+            page.table(
+                &[
+                    "",
+                    "snapshots expired",
+                    "files compacted",
+                    "files deleted",
+                    "KiB",
+                    "",
+                ],
+                touched.into_iter().map(row),
+            );
+            page.heading(if dry_run {
+                "Dry run: nothing was written."
+            } else {
+                "Done."
+            });
+        },
+    )
 }

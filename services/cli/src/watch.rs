@@ -57,26 +57,48 @@ struct Watch<'a> {
 
 pub async fn watch(app: &App, feed: &str, folder: &str) -> Result<()> {
     let check = async || {
-        Result::<_>::Ok(app.host.feeds()?.check_feed(CheckFeedRequest { feed: feed.into() }).await?.into_inner())
+        Result::<_>::Ok(
+            app.host
+                .feeds()?
+                .check_feed(CheckFeedRequest { feed: feed.into() })
+                .await?
+                .into_inner(),
+        )
     };
-    let (state, events) = (check().await?, Arc::new(Events::default()));
+    let state = check().await?;
+    let events = Arc::new(Events::default());
     let (folder, watcher) = if folder.starts_with("s3://") || folder.starts_with("s3a://") {
         (folder.trim_end_matches('/').to_owned(), None)
     } else {
-        let path = std::fs::canonicalize(folder.trim_start_matches("file://")).or_kind(Kind::Invalid, folder)?;
+        let path = std::fs::canonicalize(folder.trim_start_matches("file://"))
+            .or_kind(Kind::Invalid, folder)?;
         (path.display().to_string(), Some(events.listen(&path)?))
     };
-    let (pattern, loaded) =
-        (state.file_pattern.try_into(), state.days.into_iter().flat_map(|day| day.loaded).collect());
+    let pattern = state.file_pattern.try_into();
+    let loaded = state.days.into_iter().flat_map(|day| day.loaded).collect();
     let pattern: Pattern = pattern.map_err(|fault| Kind::Internal.error(fault))?;
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let mut watch = Watch { app, feed, pattern, folder, events, watcher, files: HashMap::new(), loaded };
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut watch = Watch {
+        app,
+        feed,
+        pattern,
+        folder,
+        events,
+        watcher,
+        files: HashMap::new(),
+        loaded,
+    };
     watch.list().await?;
     eprintln!("Watching {} for {}", watch.folder, watch.pattern.text);
     let keep_checking = async {
         loop {
             tokio::time::sleep(CHECK_EVERY).await;
-            check().await.err().iter().for_each(|error| output::warn(format!("the metrics are behind: {error}")));
+            check()
+                .await
+                .err()
+                .iter()
+                .for_each(|error| output::warn(format!("the metrics are behind: {error}")));
         }
     };
     tokio::select! {
@@ -91,26 +113,35 @@ pub async fn watch(app: &App, feed: &str, folder: &str) -> Result<()> {
 impl Events {
     fn listen(self: &Arc<Self>, folder: &Path) -> Result<RecommendedWatcher> {
         let events = self.clone();
-        let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-            let mut open = events.open.lock().unwrap_or_else(PoisonError::into_inner);
-            match event.ok().filter(|event| !event.need_rescan()).map(|event| (event.kind, event.paths)) {
-                // Only Linux says when a file is closed.
-                Some((EventKind::Modify(ModifyKind::Data(_)), paths)) if cfg!(target_os = "linux") => {
-                    open.extend(paths)
+        let mut watcher =
+            notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+                let mut open = events.open.lock().unwrap_or_else(PoisonError::into_inner);
+                match event
+                    .ok()
+                    .filter(|event| !event.need_rescan())
+                    .map(|event| (event.kind, event.paths))
+                {
+                    // Only Linux says when a file is closed.
+                    Some((EventKind::Modify(ModifyKind::Data(_)), paths))
+                        if cfg!(target_os = "linux") =>
+                    {
+                        open.extend(paths)
+                    }
+                    Some((
+                        EventKind::Access(AccessKind::Close(AccessMode::Write))
+                        | EventKind::Remove(_)
+                        | EventKind::Modify(ModifyKind::Name(_)),
+                        paths,
+                    )) => open.retain(|path| !paths.contains(path)),
+                    Some((EventKind::Access(_), _)) => return,
+                    Some(_) => {}
+                    None => open.clear(),
                 }
-                Some((
-                    EventKind::Access(AccessKind::Close(AccessMode::Write))
-                    | EventKind::Remove(_)
-                    | EventKind::Modify(ModifyKind::Name(_)),
-                    paths,
-                )) => open.retain(|path| !paths.contains(path)),
-                Some((EventKind::Access(_), _)) => return,
-                Some(_) => {}
-                None => open.clear(),
-            }
-            events.changed.notify_one();
-        })?;
-        watcher.watch(folder, RecursiveMode::Recursive).context(folder.display())?;
+                events.changed.notify_one();
+            })?;
+        watcher
+            .watch(folder, RecursiveMode::Recursive)
+            .context(folder.display())?;
         Ok(watcher)
     }
 }
@@ -130,34 +161,63 @@ impl Watch<'_> {
         self.list().await?;
         let now = Instant::now();
         let is_new = |key: &str| {
-            self.pattern.period_of(name(key)).is_some_and(|period| !self.loaded.contains(&period.to_string()))
+            self.pattern
+                .period_of(name(key))
+                .is_some_and(|period| !self.loaded.contains(&period.to_string()))
         };
-        let ready = self.files.iter().filter(|(_, seen)| seen.due.is_some_and(|due| due <= now));
-        if let Some(key) = ready.max_by_key(|(key, seen)| (seen.noticed, is_new(key), *key)).map(|(key, _)| key.clone())
+        let ready = self
+            .files
+            .iter()
+            .filter(|(_, seen)| seen.due.is_some_and(|due| due <= now));
+        if let Some(key) = ready
+            .max_by_key(|(key, seen)| (seen.noticed, is_new(key), *key))
+            .map(|(key, _)| key.clone())
         {
             let due = self.take(&key).await.map(|wait| Instant::now() + wait);
             self.files.entry(key).and_modify(|seen| seen.due = due);
             return Ok(());
         }
-        let poll = now + if self.watcher.is_some() { POLL_FOLDER } else { POLL_S3 };
-        let wake = self.files.values().filter_map(|seen| seen.due).fold(poll, Instant::min);
-        if tokio::time::timeout_at(wake.into(), self.events.changed.notified()).await.is_ok() {
+        let poll = now
+            + if self.watcher.is_some() {
+                POLL_FOLDER
+            } else {
+                POLL_S3
+            };
+        let wake = self
+            .files
+            .values()
+            .filter_map(|seen| seen.due)
+            .fold(poll, Instant::min);
+        if tokio::time::timeout_at(wake.into(), self.events.changed.notified())
+            .await
+            .is_ok()
+        {
             tokio::time::sleep(GATHER).await;
         }
         Ok(())
     }
 
     async fn list(&mut self) -> Result<()> {
-        let (listed, noticed) = (self.app.host.lake.store().list(&self.folder).await?, Instant::now());
-        let due = Some(if self.watcher.is_some() { noticed + QUIET } else { noticed });
+        let listed = self.app.host.lake.store().list(&self.folder).await?;
+        let noticed = Instant::now();
+        let due = Some(if self.watcher.is_some() {
+            noticed + QUIET
+        } else {
+            noticed
+        });
         let mut before = std::mem::take(&mut self.files);
         // An empty file is one that its writer has only just made.
-        for file in listed.into_iter().filter(|file| file.size > 0 && self.pattern.period_of(name(&file.key)).is_some())
+        for file in listed
+            .into_iter()
+            .filter(|file| file.size > 0 && self.pattern.period_of(name(&file.key)).is_some())
         {
             let same = before
                 .remove(&file.key)
                 .filter(|seen| (seen.file.size, seen.file.modified) == (file.size, file.modified));
-            self.files.insert(file.key.clone(), same.unwrap_or(Seen { file, noticed, due }));
+            self.files.insert(
+                file.key.clone(),
+                same.unwrap_or(Seen { file, noticed, due }),
+            );
         }
         Ok(())
     }
@@ -165,15 +225,26 @@ impl Watch<'_> {
     /// Gives how long to wait before trying it again, if that could help.
     async fn take(&self, key: &str) -> Option<Duration> {
         let ingest = async {
-            let local = self.app.host.lake.store().local(&format!("{}/{key}", self.folder)).await?;
-            let (path, open) = (
-                local.path.clone(),
-                self.events.open.lock().unwrap_or_else(PoisonError::into_inner).contains(&local.path),
-            );
+            let local = self
+                .app
+                .host
+                .lake
+                .store()
+                .local(&format!("{}/{key}", self.folder))
+                .await?;
+            let path = local.path.clone();
+            let open = self
+                .events
+                .open
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .contains(&local.path);
             if self.watcher.is_some() && (open || blocking(move || Ok(has_writer(&path))).await?) {
                 return Ok(Some(QUIET / 4));
             }
-            feeds::ingest(self.app, self.feed, name(key), &local.path, false).await.map(|()| None)
+            feeds::ingest(self.app, self.feed, name(key), &local.path, false)
+                .await
+                .map(|()| None)
         };
         ingest.await.unwrap_or_else(|error| {
             output::error(&error);
@@ -188,9 +259,18 @@ fn name(key: &str) -> &str {
 
 /// Finds a writer that began before the watch did, among the processes that this user may see.
 fn has_writer(file: &Path) -> bool {
-    let entries = |folder: PathBuf| std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let entries = |folder: PathBuf| {
+        std::fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+    };
     // The mode of such a link is the mode in which the file was opened.
-    let writes = |link: &PathBuf| link.symlink_metadata().is_ok_and(|link| !link.permissions().readonly());
+    let writes = |link: &PathBuf| {
+        link.symlink_metadata()
+            .is_ok_and(|link| !link.permissions().readonly())
+    };
     let mut links = entries("/proc".into()).flat_map(|process| entries(process.join("fd")));
     links.any(|link| link.read_link().is_ok_and(|target| target == file) && writes(&link))
 }

@@ -32,15 +32,18 @@ impl Allowed {
         if is_public(address) || self.0.iter().any(|network| network.contains(address)) {
             return Ok(());
         }
-        Err(format!("{address} is a private or link-local address. To allow it, add it to collector_allow"))
+        Err(format!(
+            "{address} is a private or link-local address. To allow it, add it to collector_allow"
+        ))
     }
 
     /// A host's name is checked when it is resolved.
     pub fn url(&self, url: &Url) -> Result<(), String> {
         match url.host() {
-            _ if !matches!(url.scheme(), "http" | "https") => {
-                Err(format!("only http and https are fetched, not {}", url.scheme()))
-            }
+            _ if !matches!(url.scheme(), "http" | "https") => Err(format!(
+                "only http and https are fetched, not {}",
+                url.scheme()
+            )),
             Some(Host::Ipv4(address)) => self.address(address.into()),
             Some(Host::Ipv6(address)) => self.address(address.into()),
             _ => Ok(()),
@@ -53,9 +56,11 @@ impl Resolve for Allowed {
         let allowed = self.clone();
         Box::pin(async move {
             let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
-            let (good, bad): (Vec<_>, Vec<_>) = found.partition(|socket| allowed.address(socket.ip()).is_ok());
+            let (good, bad): (Vec<_>, Vec<_>) =
+                found.partition(|socket| allowed.address(socket.ip()).is_ok());
             if good.is_empty() {
-                bad.iter().try_for_each(|socket| allowed.address(socket.ip()))?;
+                bad.iter()
+                    .try_for_each(|socket| allowed.address(socket.ip()))?;
             }
             Ok(Box::new(good.into_iter()) as Addrs)
         })
@@ -67,7 +72,12 @@ mod tests {
     use super::*;
 
     fn passes(url: &str, networks: &[&str]) -> bool {
-        let allowed = Allowed(networks.iter().map(|network| network.parse().unwrap()).collect());
+        let allowed = Allowed(
+            networks
+                .iter()
+                .map(|network| network.parse().unwrap())
+                .collect(),
+        );
         allowed.url(&url.parse().unwrap()).is_ok()
     }
 
@@ -103,14 +113,31 @@ mod tests {
 
     #[test]
     fn an_allowed_network_opens_itself_and_no_other() {
-        assert!(passes("http://10.1.2.3/", &["10.1.0.0/16"]) && passes("http://[::ffff:10.1.2.3]/", &["10.1.0.0/16"]));
+        assert!(
+            passes("http://10.1.2.3/", &["10.1.0.0/16"])
+                && passes("http://[::ffff:10.1.2.3]/", &["10.1.0.0/16"])
+        );
         assert!(!passes("http://10.2.0.1/", &["10.1.0.0/16"]));
     }
 
     #[tokio::test]
     async fn a_name_is_checked_by_what_it_resolves_to() {
-        let resolve = |networks: Vec<IpNetwork>| Allowed(networks.into()).resolve("localhost".parse().unwrap());
-        assert!(resolve(vec![]).await.err().unwrap().to_string().contains("collector_allow"));
-        assert!(resolve(vec!["127.0.0.0/8".parse().unwrap()]).await.unwrap().all(|socket| socket.is_ipv4()));
+        let resolve = |networks: Vec<IpNetwork>| {
+            Allowed(networks.into()).resolve("localhost".parse().unwrap())
+        };
+        assert!(
+            resolve(vec![])
+                .await
+                .err()
+                .unwrap()
+                .to_string()
+                .contains("collector_allow")
+        );
+        assert!(
+            resolve(vec!["127.0.0.0/8".parse().unwrap()])
+                .await
+                .unwrap()
+                .all(|socket| socket.is_ipv4())
+        );
     }
 }

@@ -12,15 +12,24 @@ use serde_json::{Value, json};
 use crate::{Collector, stamp};
 
 pub fn routes(collector: Arc<Collector>) -> Router {
-    Router::new().route("/health", get(health)).with_state(collector)
+    Router::new()
+        .route("/health", get(health))
+        .with_state(collector)
 }
 
 async fn health(State(collector): State<Arc<Collector>>) -> (StatusCode, Json<Value>) {
-    let last_tick = collector.last_tick.lock().unwrap_or_else(PoisonError::into_inner).map(stamp);
+    let last_tick = collector
+        .last_tick
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .map(stamp);
     match collector.list().await {
         Ok(sources) => {
             let sources: Vec<_> = sources.into_iter().map(state).collect();
-            (StatusCode::OK, Json(json!({ "status": "ok", "last_tick": last_tick, "sources": sources })))
+            (
+                StatusCode::OK,
+                Json(json!({ "status": "ok", "last_tick": last_tick, "sources": sources })),
+            )
         }
         Err(error) => {
             tracing::warn!(%error, "the sources cannot be read");
@@ -31,7 +40,8 @@ async fn health(State(collector): State<Arc<Collector>>) -> (StatusCode, Json<Va
 }
 
 fn state(source: Source) -> Value {
-    let (last, known) = (source.last.unwrap_or_default(), |text: String| Some(text).filter(|text| !text.is_empty()));
+    let last = source.last.unwrap_or_default();
+    let known = |text: String| Some(text).filter(|text| !text.is_empty());
     json!({
         "name": source.name,
         "is_active": source.is_active,

@@ -31,7 +31,12 @@ struct Collector {
 }
 
 /// Gives the `/health` route, for the caller to serve.
-pub fn register(lake: &Lake, server: &mut Server, normalizer: Channel, gold: Channel) -> axum::Router {
+pub fn register(
+    lake: &Lake,
+    server: &mut Server,
+    normalizer: Channel,
+    gold: Channel,
+) -> axum::Router {
     let collector = Arc::new(Collector {
         lake: lake.clone(),
         database: database::Database::new(lake.env()),
@@ -53,10 +58,15 @@ fn stamp(time: DateTime<Utc>) -> String {
 
 /// Also reads a time that a user's SQL wrote, which is UTC unless it says otherwise.
 fn unstamp(text: &str) -> Option<DateTime<Utc>> {
-    [text, &format!("{text}Z"), &format!("{text}:00")].into_iter().find_map(|text| text.parse().ok())
+    [text, &format!("{text}Z"), &format!("{text}:00")]
+        .into_iter()
+        .find_map(|text| text.parse().ok())
 }
 
 /// Text that a column of this many characters takes.
 fn fitted(text: &str, most: usize) -> String {
-    text.chars().filter(|letter| *letter != '\0').take(most).collect()
+    text.chars()
+        .filter(|letter| *letter != '\0')
+        .take(most)
+        .collect()
 }

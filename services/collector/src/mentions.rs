@@ -22,18 +22,29 @@ impl Collector {
     }
 
     async fn publish_pending(&self) -> Result<()> {
-        let (pending, zone) = (self.database.pending().await?, self.lake.env().settings.collector.time_zone);
+        let pending = self.database.pending().await?;
+        let zone = self.lake.env().settings.collector.time_zone;
         if pending.is_empty() {
             return Ok(());
         }
-        let times = pending.iter().filter_map(|snapshot| unstamp(&snapshot.collected_at));
-        for date in times.map(|time| BatchDate(time.with_timezone(&zone).date_naive())).collect::<BTreeSet<_>>() {
+        let times = pending
+            .iter()
+            .filter_map(|snapshot| unstamp(&snapshot.collected_at));
+        for date in times
+            .map(|time| BatchDate(time.with_timezone(&zone).date_naive()))
+            .collect::<BTreeSet<_>>()
+        {
             // Most keywords name no ingredient, and then the lake is not touched.
             if self.changed_mentions(date).await?.is_some() {
-                self.lake.holding(&TREND_MENTIONS, |epoch| self.replace(epoch, date)).await?;
+                self.lake
+                    .holding(&TREND_MENTIONS, |epoch| self.replace(epoch, date))
+                    .await?;
             }
         }
-        GoldBuilderServiceClient::new(self.gold.clone()).build_trends(BuildTrendsRequest {}).await.context("Gold")?;
+        GoldBuilderServiceClient::new(self.gold.clone())
+            .build_trends(BuildTrendsRequest {})
+            .await
+            .context("Gold")?;
         for snapshot in &pending {
             self.database.published(snapshot).await?;
         }
@@ -45,20 +56,43 @@ impl Collector {
         let Some(mentions) = self.changed_mentions(date).await? else {
             return Ok(());
         };
-        let files = self.lake.require(&TREND_MENTIONS).await?.write_rows(mentions).await?;
-        self.lake.commit(Some(epoch), vec![Change::rows(&TREND_MENTIONS, Remove::Where(Filter::on(date)), files)]).await
+        let files = self
+            .lake
+            .require(&TREND_MENTIONS)
+            .await?
+            .write_rows(mentions)
+            .await?;
+        self.lake
+            .commit(
+                Some(epoch),
+                vec![Change::rows(
+                    &TREND_MENTIONS,
+                    Remove::Where(Filter::on(date)),
+                    files,
+                )],
+            )
+            .await
     }
 
     /// A day's mentions, unless the table has them already.
     async fn changed_mentions(&self, date: BatchDate) -> Result<Option<Vec<Mention>>> {
         let [from, until] = [0, 1].map(|days| {
             let midnight = date.0.and_time(NaiveTime::MIN) + TimeDelta::days(days);
-            stamp(seongbun_runtime::first_instant(midnight, self.lake.env().settings.collector.time_zone))
+            stamp(seongbun_runtime::first_instant(
+                midnight,
+                self.lake.env().settings.collector.time_zone,
+            ))
         });
         let collected = self.database.keywords_between(&from, &until).await?;
-        let names =
-            naming::ingredients(&self.normalizer, collected.iter().map(|row| row.keyword.as_str()).unique().collect())
-                .await?;
+        let names = naming::ingredients(
+            &self.normalizer,
+            collected
+                .iter()
+                .map(|row| row.keyword.as_str())
+                .unique()
+                .collect(),
+        )
+        .await?;
         let mut mentions = Vec::new();
         for row in &collected {
             mentions.extend(names[row.keyword.as_str()].iter().map(|name| Mention {
@@ -70,7 +104,10 @@ impl Collector {
                 snapshot_id: row.snapshot_id.clone(),
             }));
         }
-        let stored: Vec<Mention> = self.lake.rows_where(&TREND_MENTIONS, Filter::on(date)).await?;
+        let stored: Vec<Mention> = self
+            .lake
+            .rows_where(&TREND_MENTIONS, Filter::on(date))
+            .await?;
         Ok((stored != mentions).then_some(mentions))
     }
 }

@@ -23,8 +23,20 @@ pub struct Page {
 impl Page {
     /// A page that declares none is UTF-8. As in a browser, a stray byte spoils only itself.
     pub fn text(&self) -> Result<String> {
-        let head = [self.content_type.as_bytes(), b"\n", &self.content[..self.content.len().min(HEAD_BYTES)]].concat();
-        let charset = DECLARED.captures(&head).map(|found| String::from_utf8_lossy(&found[1]).into_owned());
-        Ok(seongbun_sheet::named_encoding(&charset.unwrap_or_default())?.decode(&self.content).0.into_owned())
+        let head = [
+            self.content_type.as_bytes(),
+            b"\n",
+            &self.content[..self.content.len().min(HEAD_BYTES)],
+        ]
+        .concat();
+        let charset = DECLARED
+            .captures(&head)
+            .map(|found| String::from_utf8_lossy(&found[1]).into_owned());
+        Ok(
+            seongbun_sheet::named_encoding(&charset.unwrap_or_default())?
+                .decode(&self.content)
+                .0
+                .into_owned(),
+        )
     }
 }

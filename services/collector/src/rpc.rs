@@ -24,9 +24,13 @@ impl Collector {
     }
 
     async fn collect_now(&self, name: &str) -> Result<Snapshot> {
-        let (source, now) = (self.database.source(name).await?, self.lake.env().clock.now());
+        let source = self.database.source(name).await?;
+        let now = self.lake.env().clock.now();
         if let Some(until) = held_until(&source, now) {
-            return Err(Kind::Refused.error(format!("the site of {name} asked for a wait until {}", stamp(until))));
+            return Err(Kind::Refused.error(format!(
+                "the site of {name} asked for a wait until {}",
+                stamp(until)
+            )));
         }
         if !self.database.claim_turn(&source, &stamp(now)).await? {
             return Err(Kind::Busy.error(format!("{name} is being collected just now")));
@@ -38,7 +42,10 @@ impl Collector {
 #[tonic::async_trait]
 impl CollectorService for Service {
     async fn list_sources(&self, _: Request<ListSourcesRequest>) -> Rpc<ListSourcesResponse> {
-        Ok(ListSourcesResponse { sources: self.0.list().await? }.into())
+        Ok(ListSourcesResponse {
+            sources: self.0.list().await?,
+        }
+        .into())
     }
 
     async fn add_source(&self, request: Request<AddSourceRequest>) -> Rpc<Source> {
@@ -46,7 +53,10 @@ impl CollectorService for Service {
         scrapers::check(&source)?;
         if !self.0.database.add(&source).await? {
             return Err(Kind::Refused
-                .error(format!("{} exists: change it with `seongbun sources set`", source.name))
+                .error(format!(
+                    "{} exists: change it with `seongbun sources set`",
+                    source.name
+                ))
                 .into());
         }
         Ok(self.0.database.source(&source.name).await?.into())
@@ -59,13 +69,21 @@ impl CollectorService for Service {
             kind: request.kind.clone().unwrap_or(before.kind),
             url: request.url.clone().unwrap_or(before.url),
             is_active: request.is_active.unwrap_or(before.is_active),
-            collect_interval_minutes: request.collect_interval_minutes.unwrap_or(before.collect_interval_minutes),
+            collect_interval_minutes: request
+                .collect_interval_minutes
+                .unwrap_or(before.collect_interval_minutes),
             ..before
         };
         source.options.extend(request.options.clone());
         source.options.retain(|_, value| !value.is_empty());
         // A row that SQL has broken can always be switched off.
-        if request != (SetSourceRequest { name: request.name.clone(), is_active: Some(false), ..Default::default() }) {
+        if request
+            != (SetSourceRequest {
+                name: request.name.clone(),
+                is_active: Some(false),
+                ..Default::default()
+            })
+        {
             scrapers::check(&source)?;
         }
         self.0.database.set(&request, &source).await?;
@@ -74,15 +92,30 @@ impl CollectorService for Service {
 
     async fn collect(&self, request: Request<CollectRequest>) -> Rpc<Snapshot> {
         let collector = self.0.clone();
-        self.0.lake.env().detached(async move { collector.collect_now(&request.into_inner().name).await }).await
+        self.0
+            .lake
+            .env()
+            .detached(async move { collector.collect_now(&request.into_inner().name).await })
+            .await
     }
 
     async fn reparse(&self, request: Request<ReparseRequest>) -> Rpc<ReparseResponse> {
         let collector = self.0.clone();
-        self.0.lake.env().detached(async move { collector.reparse(request.into_inner()).await }).await
+        self.0
+            .lake
+            .env()
+            .detached(async move { collector.reparse(request.into_inner()).await })
+            .await
     }
 
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
-        Ok(MaintainResponse { tables: self.0.lake.maintain_apart(&[&TREND_MENTIONS], request.get_ref()).await? }.into())
+        Ok(MaintainResponse {
+            tables: self
+                .0
+                .lake
+                .maintain_apart(&[&TREND_MENTIONS], request.get_ref())
+                .await?,
+        }
+        .into())
     }
 }

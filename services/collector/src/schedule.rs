@@ -32,7 +32,8 @@ impl Collector {
 
     /// Starts each due source as a task of its own, and waits for none.
     async fn tick(self: &Arc<Self>) -> Result<()> {
-        let (env, now) = (self.lake.env(), self.lake.env().clock.now());
+        let env = self.lake.env();
+        let now = self.lake.env().clock.now();
         for source in self.database.sources().await? {
             if is_due(&source, now) && self.database.claim_turn(&source, &stamp(now)).await? {
                 let this = self.clone();
@@ -43,7 +44,10 @@ impl Collector {
                 });
             }
         }
-        *self.last_tick.lock().unwrap_or_else(PoisonError::into_inner) = Some(now);
+        *self
+            .last_tick
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = Some(now);
         // Catches up on mentions that could not be published when they were collected.
         if self.publishing.try_lock().is_ok() {
             let this = self.clone();

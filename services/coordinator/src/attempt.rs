@@ -50,8 +50,9 @@ impl Attempt {
                 .unwrap_or_default(),
             ..Summary::default()
         };
-        let (id, cancel, events) =
-            (uuid::Uuid::new_v4().to_string(), CancellationToken::new(), watch::Sender::default());
+        let id = uuid::Uuid::new_v4().to_string();
+        let cancel = CancellationToken::new();
+        let events = watch::Sender::default();
         Self {
             id,
             cancel,
@@ -75,7 +76,8 @@ impl Attempt {
     /// Takes a probe that found no work for the real thing.
     pub fn adopt(&self, probe: &Self) {
         self.update(|summary| *summary = probe.summary());
-        self.events.send_modify(|events| events.extend(probe.events.borrow().iter().cloned()));
+        self.events
+            .send_modify(|events| events.extend(probe.events.borrow().iter().cloned()));
     }
 
     pub fn summary(&self) -> Summary {
@@ -104,27 +106,54 @@ impl Attempt {
 
     /// Stops the work where it stands when the attempt is cancelled. Services finish their commits.
     pub async fn unless_cancelled<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let cancelled =
-            || Err(Kind::Cancelled.error("cancelled. What was committed stays, and the next run goes on from there"));
-        self.cancel.run_until_cancelled(work).await.unwrap_or_else(cancelled)
+        let cancelled = || {
+            Err(Kind::Cancelled
+                .error("cancelled. What was committed stays, and the next run goes on from there"))
+        };
+        self.cancel
+            .run_until_cancelled(work)
+            .await
+            .unwrap_or_else(cancelled)
     }
 
     /// Runs a stage, times it and reports it.
-    pub async fn stage(&self, stage: Stage, work: impl Future<Output = Result<Ending>>) -> Result<Outcome> {
-        let (name, started) = (stage.word(), Instant::now());
-        let span = tracing::info_span!("stage", otel.name = name, trace_id = telemetry::trace_id(&Span::current()));
+    pub async fn stage(
+        &self,
+        stage: Stage,
+        work: impl Future<Output = Result<Ending>>,
+    ) -> Result<Outcome> {
+        let name = stage.word();
+        let started = Instant::now();
+        let span = tracing::info_span!(
+            "stage",
+            otel.name = name,
+            trace_id = telemetry::trace_id(&Span::current())
+        );
         self.emit(Event::Stage(StageReport {
             stage: stage.into(),
             outcome: Outcome::Running.into(),
             ..StageReport::default()
         }));
         let result = self.unless_cancelled(work).instrument(span.clone()).await;
-        let ((outcome, detail), took) = (ending(&result), started.elapsed());
+        let (outcome, detail) = ending(&result);
+        let took = started.elapsed();
         if !self.is_probe {
             self.env.metrics.stage(&name, &outcome.word(), took);
-            span.in_scope(|| tracing::info!(stage = name, outcome = outcome.word(), detail, "a stage ended"));
+            span.in_scope(|| {
+                tracing::info!(
+                    stage = name,
+                    outcome = outcome.word(),
+                    detail,
+                    "a stage ended"
+                )
+            });
         }
-        let report = StageReport { stage: stage.into(), outcome: outcome.into(), seconds: took.as_secs_f64(), detail };
+        let report = StageReport {
+            stage: stage.into(),
+            outcome: outcome.into(),
+            seconds: took.as_secs_f64(),
+            detail,
+        };
         self.update(|summary| summary.stages.push(report.clone()));
         self.emit(Event::Stage(report));
         result.map(|_| outcome)
@@ -132,8 +161,9 @@ impl Attempt {
 
     pub fn conclude(&self, (outcome, message): Ending) {
         self.update(|summary| {
-            (summary.outcome, summary.message, summary.seconds) =
-                (outcome.into(), message, self.started.elapsed().as_secs_f64());
+            summary.outcome = outcome.into();
+            summary.message = message;
+            summary.seconds = self.started.elapsed().as_secs_f64();
         });
     }
 

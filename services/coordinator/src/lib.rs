@@ -27,8 +27,15 @@ struct Coordinator {
 }
 
 pub fn register(lake: &Lake, server: &mut Server, peers: Peers) {
-    let coordinator = Arc::new(Coordinator { lake: lake.clone(), peers, ledger: ledger::Ledger::new(lake.env()) });
+    let coordinator = Arc::new(Coordinator {
+        lake: lake.clone(),
+        peers,
+        ledger: ledger::Ledger::new(lake.env()),
+    });
     server.add_background(feeds::Service(coordinator.clone()).keep_checking());
     server.add(FeedServiceServer::new(feeds::Service(coordinator.clone())));
-    server.add(CoordinatorServiceServer::new(rpc::Service { coordinator, running: Arc::default() }));
+    server.add(CoordinatorServiceServer::new(rpc::Service {
+        coordinator,
+        running: Arc::default(),
+    }));
 }

@@ -31,8 +31,18 @@ pub fn metrics_of(
     table: &TableDef,
     metrics: &BTreeMap<String, f64>,
 ) -> RecordRequest {
-    let (batch_date, stage, run_id, target_table) = (date.into(), stage.into(), job.into(), table.name.into());
-    RecordRequest { batch_date, stage, run_id, target_table, metrics: metrics.clone(), ..RecordRequest::default() }
+    let batch_date = date.into();
+    let stage = stage.into();
+    let run_id = job.into();
+    let target_table = table.name.into();
+    RecordRequest {
+        batch_date,
+        stage,
+        run_id,
+        target_table,
+        metrics: metrics.clone(),
+        ..RecordRequest::default()
+    }
 }
 
 impl Settler<'_> {
@@ -42,36 +52,75 @@ impl Settler<'_> {
             batch_date: batch.batch_date.clone(),
             decision_id: batch.decision_id.clone(),
         };
-        Ok(reply(self.peers.gate().mark_published(request)).await.context("ingest_log")?.had_work)
+        Ok(reply(self.peers.gate().mark_published(request))
+            .await
+            .context("ingest_log")?
+            .had_work)
     }
 
     /// The log of input, and the metrics.
     pub async fn silver(&self, batch: &Batch, reasons: Vec<String>) -> Result<bool> {
-        let metrics = metrics_of(&batch.batch_date, SILVER_STAGE, &batch.batch_job, &CURRENT, &batch.metrics);
-        let (logged, recorded) =
-            futures::join!(self.log_input(batch), self.record(RecordRequest { reasons, ..metrics }));
+        let metrics = metrics_of(
+            &batch.batch_date,
+            SILVER_STAGE,
+            &batch.batch_job,
+            &CURRENT,
+            &batch.metrics,
+        );
+        let (logged, recorded) = futures::join!(
+            self.log_input(batch),
+            self.record(RecordRequest { reasons, ..metrics })
+        );
         Ok(logged? || recorded)
     }
 
     /// The CSV files.
     pub async fn export(&self) -> bool {
-        let exported = reply(self.peers.silver().export(ExportRequest { epoch: self.epoch })).await;
-        self.tolerate("the CSV files were not written", exported.map(|export| export.had_work))
+        let exported = reply(
+            self.peers
+                .silver()
+                .export(ExportRequest { epoch: self.epoch }),
+        )
+        .await;
+        self.tolerate(
+            "the CSV files were not written",
+            exported.map(|export| export.had_work),
+        )
     }
 
     pub async fn gold(&self, batch: &Batch, keep_mapping: bool) -> Result<BuildResponse> {
-        let mut gold = reply(self.peers.gold().build(BuildRequest { epoch: self.epoch, keep_mapping })).await?;
+        let mut gold = reply(self.peers.gold().build(BuildRequest {
+            epoch: self.epoch,
+            keep_mapping,
+        }))
+        .await?;
         if !gold.batch_job.is_empty() {
-            gold.had_work |=
-                self.record(metrics_of(&batch.batch_date, GOLD_STAGE, &gold.batch_job, &MART, &gold.metrics)).await;
+            gold.had_work |= self
+                .record(metrics_of(
+                    &batch.batch_date,
+                    GOLD_STAGE,
+                    &gold.batch_job,
+                    &MART,
+                    &gold.metrics,
+                ))
+                .await;
         }
         Ok(gold)
     }
 
     pub async fn record(&self, request: RecordRequest) -> bool {
-        let (date, what) = (request.batch_date.clone(), format!("the metrics of {} were not recorded", request.stage));
-        let recorded = reply(self.peers.dq().record(RecordRequest { epoch: self.epoch, ..request })).await;
-        let note = |RecordResponse { had_work, anomalies, too_little_history }| {
+        let date = request.batch_date.clone();
+        let what = format!("the metrics of {} were not recorded", request.stage);
+        let recorded = reply(self.peers.dq().record(RecordRequest {
+            epoch: self.epoch,
+            ..request
+        }))
+        .await;
+        let note = |RecordResponse {
+                        had_work,
+                        anomalies,
+                        too_little_history,
+                    }| {
             self.attempt.update(|summary| {
                 if summary.batch_date == date {
                     summary.anomalies.extend(anomalies);

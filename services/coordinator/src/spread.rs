@@ -17,16 +17,41 @@ pub struct Engine(pub Mutex<Streaming<SpreadBatchRequest>>);
 
 impl Engine {
     /// Hands the staged listings out, and gives the snapshot that has their verdicts.
-    pub async fn judge(&self, lake: &Lake, attempt: &Attempt, input: &PublishRequest) -> Result<i64> {
+    pub async fn judge(
+        &self,
+        lake: &Lake,
+        attempt: &Attempt,
+        input: &PublishRequest,
+    ) -> Result<i64> {
         let table = lake.ensure(&JUDGED).await?.def.to_string();
-        let PublishRequest { batch_date, batch_job, reference_version, staged, bronze_rows: rows, .. } = input.clone();
-        let files = staged.iter().map(|name| lake.staged(name)).collect::<Result<_>>()?;
-        attempt.emit(Event::Work(Work { batch_date, batch_job, reference_version, files, rows, table }));
+        let PublishRequest {
+            batch_date,
+            batch_job,
+            reference_version,
+            staged,
+            bronze_rows: rows,
+            ..
+        } = input.clone();
+        let files = staged
+            .iter()
+            .map(|name| lake.staged(name))
+            .collect::<Result<_>>()?;
+        attempt.emit(Event::Work(Work {
+            batch_date,
+            batch_job,
+            reference_version,
+            files,
+            rows,
+            table,
+        }));
         match self.0.lock().await.message().await {
-            Ok(Some(SpreadBatchRequest { step: Some(Step::JudgedSnapshot(snapshot)) })) if snapshot != 0 => {
-                Ok(snapshot)
+            Ok(Some(SpreadBatchRequest {
+                step: Some(Step::JudgedSnapshot(snapshot)),
+            })) if snapshot != 0 => Ok(snapshot),
+            _ => {
+                Err(Kind::Unavailable
+                    .error("the engine went away before it had judged the listings"))
             }
-            _ => Err(Kind::Unavailable.error("the engine went away before it had judged the listings")),
         }
     }
 }

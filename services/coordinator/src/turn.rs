@@ -21,22 +21,60 @@ pub struct Turn<'a> {
 impl Coordinator {
     /// The caller must [`Turn::end`] it, whatever comes of its work.
     pub(crate) async fn begin<'a>(&'a self, attempt: &'a Attempt) -> Result<Turn<'a>> {
-        let purpose =
-            attempt.update(|summary| format!("{} {}", summary.kind, summary.batch_date).trim_end().to_owned());
-        let waiting = || attempt.note(format!("another coordinator is running {purpose}: waiting for it"));
-        let lease = attempt.unless_cancelled(Lease::acquire(&self.lake, BATCHES, &purpose, waiting)).await?;
-        Ok(Turn { coordinator: self, attempt, lease })
+        let purpose = attempt.update(|summary| {
+            format!("{} {}", summary.kind, summary.batch_date)
+                .trim_end()
+                .to_owned()
+        });
+        let waiting = || {
+            attempt.note(format!(
+                "another coordinator is running {purpose}: waiting for it"
+            ))
+        };
+        let lease = attempt
+            .unless_cancelled(Lease::acquire(&self.lake, BATCHES, &purpose, waiting))
+            .await?;
+        Ok(Turn {
+            coordinator: self,
+            attempt,
+            lease,
+        })
     }
 
     /// Every service's part of a rollback. With epoch 0, only its counts.
-    pub(crate) async fn roll_back(&self, attempt: &Attempt, epoch: u64, to: &str) -> Result<RollbackResponse> {
-        let (peers, request) = (&self.peers, RollbackRequest { epoch, to: to.into() });
+    pub(crate) async fn roll_back(
+        &self,
+        attempt: &Attempt,
+        epoch: u64,
+        to: &str,
+    ) -> Result<RollbackResponse> {
+        let peers = &self.peers;
+        let request = RollbackRequest {
+            epoch,
+            to: to.into(),
+        };
         let mut response = reply(peers.silver().rollback(request.clone())).await?;
-        response.rows_removed.extend(reply(peers.gate().rollback(request.clone())).await?.rows_removed);
-        response.rows_removed.extend(reply(peers.gold().rollback(request)).await?.rows_removed);
+        response.rows_removed.extend(
+            reply(peers.gate().rollback(request.clone()))
+                .await?
+                .rows_removed,
+        );
+        response
+            .rows_removed
+            .extend(reply(peers.gold().rollback(request)).await?.rows_removed);
         if epoch != 0 {
-            reply(peers.gold().build(BuildRequest { epoch, keep_mapping: true })).await?;
-            Settler { peers, attempt, epoch }.export().await;
+            reply(peers.gold().build(BuildRequest {
+                epoch,
+                keep_mapping: true,
+            }))
+            .await?;
+            Settler {
+                peers,
+                attempt,
+                epoch,
+            }
+            .export()
+            .await;
             reply(peers.silver().end_rollback(ClaimRequest { epoch })).await?;
         }
         Ok(response)
@@ -50,7 +88,10 @@ impl Turn<'_> {
 
     /// Gives Silver's state once no earlier holder can change it, and no rollback is half done.
     pub async fn claim(&self) -> Result<State> {
-        let (peers, request) = (&self.coordinator.peers, ClaimRequest { epoch: self.epoch() });
+        let peers = &self.coordinator.peers;
+        let request = ClaimRequest {
+            epoch: self.epoch(),
+        };
         let (silver, gate, gold, dq, graph, ()) = futures::join!(
             async { reply(peers.silver().claim(request)).await },
             async { reply(peers.gate().claim(request)).await },
@@ -68,7 +109,10 @@ impl Turn<'_> {
         if state.rolling_back_to.is_empty() {
             return Ok(state);
         }
-        self.attempt.note(format!("finishing the rollback to {}", state.rolling_back_to));
+        self.attempt.note(format!(
+            "finishing the rollback to {}",
+            state.rolling_back_to
+        ));
         self.coordinator
             .roll_back(self.attempt, self.epoch(), &state.rolling_back_to)
             .await
@@ -77,8 +121,14 @@ impl Turn<'_> {
     }
 
     async fn save(&self) {
-        if let Err(error) = self.coordinator.ledger.save(&self.attempt.id, &self.attempt.summary()).await {
-            self.attempt.warn(format!("this attempt is not in the ledger: {error}"));
+        if let Err(error) = self
+            .coordinator
+            .ledger
+            .save(&self.attempt.id, &self.attempt.summary())
+            .await
+        {
+            self.attempt
+                .warn(format!("this attempt is not in the ledger: {error}"));
         }
     }
 
@@ -86,13 +136,23 @@ impl Turn<'_> {
         self.attempt.conclude(ending(result));
         self.save().await;
         if let Err(error) = self.lease.release(queue).await {
-            self.attempt.warn(format!("the lease was not handed back, and will expire: {error}"));
+            self.attempt.warn(format!(
+                "the lease was not handed back, and will expire: {error}"
+            ));
         }
     }
 
     /// [`Self::end`], for work that has no stages.
-    pub async fn end_with<T>(self, result: Result<T>, queue: Queue, describe: impl FnOnce(&T) -> String) -> Result<T> {
-        let ending = result.as_ref().map(|value| (Outcome::Done, describe(value))).map_err(Clone::clone);
+    pub async fn end_with<T>(
+        self,
+        result: Result<T>,
+        queue: Queue,
+        describe: impl FnOnce(&T) -> String,
+    ) -> Result<T> {
+        let ending = result
+            .as_ref()
+            .map(|value| (Outcome::Done, describe(value)))
+            .map_err(Clone::clone);
         self.end(&ending, queue).await;
         result
     }

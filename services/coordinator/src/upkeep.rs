@@ -24,10 +24,18 @@ impl Coordinator {
         let attempt = Attempt::new(self.lake.env(), "rollback", &to);
         let rows_removed = self.roll_back(&attempt, 0, &to).await?.rows_removed;
         let state = self.peers.silver_state().await?;
-        let mut dates: Vec<_> =
-            state.tagged_dates.into_iter().chain([state.newest_date]).filter(|date| *date > to).collect();
+        let mut dates: Vec<_> = state
+            .tagged_dates
+            .into_iter()
+            .chain([state.newest_date])
+            .filter(|date| *date > to)
+            .collect();
         dates.dedup();
-        let planned = RollbackResponse { dates, rows_removed, ..RollbackResponse::default() };
+        let planned = RollbackResponse {
+            dates,
+            rows_removed,
+            ..RollbackResponse::default()
+        };
         if request.dry_run {
             return Ok(planned);
         }
@@ -35,14 +43,24 @@ impl Coordinator {
         let done = async {
             turn.claim().await?;
             self.roll_back(&attempt, turn.epoch(), &to).await?;
-            let sync = SyncRequest { epoch: turn.epoch(), reconcile: true, confirm_removals: request.confirm_removals };
+            let sync = SyncRequest {
+                epoch: turn.epoch(),
+                reconcile: true,
+                confirm_removals: request.confirm_removals,
+            };
             let graph = reply(self.peers.graph().sync(sync)).await;
-            let graph = graph
-                .context(format!("the lake is back at {to}, and the graph is not: run `seongbun reconcile --apply`"))?;
-            Ok(RollbackResponse { graph: Some(graph), warnings: attempt.summary().warnings, ..planned })
+            let graph = graph.context(format!(
+                "the lake is back at {to}, and the graph is not: run `seongbun reconcile --apply`"
+            ))?;
+            Ok(RollbackResponse {
+                graph: Some(graph),
+                warnings: attempt.summary().warnings,
+                ..planned
+            })
         };
         let done = done.await;
-        turn.end_with(done, Queue::Clear, |_| format!("The lake is back at {to}.")).await
+        turn.end_with(done, Queue::Clear, |_| format!("The lake is back at {to}."))
+            .await
     }
 
     pub(crate) async fn reconcile(&self, request: ReconcileRequest) -> Result<SyncResponse> {
@@ -68,10 +86,14 @@ impl Coordinator {
             sync(turn.epoch()).await
         };
         let mended = mended.await;
-        turn.end_with(mended, Queue::Keep, |_| "The graph equals Silver.".into()).await
+        turn.end_with(mended, Queue::Keep, |_| "The graph equals Silver.".into())
+            .await
     }
 
-    pub(crate) async fn maintain(&self, request: MaintainRequest) -> Result<common::MaintainResponse> {
+    pub(crate) async fn maintain(
+        &self,
+        request: MaintainRequest,
+    ) -> Result<common::MaintainResponse> {
         if request.grace_hours == Some(0) {
             return Err(Error::field(
                 "grace_hours",
@@ -79,14 +101,27 @@ impl Coordinator {
             ));
         }
         if request.dry_run {
-            return self.maintain_all(request, 0, self.peers.silver_state().await?).await;
+            return self
+                .maintain_all(request, 0, self.peers.silver_state().await?)
+                .await;
         }
         let attempt = Attempt::new(self.lake.env(), "maintenance", "");
         let turn = self.begin(&attempt).await?;
-        let done = async { self.maintain_all(request, turn.epoch(), turn.claim().await?).await }.await;
-        let deleted =
-            |done: &common::MaintainResponse| done.tables.iter().map(|table| table.files_deleted).sum::<u32>();
-        turn.end_with(done, Queue::Keep, |done| format!("{} files were deleted.", deleted(done))).await
+        let done = async {
+            self.maintain_all(request, turn.epoch(), turn.claim().await?)
+                .await
+        }
+        .await;
+        let deleted = |done: &common::MaintainResponse| {
+            done.tables
+                .iter()
+                .map(|table| table.files_deleted)
+                .sum::<u32>()
+        };
+        turn.end_with(done, Queue::Keep, |done| {
+            format!("{} files were deleted.", deleted(done))
+        })
+        .await
     }
 
     async fn maintain_all(
@@ -110,12 +145,19 @@ impl Coordinator {
             reply(self.peers.reference().maintain(request.clone())).await?,
             reply(self.peers.graph().maintain(request.clone())).await?,
             reply(self.peers.dq().maintain(request.clone())).await?,
-            self.lake.maintain(&[&LEASE, &JUDGED], &[], request.clone()).await?,
+            self.lake
+                .maintain(&[&LEASE, &JUDGED], &[], request.clone())
+                .await?,
         ];
         if let Some(mut collector) = self.peers.collector() {
             reports.push(reply(collector.maintain(request)).await?);
         }
-        Ok(common::MaintainResponse { tables: reports.into_iter().flat_map(|report| report.tables).collect() })
+        Ok(common::MaintainResponse {
+            tables: reports
+                .into_iter()
+                .flat_map(|report| report.tables)
+                .collect(),
+        })
     }
 
     pub(crate) async fn create_tables(&self) -> Result<CreateTablesResponse> {
@@ -123,30 +165,58 @@ impl Coordinator {
         let turn = self.begin(&attempt).await?;
         let created = async {
             turn.claim().await?;
-            reply(self.peers.reference().create_tables(normalizer::CreateTablesRequest {}))
-                .await
-                .map(|_| CreateTablesResponse {})
+            reply(
+                self.peers
+                    .reference()
+                    .create_tables(normalizer::CreateTablesRequest {}),
+            )
+            .await
+            .map(|_| CreateTablesResponse {})
         };
         let created = created.await;
-        turn.end_with(created, Queue::Keep, |_| "Every table exists.".into()).await
+        turn.end_with(created, Queue::Keep, |_| "Every table exists.".into())
+            .await
     }
 
     pub(crate) async fn status(&self, request: GetStatusRequest) -> Result<GetStatusResponse> {
-        let date =
-            Some(&request.batch_date).filter(|date| !date.is_empty()).map(|date| BatchDate::parse("batch_date", date));
-        let date = date.transpose()?.map(|date| date.to_string()).unwrap_or_default();
-        let limit = if request.attempts == 0 { 10 } else { request.attempts.min(MOST_ATTEMPTS) };
+        let date = Some(&request.batch_date)
+            .filter(|date| !date.is_empty())
+            .map(|date| BatchDate::parse("batch_date", date));
+        let date = date
+            .transpose()?
+            .map(|date| date.to_string())
+            .unwrap_or_default();
+        let limit = if request.attempts == 0 {
+            10
+        } else {
+            request.attempts.min(MOST_ATTEMPTS)
+        };
         let (silver, terms, gold, graph, attempts) = futures::join!(
             self.peers.silver_state(),
             Terms::read(&self.lake, BATCHES),
-            async { reply(self.peers.gold().build(BuildRequest { epoch: 0, keep_mapping: true })).await },
+            async {
+                reply(self.peers.gold().build(BuildRequest {
+                    epoch: 0,
+                    keep_mapping: true,
+                }))
+                .await
+            },
             async { reply(self.peers.graph().get_checkpoint(GetCheckpointRequest {})).await },
             self.ledger.attempts(&date, limit),
         );
         // This is asked when things are broken, so it gives what it can.
-        let errors = [gold.as_ref().err(), graph.as_ref().err(), attempts.as_ref().err()];
-        let (warnings, terms, now) =
-            (errors.into_iter().flatten().map(ToString::to_string).collect(), terms?, self.lake.env().clock.now());
+        let errors = [
+            gold.as_ref().err(),
+            graph.as_ref().err(),
+            attempts.as_ref().err(),
+        ];
+        let warnings = errors
+            .into_iter()
+            .flatten()
+            .map(ToString::to_string)
+            .collect();
+        let terms = terms?;
+        let now = self.lake.env().clock.now();
         Ok(GetStatusResponse {
             silver: Some(silver?),
             gold_pending: gold.is_ok_and(|gold| gold.had_work),

@@ -48,7 +48,10 @@ pub fn plain(text: &Text) -> &str {
 
 impl Shelf {
     pub fn new(lake: &Lake) -> Self {
-        Self { lake: lake.clone(), newest: Mutex::default() }
+        Self {
+            lake: lake.clone(),
+            newest: Mutex::default(),
+        }
     }
 
     /// What the table holds now, whoever wrote it. A table that does not exist holds nothing.
@@ -58,16 +61,26 @@ impl Shelf {
         };
         let mut newest = self.newest.lock().await;
         if newest.snapshot != table.head() {
-            let (scan, known) = (&table.scan(), &newest.files);
+            let scan = &table.scan();
+            let known = &newest.files;
             let read = |file: seongbun_lake::DataFile| async move {
                 let path = file.file_path().to_owned();
                 let rows = match known.get(&path) {
                     Some(rows) => rows.clone(),
-                    None => scan.rows_of::<Metric>(file).await?.into_iter().map(Arc::new).collect(),
+                    None => scan
+                        .rows_of::<Metric>(file)
+                        .await?
+                        .into_iter()
+                        .map(Arc::new)
+                        .collect(),
                 };
                 Result::<_>::Ok((path, rows))
             };
-            let files = stream::iter(scan.data_files().await?).map(read).buffer_unordered(16).try_collect().await?;
+            let files = stream::iter(scan.data_files().await?)
+                .map(read)
+                .buffer_unordered(16)
+                .try_collect()
+                .await?;
             *newest = Arc::new(Book::new(table.head(), files));
         }
         Ok(newest.clone())
@@ -85,20 +98,32 @@ impl Book {
                 &b.metric_name,
             ))
         });
-        let series =
-            rows.iter().cloned().into_group_map_by(|row| (plain(&row.stage).into(), plain(&row.metric_name).into()));
-        Self { snapshot, files, rows, series, batches: OnceLock::new() }
+        let series = rows
+            .iter()
+            .cloned()
+            .into_group_map_by(|row| (plain(&row.stage).into(), plain(&row.metric_name).into()));
+        Self {
+            snapshot,
+            files,
+            rows,
+            series,
+            batches: OnceLock::new(),
+        }
     }
 
     /// Oldest first.
     pub fn series(&self, stage: &str, metric: &str) -> &[Arc<Metric>] {
-        self.series.get(&(stage.into(), metric.into())).map_or(&[], Vec::as_slice)
+        self.series
+            .get(&(stage.into(), metric.into()))
+            .map_or(&[], Vec::as_slice)
     }
 
     /// When each stage last recorded anything.
     pub fn last_runs(&self) -> BTreeMap<&str, Micros> {
-        let times =
-            self.series.iter().filter_map(|((stage, _), rows)| Some((stage.as_str(), rows.last()?.created_at?)));
+        let times = self
+            .series
+            .iter()
+            .filter_map(|((stage, _), rows)| Some((stage.as_str(), rows.last()?.created_at?)));
         times.into_grouping_map().max().into_iter().collect()
     }
 
@@ -106,7 +131,13 @@ impl Book {
     pub fn runs(&self, wanted: impl Fn(&Metric) -> bool) -> Vec<Run> {
         let mut runs: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
         for row in self.rows.iter().filter(|row| wanted(row)) {
-            let metrics = runs.entry((row.batch_date.as_str(), plain(&row.stage), plain(&row.run_id))).or_default();
+            let metrics = runs
+                .entry((
+                    row.batch_date.as_str(),
+                    plain(&row.stage),
+                    plain(&row.run_id),
+                ))
+                .or_default();
             metrics.extend(row.metric_name.clone().zip(row.metric_value));
         }
         let run = |((date, stage, id), metrics): ((&str, &str, &str), _)| Run {
@@ -121,17 +152,40 @@ impl Book {
     pub fn batches(&self) -> &Batches {
         self.batches.get_or_init(|| {
             let mut batches = Batches::new();
-            for row in self.rows.iter().filter(|row| !plain(&row.stage).starts_with(FEEDS)) {
-                let run =
-                    batches.entry(row.batch_date.clone()).or_default().entry(plain(&row.stage).into()).or_default();
+            for row in self
+                .rows
+                .iter()
+                .filter(|row| !plain(&row.stage).starts_with(FEEDS))
+            {
+                let run = batches
+                    .entry(row.batch_date.clone())
+                    .or_default()
+                    .entry(plain(&row.stage).into())
+                    .or_default();
                 if run.run_id != plain(&row.run_id) || run.metrics.is_empty() {
-                    let created_at = row.created_at.map(|time| time.to_string()).unwrap_or_default();
-                    *run = StageMetrics { run_id: plain(&row.run_id).into(), created_at, ..StageMetrics::default() };
+                    let created_at = row
+                        .created_at
+                        .map(|time| time.to_string())
+                        .unwrap_or_default();
+                    *run = StageMetrics {
+                        run_id: plain(&row.run_id).into(),
+                        created_at,
+                        ..StageMetrics::default()
+                    };
                 }
-                run.metrics.extend(row.metric_name.clone().zip(row.metric_value.filter(|value| value.is_finite())));
+                run.metrics.extend(
+                    row.metric_name
+                        .clone()
+                        .zip(row.metric_value.filter(|value| value.is_finite())),
+                );
             }
-            let runs = batches.values_mut().flatten().filter(|(stage, _)| *stage != BACKFILL);
-            runs.into_group_map().into_values().for_each(anomalies::flag);
+            let runs = batches
+                .values_mut()
+                .flatten()
+                .filter(|(stage, _)| *stage != BACKFILL);
+            runs.into_group_map()
+                .into_values()
+                .for_each(anomalies::flag);
             batches
         })
     }

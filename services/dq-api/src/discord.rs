@@ -25,28 +25,50 @@ pub struct Report<'a> {
 }
 
 pub async fn send(settings: &Settings, report: &Report<'_>) {
-    let (Some(webhook), Some(content)) = (&settings.discord_webhook, report.text(settings.dashboard_url.as_deref()))
-    else {
+    let (Some(webhook), Some(content)) = (
+        &settings.discord_webhook,
+        report.text(settings.dashboard_url.as_deref()),
+    ) else {
         return;
     };
     let sent = tokio::time::timeout(TIMEOUT, post(webhook.expose(), &content)).await;
-    if let Err(error) = sent.unwrap_or_else(|_| Err(Kind::Unavailable.error("no answer within 5 s"))) {
+    if let Err(error) =
+        sent.unwrap_or_else(|_| Err(Kind::Unavailable.error("no answer within 5 s")))
+    {
         tracing::warn!(%error, "the Discord report was not sent");
     }
 }
 
 async fn post(webhook: &str, content: &str) -> Result<()> {
-    let client = reqwest::Client::builder().user_agent(concat!("seongbun/", env!("CARGO_PKG_VERSION"))).build()?;
+    let client = reqwest::Client::builder()
+        .user_agent(concat!("seongbun/", env!("CARGO_PKG_VERSION")))
+        .build()?;
     let body = json!({ "content": content, "allowed_mentions": { "parse": [] } });
     loop {
         // The URL holds the webhook's token.
-        let response = client.post(webhook).json(&body).send().await.map_err(reqwest::Error::without_url)?;
+        let response = client
+            .post(webhook)
+            .json(&body)
+            .send()
+            .await
+            .map_err(reqwest::Error::without_url)?;
         if response.status() != StatusCode::TOO_MANY_REQUESTS {
-            return Ok(response.error_for_status().map(drop).map_err(reqwest::Error::without_url)?);
+            return Ok(response
+                .error_for_status()
+                .map(drop)
+                .map_err(reqwest::Error::without_url)?);
         }
-        let header = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
-        let wait =
-            response.json::<Value>().await.ok().and_then(|body| body["retry_after"].as_f64()).or(header).unwrap_or(1.0);
+        let header = response
+            .headers()
+            .get("retry-after")
+            .and_then(|value| value.to_str().ok()?.parse().ok());
+        let wait = response
+            .json::<Value>()
+            .await
+            .ok()
+            .and_then(|body| body["retry_after"].as_f64())
+            .or(header)
+            .unwrap_or(1.0);
         match Duration::try_from_secs_f64(wait.max(0.1)) {
             Ok(wait) if wait < TIMEOUT => tokio::time::sleep(wait).await,
             _ => return Err(Kind::Overloaded.error(format!("Discord asks to wait {wait} s"))),
@@ -57,7 +79,8 @@ async fn post(webhook: &str, content: &str) -> Result<()> {
 impl Report<'_> {
     /// `None` when there is nothing to say, as for a gate that passed.
     fn text(&self, dashboard: Option<&str>) -> Option<String> {
-        let (request, stage) = (self.request, self.request.stage.as_str());
+        let request = self.request;
+        let stage = self.request.stage.as_str();
         let title = match stage {
             GATE if self.gate != Some(0.0) => "[올리브영 전처리] 입력 품질 게이트",
             SILVER => "[올리브영 전처리] 정제 완료",
@@ -66,10 +89,17 @@ impl Report<'_> {
             _ => return None,
         };
         let mut lines = vec![
-            format!("**{title}{}**", if self.replaced { " (재실행)" } else { "" }),
+            format!(
+                "**{title}{}**",
+                if self.replaced { " (재실행)" } else { "" }
+            ),
             format!("배치 날짜: {}", request.batch_date),
         ];
-        for (name, value) in request.metrics.iter().filter(|(name, _)| *name != "gate_status") {
+        for (name, value) in request
+            .metrics
+            .iter()
+            .filter(|(name, _)| *name != "gate_status")
+        {
             let unit = if name.ends_with("_rate") {
                 ""
             } else if name.ends_with("_days") {
@@ -77,11 +107,26 @@ impl Report<'_> {
             } else {
                 "건"
             };
-            lines.push(format!("`{}`: {}{unit}", name.replace('`', "'"), metric_text(name, *value)));
+            lines.push(format!(
+                "`{}`: {}{unit}",
+                name.replace('`', "'"),
+                metric_text(name, *value)
+            ));
         }
         if let Some(status) = self.gate.filter(|_| [GATE, SILVER].contains(&stage)) {
-            lines.push(format!("게이트: {}", ["통과", "경고", "차단", "건너뜀"].get(status as usize).unwrap_or(&"?")));
-            lines.extend(request.reasons.iter().take(MAX_REASONS).map(|reason| format!("- {}", escaped(reason))));
+            lines.push(format!(
+                "게이트: {}",
+                ["통과", "경고", "차단", "건너뜀"]
+                    .get(status as usize)
+                    .unwrap_or(&"?")
+            ));
+            lines.extend(
+                request
+                    .reasons
+                    .iter()
+                    .take(MAX_REASONS)
+                    .map(|reason| format!("- {}", escaped(reason))),
+            );
             lines.extend(
                 request
                     .reasons
@@ -91,14 +136,35 @@ impl Report<'_> {
                     .map(|more| format!("외 {more}건")),
             );
         }
-        lines.extend(self.response.anomalies.iter().map(|anomaly| format!("이상 징후: {}", escaped(anomaly))));
-        lines.extend(self.response.too_little_history.then(|| "이상 징후: too little history".into()));
+        lines.extend(
+            self.response
+                .anomalies
+                .iter()
+                .map(|anomaly| format!("이상 징후: {}", escaped(anomaly))),
+        );
+        lines.extend(
+            self.response
+                .too_little_history
+                .then(|| "이상 징후: too little history".into()),
+        );
 
-        let link = dashboard.map(|url| format!("\n대시보드: <{url}>")).unwrap_or_default();
+        let link = dashboard
+            .map(|url| format!("\n대시보드: <{url}>"))
+            .unwrap_or_default();
         let mut room = MAX_UNITS.saturating_sub(link.encode_utf16().count());
-        let fits =
-            |line: &String| room.checked_sub(line.encode_utf16().count() + 1).inspect(|left| room = *left).is_some();
-        Some(lines.into_iter().take_while(fits).collect::<Vec<_>>().join("\n") + &link)
+        let fits = |line: &String| {
+            room.checked_sub(line.encode_utf16().count() + 1)
+                .inspect(|left| room = *left)
+                .is_some()
+        };
+        Some(
+            lines
+                .into_iter()
+                .take_while(fits)
+                .collect::<Vec<_>>()
+                .join("\n")
+                + &link,
+        )
     }
 }
 
@@ -111,7 +177,12 @@ fn escaped(text: &str) -> String {
         }
         escaped.push(if letter.is_control() { ' ' } else { letter });
     }
-    escaped + if text.chars().count() > MAX_REASON_CHARS { "…" } else { "" }
+    escaped
+        + if text.chars().count() > MAX_REASON_CHARS {
+            "…"
+        } else {
+            ""
+        }
 }
 
 #[cfg(test)]
@@ -127,22 +198,33 @@ mod tests {
             reasons,
             ..Default::default()
         };
-        Report { request: &request, response: &RecordResponse::default(), gate: Some(gate), replaced: true }
-            .text(Some("https://grafana.example/d"))
+        Report {
+            request: &request,
+            response: &RecordResponse::default(),
+            gate: Some(gate),
+            replaced: true,
+        }
+        .text(Some("https://grafana.example/d"))
     }
 
     #[test]
     fn a_report_has_its_title_date_metrics_verdict_and_link() {
         let expected = "**[올리브영 전처리] 정제 완료 (재실행)**\n배치 날짜: 2026-07-30\n`error_rate`: 41.9%\n`silver_ok`: 1,234건\n\
                         게이트: 경고\n- \\@everyone \\[a\\](b)\n대시보드: <https://grafana.example/d>";
-        assert_eq!(text(SILVER, 1.0, vec!["@everyone\n[a](b)".into()]).unwrap(), expected);
+        assert_eq!(
+            text(SILVER, 1.0, vec!["@everyone\n[a](b)".into()]).unwrap(),
+            expected
+        );
         assert_eq!(text(GATE, 0.0, vec![]), None);
     }
 
     #[test]
     fn a_long_report_keeps_to_the_limits_and_keeps_its_link() {
         let short = text(GATE, 2.0, vec!["a".into(); 25]).unwrap();
-        assert!(short.matches("- a").count() == 10 && short.contains("외 15건"), "{short}");
+        assert!(
+            short.matches("- a").count() == 10 && short.contains("외 15건"),
+            "{short}"
+        );
         let long = text(GATE, 2.0, vec!["😀_".repeat(900); 25]).unwrap();
         assert!(long.encode_utf16().count() <= MAX_UNITS && long.ends_with("/d>"));
     }

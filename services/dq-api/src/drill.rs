@@ -19,8 +19,14 @@ use crate::queries::{page_size, required};
 const QUERIES_AT_ONCE: usize = 2;
 const MAX_TEXT_BYTES: usize = 4096;
 
-const PRODUCTS: &str = concat!(include_str!("sql/product_rows.sql"), include_str!("sql/products.sql"));
-const PRODUCT_HISTORY: &str = concat!(include_str!("sql/product_rows.sql"), include_str!("sql/product_history.sql"));
+const PRODUCTS: &str = concat!(
+    include_str!("sql/product_rows.sql"),
+    include_str!("sql/products.sql")
+);
+const PRODUCT_HISTORY: &str = concat!(
+    include_str!("sql/product_rows.sql"),
+    include_str!("sql/product_history.sql")
+);
 
 pub struct Drill {
     lake: Lake,
@@ -45,7 +51,10 @@ struct Page {
 
 impl Drill {
     pub fn new(lake: &Lake) -> Self {
-        Self { lake: lake.clone(), slots: Arc::new(Semaphore::new(QUERIES_AT_ONCE)) }
+        Self {
+            lake: lake.clone(),
+            slots: Arc::new(Semaphore::new(QUERIES_AT_ONCE)),
+        }
     }
 
     /// An empty date is that of the rows in Silver.
@@ -62,16 +71,25 @@ impl Drill {
 
     /// What Silver recorded of a batch, while its tag lasts.
     pub async fn published(&self, date: BatchDate) -> Result<Option<Published>> {
-        Ok(self.lake.load(&CURRENT).await?.and_then(|current| current.note_of(current.tagged(&batch_tag(date))?)))
+        Ok(self
+            .lake
+            .load(&CURRENT)
+            .await?
+            .and_then(|current| current.note_of(current.tagged(&batch_tag(date))?)))
     }
 
     async fn scan(&self, def: &'static TableDef, filter: Filter) -> Result<Option<Scan>> {
-        Ok(self.lake.load(def).await?.map(|table| table.scan().only(filter)))
+        Ok(self
+            .lake
+            .load(def)
+            .await?
+            .map(|table| table.scan().only(filter)))
     }
 
     /// The error table holds one batch at a time, so an earlier one is read by its tag.
     async fn errors(&self, date: &str) -> Result<Option<Scan>> {
-        let (date, table) = (self.date(date).await?, self.lake.load(&ERROR).await?);
+        let date = self.date(date).await?;
+        let table = self.lake.load(&ERROR).await?;
         match table.as_ref().and_then(|table| Some(table.scan_at(Some(table.tagged(&batch_tag(date))?)))) {
             None if self.date("").await.ok() == Some(date) => Ok(table.as_ref().map(Table::scan)),
             None => Err(Kind::NotFound.error(format!(
@@ -82,74 +100,198 @@ impl Drill {
     }
 
     pub async fn products(&self, request: ListProductsRequest) -> Result<Products> {
-        let ListProductsRequest { batch_date, search, category, ingredient, limit, offset } = request;
-        let scan = self.scan(&HISTORY, Filter::on(self.date(&batch_date).await?)).await?;
-        let variables = vec![("search", search), ("category", category), ("ingredient", ingredient)];
-        let (total, items) = self.page(Query { def: &HISTORY, scan, sql: PRODUCTS, variables, limit, offset }).await?;
+        let ListProductsRequest {
+            batch_date,
+            search,
+            category,
+            ingredient,
+            limit,
+            offset,
+        } = request;
+        let scan = self
+            .scan(&HISTORY, Filter::on(self.date(&batch_date).await?))
+            .await?;
+        let variables = vec![
+            ("search", search),
+            ("category", category),
+            ("ingredient", ingredient),
+        ];
+        let (total, items) = self
+            .page(Query {
+                def: &HISTORY,
+                scan,
+                sql: PRODUCTS,
+                variables,
+                limit,
+                offset,
+            })
+            .await?;
         Ok(Products { total, items })
     }
 
     pub async fn product_history(&self, request: GetProductHistoryRequest) -> Result<Products> {
-        let GetProductHistoryRequest { product_id, limit, offset } = request;
+        let GetProductHistoryRequest {
+            product_id,
+            limit,
+            offset,
+        } = request;
         let variables = vec![("product_id", required("product_id", &product_id)?.into())];
         let scan = self.scan(&HISTORY, Filter::default()).await?;
-        let (total, items) =
-            self.page(Query { def: &HISTORY, scan, sql: PRODUCT_HISTORY, variables, limit, offset }).await?;
+        let (total, items) = self
+            .page(Query {
+                def: &HISTORY,
+                scan,
+                sql: PRODUCT_HISTORY,
+                variables,
+                limit,
+                offset,
+            })
+            .await?;
         Ok(Products { total, items })
     }
 
     /// `with_warnings` also lists the rows of products that are in Silver.
-    pub async fn rejections(&self, request: ListRejectionsRequest, with_warnings: bool) -> Result<Rejections> {
-        let ListRejectionsRequest { batch_date, search, error_type, piece, limit, offset } = request;
-        let left_out = if with_warnings { "" } else { "UNMAPPED_RESIDUAL" };
-        let variables =
-            vec![("search", search), ("error_type", error_type), ("piece", piece), ("left_out", left_out.into())];
+    pub async fn rejections(
+        &self,
+        request: ListRejectionsRequest,
+        with_warnings: bool,
+    ) -> Result<Rejections> {
+        let ListRejectionsRequest {
+            batch_date,
+            search,
+            error_type,
+            piece,
+            limit,
+            offset,
+        } = request;
+        let left_out = if with_warnings {
+            ""
+        } else {
+            "UNMAPPED_RESIDUAL"
+        };
+        let variables = vec![
+            ("search", search),
+            ("error_type", error_type),
+            ("piece", piece),
+            ("left_out", left_out.into()),
+        ];
         let scan = self.errors(&batch_date).await?;
         let (total, items) = self
-            .page(Query { def: &ERROR, scan, sql: include_str!("sql/rejections.sql"), variables, limit, offset })
+            .page(Query {
+                def: &ERROR,
+                scan,
+                sql: include_str!("sql/rejections.sql"),
+                variables,
+                limit,
+                offset,
+            })
             .await?;
         Ok(Rejections { total, items })
     }
 
     pub async fn unknown_pieces(&self, request: ListUnknownPiecesRequest) -> Result<UnknownPieces> {
-        let ListUnknownPiecesRequest { batch_date, limit, offset } = request;
-        let (scan, sql) = (self.errors(&batch_date).await?, include_str!("sql/unknown_pieces.sql"));
-        let (total, items) = self.page(Query { def: &ERROR, scan, sql, variables: Vec::new(), limit, offset }).await?;
+        let ListUnknownPiecesRequest {
+            batch_date,
+            limit,
+            offset,
+        } = request;
+        let scan = self.errors(&batch_date).await?;
+        let sql = include_str!("sql/unknown_pieces.sql");
+        let (total, items) = self
+            .page(Query {
+                def: &ERROR,
+                scan,
+                sql,
+                variables: Vec::new(),
+                limit,
+                offset,
+            })
+            .await?;
         Ok(UnknownPieces { total, items })
     }
 
     pub async fn changes(&self, request: ListChangesRequest) -> Result<Changes> {
-        let ListChangesRequest { batch_date, search, change_type, cause, limit, offset } = request;
-        let scan = self.scan(&CHANGE_LOG, Filter::on(self.date(&batch_date).await?)).await?;
-        let variables = vec![("search", search), ("change_type", change_type), ("cause", cause)];
+        let ListChangesRequest {
+            batch_date,
+            search,
+            change_type,
+            cause,
+            limit,
+            offset,
+        } = request;
+        let scan = self
+            .scan(&CHANGE_LOG, Filter::on(self.date(&batch_date).await?))
+            .await?;
+        let variables = vec![
+            ("search", search),
+            ("change_type", change_type),
+            ("cause", cause),
+        ];
         let (total, items) = self
-            .page(Query { def: &CHANGE_LOG, scan, sql: include_str!("sql/changes.sql"), variables, limit, offset })
+            .page(Query {
+                def: &CHANGE_LOG,
+                scan,
+                sql: include_str!("sql/changes.sql"),
+                variables,
+                limit,
+                offset,
+            })
             .await?;
         Ok(Changes { total, items })
     }
 
     pub async fn trends(&self, request: ListTrendsRequest) -> Result<Trends> {
-        let ListTrendsRequest { ingredient, limit, offset } = request;
-        let (scan, variables) = (self.scan(&TRENDS, Filter::default()).await?, vec![("ingredient", ingredient)]);
+        let ListTrendsRequest {
+            ingredient,
+            limit,
+            offset,
+        } = request;
+        let scan = self.scan(&TRENDS, Filter::default()).await?;
+        let variables = vec![("ingredient", ingredient)];
         let (total, items) = self
-            .page(Query { def: &TRENDS, scan, sql: include_str!("sql/trends.sql"), variables, limit, offset })
+            .page(Query {
+                def: &TRENDS,
+                scan,
+                sql: include_str!("sql/trends.sql"),
+                variables,
+                limit,
+                offset,
+            })
             .await?;
         Ok(Trends { total, items })
     }
 
-    async fn page<T: DeserializeOwned + Send + 'static>(&self, query: Query) -> Result<(u32, Vec<T>)> {
-        let Query { def, scan, sql, variables, limit, offset } = query;
-        if let Some((name, _)) = variables.iter().find(|(_, text)| text.len() > MAX_TEXT_BYTES) {
-            return Err(Error::field(name, format!("it is over {MAX_TEXT_BYTES} bytes")));
+    async fn page<T: DeserializeOwned + Send + 'static>(
+        &self,
+        query: Query,
+    ) -> Result<(u32, Vec<T>)> {
+        let Query {
+            def,
+            scan,
+            sql,
+            variables,
+            limit,
+            offset,
+        } = query;
+        if let Some((name, _)) = variables
+            .iter()
+            .find(|(_, text)| text.len() > MAX_TEXT_BYTES)
+        {
+            return Err(Error::field(
+                name,
+                format!("it is over {MAX_TEXT_BYTES} bytes"),
+            ));
         }
-        let (limit, slot, settings) =
-            (page_size(limit)?, self.slots.clone().acquire_owned().await?, self.lake.env().settings.clone());
+        let limit = page_size(limit)?;
+        let slot = self.slots.clone().acquire_owned().await?;
+        let settings = self.lake.env().settings.clone();
         let files = match scan {
             Some(scan) => Some(scan.open().await?),
             None => None,
         };
         blocking(move || {
-            let (_slot, mut duck) = (slot, Duck::open(&settings)?);
+            let _slot = slot;
+let mut duck = Duck::open(&settings)?;
             duck.view("source", def, files.as_ref())?;
             variables.iter().try_for_each(|(name, text)| duck.set(name, text.trim().nfc().collect::<String>()))?;
             duck.execute(&format!("{} CREATE VIEW found AS {sql}", include_str!("sql/macros.sql")))?;

@@ -28,20 +28,32 @@ fn noted<T: Default>(notes: &mut Vec<String>, what: &str, result: Result<T>) -> 
 
 impl Service {
     pub async fn report(&self, request: GetBatchRequest) -> Result<BatchReport> {
-        let (date, mut notes) = (self.drill.date(&request.batch_date).await?, Vec::new());
+        let date = self.drill.date(&request.batch_date).await?;
+        let mut notes = Vec::new();
         let batch_date = date.to_string();
-        let stages = self.shelf.book().await?.batches().get(&batch_date).cloned().unwrap_or_default();
+        let stages = self
+            .shelf
+            .book()
+            .await?
+            .batches()
+            .get(&batch_date)
+            .cloned()
+            .unwrap_or_default();
         let attempts = async {
             let mut client = CoordinatorServiceClient::new(self.peers.coordinator.clone()?)
                 .max_decoding_message_size(MAX_REPLY_BYTES);
             Ok(client
-                .get_status(GetStatusRequest { attempts: 20, batch_date: date.to_string() })
+                .get_status(GetStatusRequest {
+                    attempts: 20,
+                    batch_date: date.to_string(),
+                })
                 .await?
                 .into_inner()
                 .attempts)
         };
         let (attempts, decision) = futures::join!(attempts, self.decision(date));
-        let (attempts, decision) = (noted(&mut notes, "attempts", attempts), noted(&mut notes, "verdicts", decision));
+        let attempts = noted(&mut notes, "attempts", attempts);
+        let decision = noted(&mut notes, "verdicts", decision);
         if stages.is_empty() && attempts.is_empty() && decision.is_none() {
             return Err(Kind::NotFound.error(format!("nothing is known of {date}")));
         }
@@ -50,7 +62,13 @@ impl Service {
             .filter(|attempt| attempt.kind == "batch")
             .find_map(|attempt| attempt.gate.clone())
             .or(decision);
-        Ok(BatchReport { batch_date, stages, gate, attempts, notes })
+        Ok(BatchReport {
+            batch_date,
+            stages,
+            gate,
+            attempts,
+            notes,
+        })
     }
 
     /// The decision that a published batch was admitted on.
@@ -58,26 +76,36 @@ impl Service {
         let Some(published) = self.drill.published(date).await? else {
             return Ok(None);
         };
-        let mut client =
-            IngestGateServiceClient::new(self.peers.ingest_gate.clone()?).max_decoding_message_size(MAX_REPLY_BYTES);
-        let mut decision =
-            client.get_decision(GetDecisionRequest { decision_id: published.decision }).await?.into_inner();
-        decision.categories.iter_mut().for_each(|category| category.parts.clear());
+        let mut client = IngestGateServiceClient::new(self.peers.ingest_gate.clone()?)
+            .max_decoding_message_size(MAX_REPLY_BYTES);
+        let mut decision = client
+            .get_decision(GetDecisionRequest {
+                decision_id: published.decision,
+            })
+            .await?
+            .into_inner();
+        decision
+            .categories
+            .iter_mut()
+            .for_each(|category| category.parts.clear());
         Ok(Some(decision))
     }
 
     pub async fn read_label(&self, request: NormalizeRequest) -> Result<NormalizeResponse> {
-        let mut client =
-            NormalizerServiceClient::new(self.peers.normalizer.clone()?).max_decoding_message_size(MAX_REPLY_BYTES);
+        let mut client = NormalizerServiceClient::new(self.peers.normalizer.clone()?)
+            .max_decoding_message_size(MAX_REPLY_BYTES);
         Ok(client.normalize(request).await?.into_inner())
     }
 
     pub async fn trace(&self, request: ExplainRequest) -> Result<Explanation> {
         let search = required("search", &request.search)?.to_owned();
-        let (date, mut notes) = (self.drill.date(&request.batch_date).await?, Vec::new());
+        let date = self.drill.date(&request.batch_date).await?;
+        let mut notes = Vec::new();
         let batch_date = date.to_string();
         let changes = |search: &str, change_type: &str| {
-            let (batch_date, search, change_type) = (batch_date.clone(), search.into(), change_type.into());
+            let batch_date = batch_date.clone();
+            let search = search.into();
+            let change_type = change_type.into();
             self.drill.changes(ListChangesRequest {
                 batch_date,
                 search,
@@ -98,29 +126,58 @@ impl Service {
             limit: TRACES,
             ..Default::default()
         };
-        let (kept, removed, published) =
-            futures::try_join!(self.drill.products(kept), changes(&search, "REMOVED"), self.drill.published(date))?;
-        let rejected = noted(&mut notes, "rejections", self.drill.rejections(rejected, false).await);
+        let (kept, removed, published) = futures::try_join!(
+            self.drill.products(kept),
+            changes(&search, "REMOVED"),
+            self.drill.published(date)
+        )?;
+        let rejected = noted(
+            &mut notes,
+            "rejections",
+            self.drill.rejections(rejected, false).await,
+        );
         let decision = noted(&mut notes, "verdicts", self.decision(date).await).unwrap_or_default();
-        let reference_version = published.map(|published| published.reference).unwrap_or_default();
+        let reference_version = published
+            .map(|published| published.reference)
+            .unwrap_or_default();
 
-        let mut traces: Vec<_> =
-            kept.items.into_iter().map(|product| Trace { product: Some(product), ..Trace::default() }).collect();
-        traces.extend(rejected.items.into_iter().map(|row| Trace { rejection: Some(row), ..Trace::default() }));
+        let mut traces: Vec<_> = kept
+            .items
+            .into_iter()
+            .map(|product| Trace {
+                product: Some(product),
+                ..Trace::default()
+            })
+            .collect();
+        traces.extend(rejected.items.into_iter().map(|row| Trace {
+            rejection: Some(row),
+            ..Trace::default()
+        }));
         for trace in &mut traces {
             let (key, text, title, brand) = match (&trace.product, &trace.rejection) {
-                (Some(row), _) => {
-                    (&row.source_key, &row.product_ingredients_raw, &row.product_name_raw, &row.product_brand)
-                }
-                (_, Some(row)) => {
-                    (&row.source_key, &row.product_ingredients_raw, &row.product_name_raw, &row.product_brand)
-                }
+                (Some(row), _) => (
+                    &row.source_key,
+                    &row.product_ingredients_raw,
+                    &row.product_name_raw,
+                    &row.product_brand,
+                ),
+                (_, Some(row)) => (
+                    &row.source_key,
+                    &row.product_ingredients_raw,
+                    &row.product_name_raw,
+                    &row.product_brand,
+                ),
                 _ => continue,
             };
             let key: String = key.nfc().collect();
-            trace.gate =
-                decision.categories.iter().find(|category| key.starts_with(&format!("{}/", category.folder))).cloned();
-            let (text, title, brand) = (text.clone(), title.clone(), brand.clone());
+            trace.gate = decision
+                .categories
+                .iter()
+                .find(|category| key.starts_with(&format!("{}/", category.folder)))
+                .cloned();
+            let text = text.clone();
+            let title = title.clone();
+            let brand = brand.clone();
             let label = NormalizeRequest {
                 text,
                 title,
@@ -128,12 +185,24 @@ impl Service {
                 reference_version: reference_version.clone(),
                 id: String::new(),
             };
-            trace.matches = noted(&mut notes, "matches", self.read_label(label).await.map(Some));
+            trace.matches = noted(
+                &mut notes,
+                "matches",
+                self.read_label(label).await.map(Some),
+            );
             if let Some(product) = &trace.product {
                 trace.change = changes(&product.product_id, "").await?.items.pop();
             }
         }
-        traces.extend(removed.items.into_iter().map(|change| Trace { change: Some(change), ..Trace::default() }));
-        Ok(Explanation { batch_date, traces, total: kept.total + rejected.total + removed.total, notes })
+        traces.extend(removed.items.into_iter().map(|change| Trace {
+            change: Some(change),
+            ..Trace::default()
+        }));
+        Ok(Explanation {
+            batch_date,
+            traces,
+            total: kept.total + rejected.total + removed.total,
+            notes,
+        })
     }
 }

@@ -76,12 +76,17 @@ fn request<T: DeserializeOwned>(parameters: Parameters) -> Result<T> {
 async fn health(State(service): State<Service>) -> (StatusCode, Json<Value>) {
     let table = DQ_METRICS.to_string();
     match service.shelf.book().await {
-        Ok(_) => (StatusCode::OK, Json(json!({ "status": "ok", "table": table }))),
+        Ok(_) => (
+            StatusCode::OK,
+            Json(json!({ "status": "ok", "table": table })),
+        ),
         Err(error) => {
             tracing::warn!(%error, "the metrics cannot be read");
             (
                 StatusCode::SERVICE_UNAVAILABLE,
-                Json(json!({ "status": "error", "table": table, "detail": "the table cannot be read" })),
+                Json(
+                    json!({ "status": "error", "table": table, "detail": "the table cannot be read" }),
+                ),
             )
         }
     }
@@ -91,5 +96,9 @@ async fn normalize(
     State(service): State<Service>,
     label: Result<Json<NormalizeRequest>, JsonRejection>,
 ) -> Result<Json<NormalizeResponse>> {
-    Ok(Json(service.read_label(label.or_kind(Kind::Invalid, "the body")?.0).await?))
+    Ok(Json(
+        service
+            .read_label(label.or_kind(Kind::Invalid, "the body")?.0)
+            .await?,
+    ))
 }

@@ -30,9 +30,15 @@ pub struct Peers {
 }
 
 pub fn register(lake: &Lake, server: &mut Server, peers: Peers) {
-    let service =
-        rpc::Service { shelf: Arc::new(book::Shelf::new(lake)), drill: Arc::new(drill::Drill::new(lake)), peers };
+    let service = rpc::Service {
+        shelf: Arc::new(book::Shelf::new(lake)),
+        drill: Arc::new(drill::Drill::new(lake)),
+        peers,
+    };
     server.add(RecorderServiceServer::new(service.clone()));
     server.add(QualityServiceServer::new(service.clone()));
-    server.add_http(http::routes(service).merge(console::routes()), ([127, 0, 0, 1], 8000).into());
+    server.add_http(
+        http::routes(service).merge(console::routes()),
+        ([127, 0, 0, 1], 8000).into(),
+    );
 }

@@ -3,14 +3,16 @@
 use std::sync::LazyLock;
 
 use prost_reflect::{
-    Cardinality, DescriptorPool, FieldDescriptor, FileDescriptor, Kind, MessageDescriptor, MethodDescriptor,
+    Cardinality, DescriptorPool, FieldDescriptor, FileDescriptor, Kind, MessageDescriptor,
+    MethodDescriptor,
 };
 use serde_json::{Map, Value, json};
 
 use crate::http::ROUTES;
 
 static POOL: LazyLock<DescriptorPool> = LazyLock::new(|| {
-    DescriptorPool::decode(seongbun_proto::DESCRIPTORS).expect("the build script wrote valid descriptors")
+    DescriptorPool::decode(seongbun_proto::DESCRIPTORS)
+        .expect("the build script wrote valid descriptors")
 });
 
 fn method(service: &str, name: &str) -> MethodDescriptor {
@@ -26,7 +28,10 @@ fn quality(name: &str) -> MethodDescriptor {
 
 /// A reply that is nothing but a list is a bare array over HTTP.
 fn lone_list(message: &MessageDescriptor) -> Option<FieldDescriptor> {
-    message.fields().next().filter(|field| field.is_list() && message.fields().len() == 1)
+    message
+        .fields()
+        .next()
+        .filter(|field| field.is_list() && message.fields().len() == 1)
 }
 
 /// An RPC's reply as its route gives it.
@@ -46,7 +51,12 @@ fn add_nulls(value: &mut Value, message: &MessageDescriptor) {
         Value::Object(fields) => {
             for field in message.fields() {
                 let value = fields.entry(field.name()).or_insert(Value::Null);
-                field.kind().as_message().filter(|_| !field.is_map()).iter().for_each(|inner| add_nulls(value, inner));
+                field
+                    .kind()
+                    .as_message()
+                    .filter(|_| !field.is_map())
+                    .iter()
+                    .for_each(|inner| add_nulls(value, inner));
             }
         }
         _ => {}
@@ -54,7 +64,8 @@ fn add_nulls(value: &mut Value, message: &MessageDescriptor) {
 }
 
 pub fn document() -> Value {
-    let (mut schemas, mut paths) = (Map::new(), Map::new());
+    let mut schemas = Map::new();
+    let mut paths = Map::new();
     let failure = json!({ "description": "401 no valid token, 404 not found, 422 bad parameter, 429 too many requests, 503 storage is down",
         "content": content(json!({ "type": "object", "properties": { "detail": { "type": "string" } } })) });
     let operation = |rpc: &MethodDescriptor, schemas: &mut Map<_, _>| {
@@ -77,8 +88,7 @@ pub fn document() -> Value {
     }
     let normalize = method("seongbun.normalizer.v1.NormalizerService", "Normalize");
     let mut post = operation(&normalize, &mut schemas);
-    post["requestBody"] =
-        json!({ "required": true, "content": content(kind_schema(&Kind::Message(normalize.input()), &mut schemas)) });
+    post["requestBody"] = json!({ "required": true, "content": content(kind_schema(&Kind::Message(normalize.input()), &mut schemas)) });
     paths.insert("/dq/normalize".into(), json!({ "post": post }));
     paths.insert(
         "/health".into(),
@@ -100,8 +110,14 @@ fn content(schema: Value) -> Value {
 }
 
 fn comment(file: &FileDescriptor, path: &[i32]) -> String {
-    let mut locations = file.file_descriptor_proto().source_code_info.iter().flat_map(|info| &info.location);
-    let text = locations.find(|location| location.path == path).map_or("", |location| location.leading_comments());
+    let mut locations = file
+        .file_descriptor_proto()
+        .source_code_info
+        .iter()
+        .flat_map(|info| &info.location);
+    let text = locations
+        .find(|location| location.path == path)
+        .map_or("", |location| location.leading_comments());
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
@@ -113,7 +129,9 @@ fn field_schema(field: &FieldDescriptor, schemas: &mut Map<String, Value>) -> Va
         kind if field.cardinality() == Cardinality::Repeated => {
             json!({ "type": "array", "items": kind_schema(&kind, schemas) })
         }
-        kind if field.supports_presence() => json!({ "anyOf": [kind_schema(&kind, schemas), { "type": "null" }] }),
+        kind if field.supports_presence() => {
+            json!({ "anyOf": [kind_schema(&kind, schemas), { "type": "null" }] })
+        }
         kind => kind_schema(&kind, schemas),
     };
     schema["description"] = comment(&field.parent_file(), field.path()).into();
@@ -124,8 +142,10 @@ fn kind_schema(kind: &Kind, schemas: &mut Map<String, Value>) -> Value {
     match kind {
         Kind::Message(message) => {
             if !schemas.contains_key(message.full_name()) {
-                let properties: Map<_, _> =
-                    message.fields().map(|field| (field.name().into(), field_schema(&field, schemas))).collect();
+                let properties: Map<_, _> = message
+                    .fields()
+                    .map(|field| (field.name().into(), field_schema(&field, schemas)))
+                    .collect();
                 let description = comment(&message.parent_file(), message.path());
                 schemas.insert(
                     message.full_name().into(),

@@ -15,7 +15,9 @@ const MOST_ROWS: u32 = 2000;
 const DAY_MS: i64 = 86_400_000;
 
 pub fn required<'a>(field: &'static str, text: &'a str) -> Result<&'a str> {
-    Some(text.trim()).filter(|text| !text.is_empty()).ok_or_else(|| Error::field(field, "it is required"))
+    Some(text.trim())
+        .filter(|text| !text.is_empty())
+        .ok_or_else(|| Error::field(field, "it is required"))
 }
 
 fn bounded(field: &'static str, value: Option<u32>, default: u32, most: u32) -> Result<u32> {
@@ -35,7 +37,11 @@ fn within(rows: &[Arc<Metric>], from: Option<i64>, to: Option<i64>) -> Result<&[
     }
     let millis = |row: &Arc<Metric>| row.created_at.map(|time| time.0.div_euclid(1000));
     let rows = &rows[rows.partition_point(|row| millis(row) < from)..];
-    Ok(if to.is_some() { &rows[..rows.partition_point(|row| millis(row) <= to)] } else { rows })
+    Ok(if to.is_some() {
+        &rows[..rows.partition_point(|row| millis(row) <= to)]
+    } else {
+        rows
+    })
 }
 
 fn time(row: &Metric) -> Option<String> {
@@ -47,24 +53,51 @@ fn hours(from: Micros, to: Micros) -> f64 {
 }
 
 pub fn latest(book: &Book, request: GetLatestRequest) -> Result<Latest> {
-    let (stage, metric) = (required("stage", &request.stage)?, required("metric", &request.metric)?);
+    let stage = required("stage", &request.stage)?;
+    let metric = required("metric", &request.metric)?;
     let row = within(book.series(stage, metric), request.from, request.to)?.last();
-    let row = row.ok_or_else(|| Kind::NotFound.error(format!("{stage} has no value of {metric}")))?;
-    let Metric { metric_value, batch_date, run_id, target_table, .. } = Metric::clone(row);
-    Ok(Latest { metric_value, batch_date, run_id, target_table, created_at: time(row) })
+    let row =
+        row.ok_or_else(|| Kind::NotFound.error(format!("{stage} has no value of {metric}")))?;
+    let Metric {
+        metric_value,
+        batch_date,
+        run_id,
+        target_table,
+        ..
+    } = Metric::clone(row);
+    Ok(Latest {
+        metric_value,
+        batch_date,
+        run_id,
+        target_table,
+        created_at: time(row),
+    })
 }
 
 pub fn series(book: &Book, request: GetSeriesRequest, now: Micros) -> Result<Series> {
-    let rows = book.series(required("stage", &request.stage)?, required("metric", &request.metric)?);
+    let rows = book.series(
+        required("stage", &request.stage)?,
+        required("metric", &request.metric)?,
+    );
     let days = i64::from(bounded("days", request.days, 29, 365)?);
-    let from = request.from.unwrap_or_else(|| request.to.unwrap_or(now.0 / 1000).saturating_sub(days * DAY_MS));
+    let from = request.from.unwrap_or_else(|| {
+        request
+            .to
+            .unwrap_or(now.0 / 1000)
+            .saturating_sub(days * DAY_MS)
+    });
     let point = |row: &Arc<Metric>| Point {
         created_at: time(row),
         metric_value: row.metric_value,
         batch_date: row.batch_date.clone(),
         run_id: row.run_id.clone(),
     };
-    Ok(Series { items: within(rows, Some(from), request.to)?.iter().map(point).collect() })
+    Ok(Series {
+        items: within(rows, Some(from), request.to)?
+            .iter()
+            .map(point)
+            .collect(),
+    })
 }
 
 pub fn rows(book: &Book, request: ListRowsRequest) -> Result<Rows> {
@@ -74,26 +107,55 @@ pub fn rows(book: &Book, request: ListRowsRequest) -> Result<Rows> {
             (&request.metric, plain(&row.metric_name)),
             (&request.batch_date, &row.batch_date),
         ];
-        tests.iter().all(|(asked, value)| asked.is_empty() || asked == value)
+        tests
+            .iter()
+            .all(|(asked, value)| asked.is_empty() || asked == value)
     };
     let row = |row: &Arc<Metric>| {
-        let Metric { batch_date, run_id, stage, metric_name, metric_value, target_table, .. } = Metric::clone(row);
-        Row { batch_date, run_id, stage, metric_name, metric_value, target_table, created_at: time(row) }
+        let Metric {
+            batch_date,
+            run_id,
+            stage,
+            metric_name,
+            metric_value,
+            target_table,
+            ..
+        } = Metric::clone(row);
+        Row {
+            batch_date,
+            run_id,
+            stage,
+            metric_name,
+            metric_value,
+            target_table,
+            created_at: time(row),
+        }
     };
     let limit = bounded("limit", request.limit, 200, MOST_ROWS)? as usize;
     Ok(Rows {
-        items: within(&book.rows, request.from, request.to)?.iter().rev().filter(wanted).take(limit).map(row).collect(),
+        items: within(&book.rows, request.from, request.to)?
+            .iter()
+            .rev()
+            .filter(wanted)
+            .take(limit)
+            .map(row)
+            .collect(),
     })
 }
 
 pub fn freshness(book: &Book, request: GetFreshnessRequest, now: Micros) -> Freshness {
-    let stages = book.last_runs().into_iter().filter(|(stage, _)| request.stage.is_empty() || request.stage == *stage);
+    let stages = book
+        .last_runs()
+        .into_iter()
+        .filter(|(stage, _)| request.stage.is_empty() || request.stage == *stage);
     let age = |(stage, last): (&str, Micros)| StageAge {
         stage: stage.into(),
         last_run_at: last.to_string(),
         age_hours: hours(last, now),
     };
-    Freshness { items: stages.map(age).collect() }
+    Freshness {
+        items: stages.map(age).collect(),
+    }
 }
 
 pub fn pipeline_lag(book: &Book, now: Micros) -> PipelineLag {
@@ -104,31 +166,56 @@ pub fn pipeline_lag(book: &Book, now: Micros) -> PipelineLag {
         .last()
         .filter(|row| row.metric_value == Some(2.0))
         .and_then(|row| row.created_at);
-    let lag_hours = crawl.filter(|_| crawl > silver.max(blocked)).map_or(0.0, |crawl| hours(crawl, now).max(0.0));
-    let [crawl_last_run, silver_last_run] = [crawl, silver].map(|time| time.map(|time| time.to_string()));
-    PipelineLag { items: vec![Lag { crawl_last_run, silver_last_run, lag_hours }] }
+    let lag_hours = crawl
+        .filter(|_| crawl > silver.max(blocked))
+        .map_or(0.0, |crawl| hours(crawl, now).max(0.0));
+    let [crawl_last_run, silver_last_run] =
+        [crawl, silver].map(|time| time.map(|time| time.to_string()));
+    PipelineLag {
+        items: vec![Lag {
+            crawl_last_run,
+            silver_last_run,
+            lag_hours,
+        }],
+    }
 }
 
 pub fn error_types(book: &Book, request: GetErrorTypesRequest) -> Result<ErrorTypes> {
-    let stage = if request.stage.is_empty() { SILVER } else { &request.stage };
+    let stage = if request.stage.is_empty() {
+        SILVER
+    } else {
+        &request.stage
+    };
     let totals = book.series(stage, "silver_error");
     let Some(total) = within(totals, request.from, request.to)?.last() else {
-        let status = if totals.is_empty() { "no_data" } else { "no_data_in_range" };
-        return Ok(ErrorTypes { status: status.into(), ..ErrorTypes::default() });
+        let status = if totals.is_empty() {
+            "no_data"
+        } else {
+            "no_data_in_range"
+        };
+        return Ok(ErrorTypes {
+            status: status.into(),
+            ..ErrorTypes::default()
+        });
     };
-    let run =
-        book.runs(|row| row.run_id == total.run_id && row.batch_date == total.batch_date && row.stage == total.stage);
+    let run = book.runs(|row| {
+        row.run_id == total.run_id && row.batch_date == total.batch_date && row.stage == total.stage
+    });
     let metrics = run.iter().flat_map(|run| &run.metrics);
-    let types: BTreeMap<_, _> =
-        metrics.filter_map(|(name, rows)| Some((name.strip_prefix("err_")?.to_owned(), *rows as u32))).collect();
-    let (types_total, silver_error) =
-        (count(types.values().copied().map(u64::from).sum::<u64>()), total.metric_value.map(|rows| rows as u32));
+    let types: BTreeMap<_, _> = metrics
+        .filter_map(|(name, rows)| Some((name.strip_prefix("err_")?.to_owned(), *rows as u32)))
+        .collect();
+    let types_total = count(types.values().copied().map(u64::from).sum::<u64>());
+    let silver_error = total.metric_value.map(|rows| rows as u32);
     let status = match () {
         () if Some(types_total) == silver_error => "ok",
         () if types.is_empty() => "no_breakdown",
         () => "incomplete",
     };
-    let rows = types.iter().map(|(name, rows)| ErrorCount { error_type: name.clone(), count: *rows });
+    let rows = types.iter().map(|(name, rows)| ErrorCount {
+        error_type: name.clone(),
+        count: *rows,
+    });
     Ok(ErrorTypes {
         status: status.into(),
         run_id: total.run_id.clone(),
@@ -136,15 +223,30 @@ pub fn error_types(book: &Book, request: GetErrorTypesRequest) -> Result<ErrorTy
         created_at: time(total),
         silver_error,
         types_total,
-        rows: rows.sorted_by_key(|row| std::cmp::Reverse(row.count)).collect(),
+        rows: rows
+            .sorted_by_key(|row| std::cmp::Reverse(row.count))
+            .collect(),
         types,
     })
 }
 
 pub fn batches(book: &Book, request: ListBatchesRequest) -> Result<Batches> {
-    let page = book.batches().iter().rev().skip(request.offset as usize).take(page_size(request.limit)? as usize);
-    let items = page.map(|(date, stages)| BatchMetrics { batch_date: date.clone(), stages: stages.clone() }).collect();
-    Ok(Batches { total: count(book.batches().len()), items })
+    let page = book
+        .batches()
+        .iter()
+        .rev()
+        .skip(request.offset as usize)
+        .take(page_size(request.limit)? as usize);
+    let items = page
+        .map(|(date, stages)| BatchMetrics {
+            batch_date: date.clone(),
+            stages: stages.clone(),
+        })
+        .collect();
+    Ok(Batches {
+        total: count(book.batches().len()),
+        items,
+    })
 }
 
 #[cfg(test)]
@@ -163,22 +265,49 @@ mod tests {
             created_at: Some(Micros(hour * HOUR + 999)),
             ..Metric::default()
         };
-        Book::new(None, [(String::new(), rows.iter().map(row).map(Arc::new).collect())].into())
+        Book::new(
+            None,
+            [(String::new(), rows.iter().map(row).map(Arc::new).collect())].into(),
+        )
     }
 
     #[test]
     fn a_span_includes_both_its_ends_and_days_count_back_from_now() {
-        let book = book(&[(1, "s", "m", 1.0), (2, "s", "m", 2.0), (50, "s", "m", 3.0), (2, "s", "other", 9.0)]);
+        let book = book(&[
+            (1, "s", "m", 1.0),
+            (2, "s", "m", 2.0),
+            (50, "s", "m", 3.0),
+            (2, "s", "other", 9.0),
+        ]);
         let values = |days, from, to| {
-            let request = GetSeriesRequest { stage: "s".into(), metric: "m".into(), days, from, to };
+            let request = GetSeriesRequest {
+                stage: "s".into(),
+                metric: "m".into(),
+                days,
+                from,
+                to,
+            };
             series(&book, request, Micros(60 * HOUR))
-                .map(|series| series.items.iter().flat_map(|point| point.metric_value).collect_vec())
+                .map(|series| {
+                    series
+                        .items
+                        .iter()
+                        .flat_map(|point| point.metric_value)
+                        .collect_vec()
+                })
                 .ok()
         };
-        assert_eq!(values(None, Some(HOUR / 1000), Some(2 * HOUR / 1000)), Some(vec![1.0, 2.0]));
+        assert_eq!(
+            values(None, Some(HOUR / 1000), Some(2 * HOUR / 1000)),
+            Some(vec![1.0, 2.0])
+        );
         assert_eq!(values(Some(1), None, None), Some(vec![3.0]));
         assert_eq!(
-            [values(Some(0), None, None), values(Some(366), None, None), values(None, Some(2), Some(1))],
+            [
+                values(Some(0), None, None),
+                values(Some(366), None, None),
+                values(None, Some(2), Some(1))
+            ],
             [None, None, None]
         );
     }
@@ -186,7 +315,8 @@ mod tests {
     #[test]
     fn a_crawl_waits_until_silver_is_done_or_the_gate_blocks() {
         let lag = |rows: &[_]| pipeline_lag(&book(rows), Micros(10 * HOUR)).items[0].lag_hours;
-        let (crawl, old) = ((7, CRAWL, "products_total", 1.0), (1, SILVER, "silver_ok", 1.0));
+        let crawl = (7, CRAWL, "products_total", 1.0);
+        let old = (1, SILVER, "silver_ok", 1.0);
         assert_eq!(lag(&[]), 0.0);
         assert_eq!(lag(&[old, crawl]), 3.0);
         assert_eq!(lag(&[old, crawl, (8, GATE, "gate_status", 1.0)]), 3.0);
@@ -197,14 +327,32 @@ mod tests {
     #[test]
     fn error_types_say_whether_they_add_up() {
         let status = |rows: &[_], from| {
-            error_types(&book(rows), GetErrorTypesRequest { from, ..Default::default() }).unwrap().status
+            error_types(
+                &book(rows),
+                GetErrorTypesRequest {
+                    from,
+                    ..Default::default()
+                },
+            )
+            .unwrap()
+            .status
         };
-        let (total, older) = ((2, SILVER, "silver_error", 5.0), (1, SILVER, "err_A", 5.0));
+        let total = (2, SILVER, "silver_error", 5.0);
+        let older = (1, SILVER, "err_A", 5.0);
         assert_eq!(status(&[], None), "no_data");
         assert_eq!(status(&[total], Some(i64::MAX)), "no_data_in_range");
         assert_eq!(status(&[older, total], None), "no_breakdown");
-        assert_eq!(status(&[total, (2, SILVER, "err_A", 4.0)], None), "incomplete");
-        assert_eq!(status(&[total, (2, SILVER, "err_A", 4.0), (2, SILVER, "err_B", 1.0)], None), "ok");
+        assert_eq!(
+            status(&[total, (2, SILVER, "err_A", 4.0)], None),
+            "incomplete"
+        );
+        assert_eq!(
+            status(
+                &[total, (2, SILVER, "err_A", 4.0), (2, SILVER, "err_B", 1.0)],
+                None
+            ),
+            "ok"
+        );
         assert_eq!(status(&[(2, SILVER, "silver_error", 0.0)], None), "ok");
     }
 }

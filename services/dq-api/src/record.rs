@@ -15,9 +15,13 @@ use crate::discord::{self, Report};
 pub async fn record(shelf: &Shelf, mut request: RecordRequest) -> Result<RecordResponse> {
     request.batch_date = BatchDate::parse("batch_date", &request.batch_date)?.to_string();
     if request.metrics.is_empty() || !request.metrics.values().all(|value| value.is_finite()) {
-        return Err(Error::field("metrics", "give at least one, and only finite values"));
+        return Err(Error::field(
+            "metrics",
+            "give at least one, and only finite values",
+        ));
     }
-    let (settings, epoch) = (&shelf.lake.env().settings, Epoch::new(request.epoch));
+    let settings = &shelf.lake.env().settings;
+    let epoch = Epoch::new(request.epoch);
     let writes = epoch.is_some() || request.unfenced;
     let book = shelf.book().await;
     if writes && book.is_err() {
@@ -31,14 +35,18 @@ pub async fn record(shelf: &Shelf, mut request: RecordRequest) -> Result<RecordR
     }
 
     let written = write(shelf, epoch, &request).await;
-    if written.as_ref().is_err_and(|error| error.kind == Kind::Busy) {
+    if written
+        .as_ref()
+        .is_err_and(|error| error.kind == Kind::Busy)
+    {
         // A holder that has lost the lease must not speak for the batch.
         return written.map(|_| RecordResponse::default());
     }
     log(settings, &request);
     let book = written?;
     let response = response(&book, &request, true);
-    let same_verdict = request.stage == GATE && earlier.iter().any(|run| run.metrics == request.metrics);
+    let same_verdict =
+        request.stage == GATE && earlier.iter().any(|run| run.metrics == request.metrics);
     if !same_verdict {
         let gate = book
             .batches()
@@ -46,7 +54,12 @@ pub async fn record(shelf: &Shelf, mut request: RecordRequest) -> Result<RecordR
             .and_then(|stages| stages.get(GATE)?.metrics.get("gate_status").copied());
         discord::send(
             settings,
-            &Report { request: &request, response: &response, gate, replaced: !earlier.is_empty() },
+            &Report {
+                request: &request,
+                response: &response,
+                gate,
+                replaced: !earlier.is_empty(),
+            },
         )
         .await;
     }
@@ -63,8 +76,13 @@ fn holds(stored: &[Run], request: &RecordRequest) -> bool {
 }
 
 /// Gives the table as it was read back.
-async fn write(shelf: &Shelf, epoch: Option<Epoch>, request: &RecordRequest) -> Result<std::sync::Arc<Book>> {
-    let (lake, now) = (&shelf.lake, shelf.lake.env().clock.now());
+async fn write(
+    shelf: &Shelf,
+    epoch: Option<Epoch>,
+    request: &RecordRequest,
+) -> Result<std::sync::Arc<Book>> {
+    let lake = &shelf.lake;
+    let now = shelf.lake.env().clock.now();
     let rows = request.metrics.iter().map(|(name, value)| Metric {
         batch_date: request.batch_date.clone(),
         run_id: Some(request.run_id.clone()),
@@ -76,11 +94,19 @@ async fn write(shelf: &Shelf, epoch: Option<Epoch>, request: &RecordRequest) -> 
     });
     let rows = rows.collect();
     let files = lake.ensure(&DQ_METRICS).await?.write_rows(rows).await?;
-    let earlier = Filter::default().equal("batch_date", &request.batch_date).equal("stage", &request.stage);
-    lake.commit(epoch, vec![Change::rows(&DQ_METRICS, Remove::Where(earlier), files)]).await?;
+    let earlier = Filter::default()
+        .equal("batch_date", &request.batch_date)
+        .equal("stage", &request.stage);
+    lake.commit(
+        epoch,
+        vec![Change::rows(&DQ_METRICS, Remove::Where(earlier), files)],
+    )
+    .await?;
     let book = shelf.book().await?;
     if !holds(&stored(&book, request), request) {
-        return Err(Kind::Internal.error(format!("{DQ_METRICS} does not give back the rows that were written")));
+        return Err(Kind::Internal.error(format!(
+            "{DQ_METRICS} does not give back the rows that were written"
+        )));
     }
     Ok(book)
 }
@@ -101,7 +127,8 @@ fn response(book: &Book, request: &RecordRequest, had_work: bool) -> RecordRespo
 
 /// The line that Loki parses. A person at a terminal reads the summary instead.
 fn log(settings: &Settings, request: &RecordRequest) {
-    if settings.is_rehearsal || (std::io::stderr().is_terminal() && !settings.json_logs && settings.log_level.is_none())
+    if settings.is_rehearsal
+        || (std::io::stderr().is_terminal() && !settings.json_logs && settings.log_level.is_none())
     {
         return;
     }
@@ -115,8 +142,14 @@ fn log(settings: &Settings, request: &RecordRequest) {
     ];
     let texts = texts.map(|(name, text)| (name, Value::from(text).to_string()));
     // Rust prints a float with no exponent, and a whole one with no fraction.
-    let numbers = request.metrics.iter().map(|(name, value)| (name.as_str(), value.to_string()));
-    let line =
-        texts.into_iter().chain(numbers).map(|(name, value)| format!("{}: {value}", Value::from(name))).join(", ");
+    let numbers = request
+        .metrics
+        .iter()
+        .map(|(name, value)| (name.as_str(), value.to_string()));
+    let line = texts
+        .into_iter()
+        .chain(numbers)
+        .map(|(name, value)| format!("{}: {value}", Value::from(name)))
+        .join(", ");
     eprintln!("{{{line}}}");
 }

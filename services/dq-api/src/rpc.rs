@@ -34,7 +34,11 @@ impl Service {
 impl RecorderService for Service {
     async fn record(&self, request: Request<RecordRequest>) -> Rpc<RecordResponse> {
         let shelf = self.shelf.clone();
-        self.shelf.lake.env().detached(async move { record::record(&shelf, request.into_inner()).await }).await
+        self.shelf
+            .lake
+            .env()
+            .detached(async move { record::record(&shelf, request.into_inner()).await })
+            .await
     }
 
     async fn list_runs(&self, request: Request<ListRunsRequest>) -> Rpc<ListRunsResponse> {
@@ -47,12 +51,20 @@ impl RecorderService for Service {
     }
 
     async fn claim(&self, request: Request<ClaimRequest>) -> Rpc<ClaimResponse> {
-        self.shelf.lake.claim(&[&DQ_METRICS], Epoch::required(request.into_inner().epoch)?).await?;
+        self.shelf
+            .lake
+            .claim(&[&DQ_METRICS], Epoch::required(request.into_inner().epoch)?)
+            .await?;
         Ok(ClaimResponse {}.into())
     }
 
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
-        Ok(self.shelf.lake.maintain(&[&DQ_METRICS], &[], request.into_inner()).await?.into())
+        Ok(self
+            .shelf
+            .lake
+            .maintain(&[&DQ_METRICS], &[], request.into_inner())
+            .await?
+            .into())
     }
 }
 
@@ -95,19 +107,37 @@ impl QualityService for Service {
     }
 
     async fn list_rejections(&self, request: Request<ListRejectionsRequest>) -> Rpc<Rejections> {
-        Ok(self.drill.rejections(request.into_inner(), true).await?.into())
+        Ok(self
+            .drill
+            .rejections(request.into_inner(), true)
+            .await?
+            .into())
     }
 
     async fn list_changes(&self, request: Request<ListChangesRequest>) -> Rpc<Changes> {
         Ok(self.drill.changes(request.into_inner()).await?.into())
     }
 
-    async fn list_unknown_pieces(&self, request: Request<ListUnknownPiecesRequest>) -> Rpc<UnknownPieces> {
-        Ok(self.drill.unknown_pieces(request.into_inner()).await?.into())
+    async fn list_unknown_pieces(
+        &self,
+        request: Request<ListUnknownPiecesRequest>,
+    ) -> Rpc<UnknownPieces> {
+        Ok(self
+            .drill
+            .unknown_pieces(request.into_inner())
+            .await?
+            .into())
     }
 
-    async fn get_product_history(&self, request: Request<GetProductHistoryRequest>) -> Rpc<Products> {
-        Ok(self.drill.product_history(request.into_inner()).await?.into())
+    async fn get_product_history(
+        &self,
+        request: Request<GetProductHistoryRequest>,
+    ) -> Rpc<Products> {
+        Ok(self
+            .drill
+            .product_history(request.into_inner())
+            .await?
+            .into())
     }
 
     async fn list_feeds(&self, _: Request<ListFeedsRequest>) -> Rpc<ListFeedsResponse> {

@@ -27,36 +27,69 @@ pub async fn build(
     keep_mapping: bool,
 ) -> Result<BuildResponse> {
     let [current, mapping, mart] = lake.load_all([&CURRENT, &INCI_MAPPING, &MART]).await?;
-    let Some((current, published)) = current.and_then(|table| table.note::<Published>().map(|note| (table, note)))
+    let Some((current, published)) =
+        current.and_then(|table| table.note::<Published>().map(|note| (table, note)))
     else {
         return Ok(BuildResponse::default());
     };
-    let (last, mapping_state) =
-        (mart.as_ref().and_then(Table::note::<Derived>), mapping.as_ref().and_then(Table::state));
-    let built = last
-        .clone()
-        .filter(|last| last.silver == published.snapshot && (keep_mapping || last.mapping == mapping_state));
+    let last = mart.as_ref().and_then(Table::note::<Derived>);
+    let mapping_state = mapping.as_ref().and_then(Table::state);
+    let built = last.clone().filter(|last| {
+        last.silver == published.snapshot && (keep_mapping || last.mapping == mapping_state)
+    });
     if let Some(built) = built {
-        return Ok(BuildResponse { had_work: false, batch_job: built.job, metrics: built.metrics });
+        return Ok(BuildResponse {
+            had_work: false,
+            batch_job: built.job,
+            metrics: built.metrics,
+        });
     }
     if epoch.is_none() {
-        return Ok(BuildResponse { had_work: true, ..BuildResponse::default() });
+        return Ok(BuildResponse {
+            had_work: true,
+            ..BuildResponse::default()
+        });
     }
 
-    let stamp = Stamp::after(last.as_ref().and_then(|last| Stamp::of_job(&last.job)), lake.env().clock.now());
-    let (date, job) = (published.date, format!("iceberg_silver_to_gold_{stamp}"));
-    let mut note = Derived { date, job, silver: published.snapshot, mapping: mapping_state, metrics: BTreeMap::new() };
-    let base_note = published.base.and_then(|base| current.note_of::<Published>(base));
-    let has_new_reference = base_note.as_ref().is_none_or(|base| base.reference != published.reference);
-    let rereader = |normalizer| Rereader { normalizer, reference_version: published.reference.clone() };
+    let stamp = Stamp::after(
+        last.as_ref().and_then(|last| Stamp::of_job(&last.job)),
+        lake.env().clock.now(),
+    );
+    let date = published.date;
+    let job = format!("iceberg_silver_to_gold_{stamp}");
+    let mut note = Derived {
+        date,
+        job,
+        silver: published.snapshot,
+        mapping: mapping_state,
+        metrics: BTreeMap::new(),
+    };
+    let base_note = published
+        .base
+        .and_then(|base| current.note_of::<Published>(base));
+    let has_new_reference = base_note
+        .as_ref()
+        .is_none_or(|base| base.reference != published.reference);
+    let rereader = |normalizer| Rereader {
+        normalizer,
+        reference_version: published.reference.clone(),
+    };
     let inputs = Inputs {
         silver: current.scan().open().await?,
-        base: current.scan_at(published.base).open().await.context("the batch's base")?,
+        base: current
+            .scan_at(published.base)
+            .open()
+            .await
+            .context("the batch's base")?,
         base_is_ours: base_note.is_some(),
         rereader: normalizer.filter(|_| has_new_reference).map(rereader),
         mapping: Files::of(mapping).await?,
     };
-    let targets = futures::try_join!(lake.require(&CHANGE_LOG), lake.require(&FREQUENCY), lake.require(&MART))?;
+    let targets = futures::try_join!(
+        lake.require(&CHANGE_LOG),
+        lake.require(&FREQUENCY),
+        lake.require(&MART)
+    )?;
     // With a tag, the mart that another tool left can be rolled back to.
     let foreign = published
         .base_date
@@ -64,23 +97,38 @@ pub async fn build(
         .filter(|tag| last.is_none() && !published.replaced && targets.2.tagged(tag).is_none());
     let foreign = foreign.map(|tag| (tag, targets.2.state()));
 
-    let (settings, names) = (lake.env().settings.clone(), note.clone());
-    let ([changes, frequency, mart], metrics) = blocking(move || derive(&settings, &inputs, &names, &targets)).await?;
+    let settings = lake.env().settings.clone();
+    let names = note.clone();
+    let ([changes, frequency, mart], metrics) =
+        blocking(move || derive(&settings, &inputs, &names, &targets)).await?;
     note.metrics = metrics;
     // The mart goes last: its note is what says that Gold is built.
-    let mart = Change::rows(&MART, Remove::All, mart).noting(&note)?.tagged(batch_tag(date));
+    let mart = Change::rows(&MART, Remove::All, mart)
+        .noting(&note)?
+        .tagged(batch_tag(date));
     let changes = vec![
         Change::rows(&CHANGE_LOG, Remove::Where(Filter::on(date)), changes).noting(&note)?,
         Change::rows(&FREQUENCY, Remove::Where(Filter::on(date)), frequency).noting(&note)?,
-        foreign.into_iter().fold(mart, |mart, (tag, snapshot)| mart.tag(tag, snapshot)),
+        foreign
+            .into_iter()
+            .fold(mart, |mart, (tag, snapshot)| mart.tag(tag, snapshot)),
     ];
     lake.commit(epoch, changes).await?;
-    Ok(BuildResponse { had_work: true, batch_job: note.job, metrics: note.metrics })
+    Ok(BuildResponse {
+        had_work: true,
+        batch_job: note.job,
+        metrics: note.metrics,
+    })
 }
 
 type Results = ([Vec<DataFile>; 3], BTreeMap<String, f64>);
 
-fn derive(settings: &Settings, inputs: &Inputs, note: &Derived, targets: &(Table, Table, Table)) -> Result<Results> {
+fn derive(
+    settings: &Settings,
+    inputs: &Inputs,
+    note: &Derived,
+    targets: &(Table, Table, Table),
+) -> Result<Results> {
     let mut duck = Duck::open(settings)?;
     duck.view("silver", &CURRENT, Some(&inputs.silver))?;
     duck.view("base", &CURRENT, Some(&inputs.base))?;
@@ -99,9 +147,17 @@ fn derive(settings: &Settings, inputs: &Inputs, note: &Derived, targets: &(Table
     duck.execute(&format!("CREATE TABLE inci AS {INCI_BY_NAME}"))?;
 
     let files = [
-        duck.write(include_str!("sql/change_log.sql"), &targets.0).context("the change log")?,
-        duck.write(include_str!("sql/frequency.sql"), &targets.1).context("the frequency table")?,
-        duck.write(include_str!("sql/mart.sql"), &targets.2).context("the mart")?,
+        duck.write(include_str!("sql/change_log.sql"), &targets.0)
+            .context("the change log")?,
+        duck.write(include_str!("sql/frequency.sql"), &targets.1)
+            .context("the frequency table")?,
+        duck.write(include_str!("sql/mart.sql"), &targets.2)
+            .context("the mart")?,
     ];
-    Ok((files, duck.rows(include_str!("sql/metrics.sql"))?.pop().unwrap_or_default()))
+    Ok((
+        files,
+        duck.rows(include_str!("sql/metrics.sql"))?
+            .pop()
+            .unwrap_or_default(),
+    ))
 }

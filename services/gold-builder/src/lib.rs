@@ -16,5 +16,8 @@ pub fn register(lake: &Lake, server: &mut Server) {
 }
 
 pub fn register_with(lake: &Lake, server: &mut Server, normalizer: Option<Channel>) {
-    server.add(GoldBuilderServiceServer::new(rpc::Service { lake: lake.clone(), normalizer }));
+    server.add(GoldBuilderServiceServer::new(rpc::Service {
+        lake: lake.clone(),
+        normalizer,
+    }));
 }

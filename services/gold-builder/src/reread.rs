@@ -33,7 +33,9 @@ impl Rereader {
         if labels.is_empty() {
             return Ok(());
         }
-        let unchanged = Handle::current().block_on(self.unchanged(labels)).context("the normalizer")?;
+        let unchanged = Handle::current()
+            .block_on(self.unchanged(labels))
+            .context("the normalizer")?;
         duck.set("unchanged", unchanged.join(" "))?;
         duck.execute(include_str!("sql/only_read_otherwise.sql"))
     }
@@ -48,12 +50,24 @@ impl Rereader {
             ..NormalizeRequest::default()
         };
         let requests: Vec<NormalizeRequest> = labels.iter_mut().map(request).collect();
-        let mut client = NormalizerServiceClient::new(self.normalizer.clone()).max_decoding_message_size(usize::MAX);
-        let mut replies = client.normalize_stream(stream::iter(requests)).await?.into_inner();
+        let mut client = NormalizerServiceClient::new(self.normalizer.clone())
+            .max_decoding_message_size(usize::MAX);
+        let mut replies = client
+            .normalize_stream(stream::iter(requests))
+            .await?
+            .into_inner();
         let mut unchanged = Vec::new();
         for label in labels {
-            let ingredients = replies.try_next().await?.map(|reply| reply.ingredients).unwrap_or_default();
-            if ingredients.iter().map(|item| &item.name).eq(&label.new_ingredients) {
+            let ingredients = replies
+                .try_next()
+                .await?
+                .map(|reply| reply.ingredients)
+                .unwrap_or_default();
+            if ingredients
+                .iter()
+                .map(|item| &item.name)
+                .eq(&label.new_ingredients)
+            {
                 unchanged.push(label.product_id);
             }
         }

@@ -21,7 +21,11 @@ pub struct Service {
 #[tonic::async_trait]
 impl GoldBuilderService for Service {
     async fn build(&self, request: Request<BuildRequest>) -> Rpc<BuildResponse> {
-        let (lake, BuildRequest { epoch, keep_mapping }) = (self.lake.clone(), request.into_inner());
+        let lake = self.lake.clone();
+        let BuildRequest {
+            epoch,
+            keep_mapping,
+        } = request.into_inner();
         let normalizer = self.normalizer.clone();
         let work = async move {
             let built = build::build(&lake, normalizer, Epoch::new(epoch), keep_mapping).await?;
@@ -38,26 +42,46 @@ impl GoldBuilderService for Service {
 
     async fn roll_up(&self, request: Request<RollUpRequest>) -> Rpc<RollUpResponse> {
         let lake = self.lake.clone();
-        self.lake.env().detached(async move { rollup::roll_up(&lake, request.into_inner()).await }).await
+        self.lake
+            .env()
+            .detached(async move { rollup::roll_up(&lake, request.into_inner()).await })
+            .await
     }
 
     async fn build_trends(&self, _: Request<BuildTrendsRequest>) -> Rpc<BuildTrendsResponse> {
         let lake = self.lake.clone();
-        self.lake.env().detached(async move { Ok(BuildTrendsResponse { had_work: trends::build(&lake).await? }) }).await
+        self.lake
+            .env()
+            .detached(async move {
+                Ok(BuildTrendsResponse {
+                    had_work: trends::build(&lake).await?,
+                })
+            })
+            .await
     }
 
     async fn claim(&self, request: Request<ClaimRequest>) -> Rpc<ClaimResponse> {
-        self.lake.claim(&TABLES, Epoch::required(request.into_inner().epoch)?).await?;
+        self.lake
+            .claim(&TABLES, Epoch::required(request.into_inner().epoch)?)
+            .await?;
         Ok(ClaimResponse {}.into())
     }
 
     async fn rollback(&self, request: Request<RollbackRequest>) -> Rpc<RollbackResponse> {
         let RollbackRequest { epoch, to } = request.into_inner();
-        let (to, mut response, mut changes) = (BatchDate::parse("to", &to)?, RollbackResponse::default(), Vec::new());
+        let to = BatchDate::parse("to", &to)?;
+        let mut response = RollbackResponse::default();
+        let mut changes = Vec::new();
         for def in [&CHANGE_LOG, &FREQUENCY] {
-            changes.extend(self.lake.removal(def, Filter::after(to), &mut response).await?);
+            changes.extend(
+                self.lake
+                    .removal(def, Filter::after(to), &mut response)
+                    .await?,
+            );
         }
-        self.lake.removal(&MART, Filter::after(to), &mut response).await?;
+        self.lake
+            .removal(&MART, Filter::after(to), &mut response)
+            .await?;
         if let Some(epoch) = Epoch::new(epoch) {
             changes.push(Change::back_to(&self.lake.require(&MART).await?, to)?);
             self.lake.commit(Some(epoch), changes).await?;
@@ -66,10 +90,17 @@ impl GoldBuilderService for Service {
     }
 
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
-        let (request, feeds) = (request.into_inner(), Feed::usable(&self.lake).await?);
-        let apart: Vec<_> = feeds.iter().filter_map(|feed| feed.rollup_table(&[])).chain([&TRENDS]).collect();
+        let request = request.into_inner();
+        let feeds = Feed::usable(&self.lake).await?;
+        let apart: Vec<_> = feeds
+            .iter()
+            .filter_map(|feed| feed.rollup_table(&[]))
+            .chain([&TRENDS])
+            .collect();
         let mut response = self.lake.maintain(&TABLES, &[], request.clone()).await?;
-        response.tables.extend(self.lake.maintain_apart(&apart, &request).await?);
+        response
+            .tables
+            .extend(self.lake.maintain_apart(&apart, &request).await?);
         Ok(response.into())
     }
 }

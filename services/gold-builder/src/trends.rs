@@ -26,7 +26,11 @@ async fn write(lake: &Lake, epoch: Epoch) -> Result<bool> {
     let Some(([mentions, silver], sources)) = pending(lake).await? else {
         return Ok(false);
     };
-    let (mentions, silver, trends) = futures::try_join!(Files::of(mentions), Files::of(silver), lake.require(&TRENDS))?;
+    let (mentions, silver, trends) = futures::try_join!(
+        Files::of(mentions),
+        Files::of(silver),
+        lake.require(&TRENDS)
+    )?;
     let settings = lake.env().settings.clone();
     let derive = move || {
         let mut duck = Duck::open(&settings)?;

@@ -8,12 +8,19 @@ use crate::neo4j::Counts;
 use crate::wanted::{Position, Source};
 
 pub async fn newest(lake: &Lake) -> Result<Option<Checkpoint>> {
-    Ok(lake.rows::<Checkpoint>(&CHECKPOINT).await?.into_iter().max_by_key(|row| row.synced_at))
+    Ok(lake
+        .rows::<Checkpoint>(&CHECKPOINT)
+        .await?
+        .into_iter()
+        .max_by_key(|row| row.synced_at))
 }
 
 /// `None` for a row of the Python pipeline.
 pub fn position(row: &Checkpoint) -> Option<Position> {
-    Some(Position { silver: row.silver_snapshot_id?, mapping: row.mapping_snapshot_id })
+    Some(Position {
+        silver: row.silver_snapshot_id?,
+        mapping: row.mapping_snapshot_id,
+    })
 }
 
 pub async fn append(
@@ -23,7 +30,9 @@ pub async fn append(
     counts: Counts,
     last: Option<&Checkpoint>,
 ) -> Result<()> {
-    let after_last = last.and_then(|last| last.synced_at).map(|time| Micros(time.0 + 1));
+    let after_last = last
+        .and_then(|last| last.synced_at)
+        .map(|time| Micros(time.0 + 1));
     let row = Checkpoint {
         batch_job: source.job.clone(),
         synced_at: Some(lake.env().clock.now().into()).max(after_last),
@@ -33,6 +42,14 @@ pub async fn append(
         silver_snapshot_id: Some(source.position.silver),
         mapping_snapshot_id: source.position.mapping,
     };
-    let files = lake.ensure(&CHECKPOINT).await?.write_rows(vec![row]).await?;
-    lake.commit(Some(epoch), vec![Change::rows(&CHECKPOINT, Remove::Nothing, files)]).await
+    let files = lake
+        .ensure(&CHECKPOINT)
+        .await?
+        .write_rows(vec![row])
+        .await?;
+    lake.commit(
+        Some(epoch),
+        vec![Change::rows(&CHECKPOINT, Remove::Nothing, files)],
+    )
+    .await
 }

@@ -31,9 +31,17 @@ pub struct Diff {
 
 impl Diff {
     pub fn new(mut wanted: Wanted, products: Vec<Node>, ingredients: Vec<IngredientNode>) -> Self {
-        let stored: HashMap<_, _> = ingredients.iter().map(|node| (&node.ingredient_id, node)).collect();
-        wanted.ingredients.retain(|node| stored.get(&node.ingredient_id) != Some(&node));
-        let mut diff = Self { ingredients: wanted.ingredients, ..Self::default() };
+        let stored: HashMap<_, _> = ingredients
+            .iter()
+            .map(|node| (&node.ingredient_id, node))
+            .collect();
+        wanted
+            .ingredients
+            .retain(|node| stored.get(&node.ingredient_id) != Some(&node));
+        let mut diff = Self {
+            ingredients: wanted.ingredients,
+            ..Self::default()
+        };
         for mut found in products {
             found.ingredients.sort();
             match wanted.products.remove(&found.product_id) {
@@ -48,17 +56,24 @@ impl Diff {
                         .cloned()
                         .collect();
                     let doubled = found.ingredients.iter().duplicates().cloned().collect();
-                    node.ingredients.retain(|name| !found.ingredients.contains(name));
-                    diff.upserts.push(Upsert { node, unlink, doubled, is_new: false });
+                    node.ingredients
+                        .retain(|name| !found.ingredients.contains(name));
+                    diff.upserts.push(Upsert {
+                        node,
+                        unlink,
+                        doubled,
+                        is_new: false,
+                    });
                 }
             }
         }
-        diff.upserts.extend(wanted.products.into_values().map(|node| Upsert {
-            node,
-            unlink: Vec::new(),
-            doubled: Vec::new(),
-            is_new: true,
-        }));
+        diff.upserts
+            .extend(wanted.products.into_values().map(|node| Upsert {
+                node,
+                unlink: Vec::new(),
+                doubled: Vec::new(),
+                is_new: true,
+            }));
         diff.removed.sort_by(|a, b| a.product_id.cmp(&b.product_id));
         diff
     }
@@ -68,22 +83,41 @@ impl Diff {
     }
 
     pub fn examples(&self) -> Vec<String> {
-        let removed = self.removed.iter().map(|node| format!("not in Silver: {}", title(node)));
+        let removed = self
+            .removed
+            .iter()
+            .map(|node| format!("not in Silver: {}", title(node)));
         let upserts = self.upserts.iter().map(|upsert| {
-            match (upsert.node.ingredients.len(), upsert.unlink.len() + upsert.doubled.len()) {
+            match (
+                upsert.node.ingredients.len(),
+                upsert.unlink.len() + upsert.doubled.len(),
+            ) {
                 _ if upsert.is_new => format!("not in the graph: {}", title(&upsert.node)),
                 (0, 0) => format!("other properties: {}", title(&upsert.node)),
-                (missing, extra) => format!("{missing} edges missing and {extra} extra: {}", title(&upsert.node)),
+                (missing, extra) => format!(
+                    "{missing} edges missing and {extra} extra: {}",
+                    title(&upsert.node)
+                ),
             }
         });
-        let ingredients = self
-            .ingredients
-            .iter()
-            .map(|node| format!("ingredient missing or named otherwise: {}", node.ingredient_id));
-        removed.chain(upserts).chain(ingredients).take(EXAMPLES).collect()
+        let ingredients = self.ingredients.iter().map(|node| {
+            format!(
+                "ingredient missing or named otherwise: {}",
+                node.ingredient_id
+            )
+        });
+        removed
+            .chain(upserts)
+            .chain(ingredients)
+            .take(EXAMPLES)
+            .collect()
     }
 }
 
 pub fn title(node: &Node) -> String {
-    format!("{} ({})", node.brand.iter().chain(&node.product_name).join(" "), node.product_id)
+    format!(
+        "{} ({})",
+        node.brand.iter().chain(&node.product_name).join(" "),
+        node.product_id
+    )
 }

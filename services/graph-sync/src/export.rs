@@ -12,15 +12,32 @@ pub const FOLDER: &str = "gold/neo4j/oliveyoung";
 type Part = (&'static str, &'static str, Vec<u8>, u32);
 
 pub async fn export(lake: &Lake) -> Result<ExportResponse> {
-    let source = Source::load(lake).await?.ok_or_else(|| Kind::Refused.error("Silver is empty: run a batch first"))?;
-    let (wanted, root) = (source.wanted(lake, None).await?, &lake.env().settings.exports);
-    let earlier = lake.store().list(&format!("{root}/{FOLDER}/nodes/Product")).await?;
-    let last = earlier.iter().filter_map(|file| Stamp::of_job(file.key.split_once('/')?.0)).max();
-    let (stamp, mut response) = (Stamp::after(last, lake.env().clock.now()), ExportResponse::default());
+    let source = Source::load(lake)
+        .await?
+        .ok_or_else(|| Kind::Refused.error("Silver is empty: run a batch first"))?;
+    let wanted = source.wanted(lake, None).await?;
+    let root = &lake.env().settings.exports;
+    let earlier = lake
+        .store()
+        .list(&format!("{root}/{FOLDER}/nodes/Product"))
+        .await?;
+    let last = earlier
+        .iter()
+        .filter_map(|file| Stamp::of_job(file.key.split_once('/')?.0))
+        .max();
+    let stamp = Stamp::after(last, lake.env().clock.now());
+    let mut response = ExportResponse::default();
     for (kind, header, rows, count) in blocking(move || parts(&wanted)).await? {
         let folder = format!("{FOLDER}/{kind}/oliveyoung_neo4j_{stamp}");
-        lake.store().put(&format!("{root}/{folder}/part-00000.csv"), rows).await?;
-        lake.store().put(&format!("{root}/{folder}/header.csv"), format!("{header}\n")).await?;
+        lake.store()
+            .put(&format!("{root}/{folder}/part-00000.csv"), rows)
+            .await?;
+        lake.store()
+            .put(
+                &format!("{root}/{folder}/header.csv"),
+                format!("{header}\n"),
+            )
+            .await?;
         response.rows.insert(folder, count);
     }
     Ok(response)
@@ -29,19 +46,50 @@ pub async fn export(lake: &Lake) -> Result<ExportResponse> {
 /// Products go last, so that their newest folder always has its edges and ingredients.
 fn parts(wanted: &Wanted) -> Result<[Part; 3]> {
     let products = || wanted.products.values();
-    let ingredients = wanted.ingredients.iter().map(|node| (&node.ingredient_id, &node.inci_name, &node.kor_name));
-    let edges = products().flat_map(|node| node.ingredients.iter().map(|ingredient| (&node.product_id, ingredient)));
-    let nodes =
-        products().map(|node| (&node.product_id, &node.product_name, &node.brand, &node.category, &node.goods_no));
+    let ingredients = wanted
+        .ingredients
+        .iter()
+        .map(|node| (&node.ingredient_id, &node.inci_name, &node.kor_name));
+    let edges = products().flat_map(|node| {
+        node.ingredients
+            .iter()
+            .map(|ingredient| (&node.product_id, ingredient))
+    });
+    let nodes = products().map(|node| {
+        (
+            &node.product_id,
+            &node.product_name,
+            &node.brand,
+            &node.category,
+            &node.goods_no,
+        )
+    });
     Ok([
-        part("nodes/Ingredient", "ingredient_id:ID(Ingredient),inci_name,kor_name", ingredients)?,
-        part("rels/CONTAINS", ":START_ID(Product),:END_ID(Ingredient)", edges)?,
-        part("nodes/Product", "product_id:ID(Product),product_name,brand,category,goods_no", nodes)?,
+        part(
+            "nodes/Ingredient",
+            "ingredient_id:ID(Ingredient),inci_name,kor_name",
+            ingredients,
+        )?,
+        part(
+            "rels/CONTAINS",
+            ":START_ID(Product),:END_ID(Ingredient)",
+            edges,
+        )?,
+        part(
+            "nodes/Product",
+            "product_id:ID(Product),product_name,brand,category,goods_no",
+            nodes,
+        )?,
     ])
 }
 
-fn part(folder: &'static str, header: &'static str, rows: impl Iterator<Item = impl serde::Serialize>) -> Result<Part> {
-    let (mut writer, mut count) = (csv::Writer::from_writer(Vec::new()), 0);
+fn part(
+    folder: &'static str,
+    header: &'static str,
+    rows: impl Iterator<Item = impl serde::Serialize>,
+) -> Result<Part> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    let mut count = 0;
     for row in rows {
         writer.serialize(row)?;
         count += 1;

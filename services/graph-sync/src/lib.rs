@@ -20,7 +20,9 @@ pub fn register(lake: &Lake, server: &mut Server) {
 /// Says whether Neo4j answers. It reads and writes nothing.
 pub async fn ping(env: &Env) -> Result<String> {
     match &env.settings.neo4j {
-        Some(address) => neo4j::Neo4j::connect(env, address).await.map(|_| format!("{} answers", address.uri)),
+        Some(address) => neo4j::Neo4j::connect(env, address)
+            .await
+            .map(|_| format!("{} answers", address.uri)),
         None => Ok("none is configured, so the graph stage is skipped".into()),
     }
 }

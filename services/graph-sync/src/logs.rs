@@ -36,17 +36,24 @@ pub async fn since(lake: &Lake, source: &Source, from: i64) -> Result<Option<Pen
     };
     let mut pending = Pending::default();
     for date in dates.into_iter().rev() {
-        pending = log.scan().only(Filter::on(date)).fold(pending, Pending::add).await?;
+        pending = log
+            .scan()
+            .only(Filter::on(date))
+            .fold(pending, Pending::add)
+            .await?;
     }
     Ok(Some(pending))
 }
 
 /// The dates of the batches, newest first.
 fn chain(source: &Source, from: i64) -> Option<Vec<seongbun_runtime::BatchDate>> {
-    let (mart, mut snapshot, mut dates) = (source.mart.as_ref()?, source.position.silver, Vec::new());
+    let mart = source.mart.as_ref()?;
+    let mut snapshot = source.position.silver;
+    let mut dates = Vec::new();
     while snapshot != from {
         let batch = source.current.note_of::<Published>(snapshot)?;
-        mart.note_of::<Derived>(mart.tagged(&batch_tag(batch.date))?).filter(|gold| gold.silver == snapshot)?;
+        mart.note_of::<Derived>(mart.tagged(&batch_tag(batch.date))?)
+            .filter(|gold| gold.silver == snapshot)?;
         dates.push(batch.date);
         snapshot = batch.base?;
     }
@@ -60,10 +67,19 @@ impl Pending {
             Some("REMOVED") => self.counts.removed_count += 1,
             _ => self.counts.changed_count += 1,
         }
-        if row.changed_fields.iter().flatten().any(|field| field == "product_ingredients") {
+        if row
+            .changed_fields
+            .iter()
+            .flatten()
+            .any(|field| field == "product_ingredients")
+        {
             self.reformulated.insert(row.product_id.clone());
         }
-        if row.changed_fields.is_none_or(|fields| fields.iter().any(|field| !NOT_IN_GRAPH.contains(&field.as_str()))) {
+        if row.changed_fields.is_none_or(|fields| {
+            fields
+                .iter()
+                .any(|field| !NOT_IN_GRAPH.contains(&field.as_str()))
+        }) {
             self.touched.insert(row.product_id);
         }
     }

@@ -31,9 +31,17 @@ pub type Statement = (&'static str, Value);
 
 impl Neo4j {
     pub async fn connect(env: &Env, address: &Address) -> Result<Self> {
-        let config = ConfigBuilder::default().uri(&address.uri).user(&address.user).password(address.password.expose());
-        let config = config.db(address.database.as_str()).fetch_size(5000).build();
-        let graph = config.and_then(Graph::connect).or_kind(Kind::Invalid, "neo4j_uri")?;
+        let config = ConfigBuilder::default()
+            .uri(&address.uri)
+            .user(&address.user)
+            .password(address.password.expose());
+        let config = config
+            .db(address.database.as_str())
+            .fetch_size(5000)
+            .build();
+        let graph = config
+            .and_then(Graph::connect)
+            .or_kind(Kind::Invalid, "neo4j_uri")?;
         // An explicit transaction is not retried, so a server that is down shows at once.
         let greeting = Box::pin(async { graph.start_txn().await?.rollback().await });
         let doing = format!("cannot reach Neo4j at {}", address.uri);
@@ -41,13 +49,17 @@ impl Neo4j {
             .await
             .or_kind(Kind::Unavailable, &doing)?
             .or_kind(Kind::Unavailable, &doing)?;
-        Ok(Self { env: env.clone(), graph })
+        Ok(Self {
+            env: env.clone(),
+            graph,
+        })
     }
 
     /// Every statement returns one column, `row`.
     pub async fn read<T: DeserializeOwned>(&self, statement: Statement) -> Result<Vec<T>> {
         timed(async {
-            let (mut transaction, mut rows) = (self.graph.start_txn().await?, Vec::new());
+            let mut transaction = self.graph.start_txn().await?;
+            let mut rows = Vec::new();
             let mut stream = transaction.execute(query(&statement)?).await?;
             while let Some(row) = stream.next(transaction.handle()).await? {
                 rows.push(row.get("row")?);
@@ -75,18 +87,27 @@ impl Neo4j {
     /// One transaction, which fails with `Busy` if a newer holder of the lease has written.
     pub async fn write(&self, epoch: Epoch, what: &str, statements: &[Statement]) -> Result<()> {
         for _ in 0..DEADLOCK_RETRIES {
-            match self.env.write(Target::Graph, what, timed(self.transact(epoch, statements))).await {
+            match self
+                .env
+                .write(Target::Graph, what, timed(self.transact(epoch, statements)))
+                .await
+            {
                 Err(error) if error.message.contains("DeadlockDetected") => {}
                 other => return other,
             }
         }
-        self.env.write(Target::Graph, what, timed(self.transact(epoch, statements))).await
+        self.env
+            .write(Target::Graph, what, timed(self.transact(epoch, statements)))
+            .await
     }
 
     async fn transact(&self, epoch: Epoch, statements: &[Statement]) -> Result<()> {
         let mut transaction = self.graph.start_txn().await?;
         let mut fence = transaction
-            .execute(query(&(include_str!("cypher/fence.cypher"), json!({ "epoch": epoch.get() })))?)
+            .execute(query(&(
+                include_str!("cypher/fence.cypher"),
+                json!({ "epoch": epoch.get() }),
+            ))?)
             .await?;
         let mut holds = false;
         while fence.next(transaction.handle()).await?.is_some() {
@@ -94,7 +115,9 @@ impl Neo4j {
         }
         if !holds {
             transaction.rollback().await?;
-            return Err(Kind::Busy.error("the lease was lost: a newer holder has written to the graph"));
+            return Err(
+                Kind::Busy.error("the lease was lost: a newer holder has written to the graph")
+            );
         }
         for statement in statements {
             transaction.run(query(statement)?).await?;
@@ -114,5 +137,9 @@ fn query((cypher, parameters): &Statement) -> Result<Query> {
 /// The driver's futures are large enough to overflow a stack, so they go on the heap.
 fn timed<T>(work: impl Future<Output = Result<T>>) -> impl Future<Output = Result<T>> {
     let work = Box::pin(tokio::time::timeout(TIMEOUT, work));
-    async { work.await.or_kind(Kind::Unavailable, "Neo4j")?.context("Neo4j") }
+    async {
+        work.await
+            .or_kind(Kind::Unavailable, "Neo4j")?
+            .context("Neo4j")
+    }
 }

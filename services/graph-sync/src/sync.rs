@@ -30,11 +30,17 @@ struct Marker {
 
 pub async fn sync(lake: &Lake, request: SyncRequest) -> Result<SyncResponse> {
     let Some(address) = &lake.env().settings.neo4j else {
-        return Ok(SyncResponse { method: Method::NotConfigured.into(), ..SyncResponse::default() });
+        return Ok(SyncResponse {
+            method: Method::NotConfigured.into(),
+            ..SyncResponse::default()
+        });
     };
-    let source = Source::load(lake).await?.ok_or_else(|| Kind::Refused.error("Silver is empty: run a batch first"))?;
-    let (graph, last, epoch) =
-        (Neo4j::connect(lake.env(), address).await?, checkpoint::newest(lake).await?, Epoch::new(request.epoch));
+    let source = Source::load(lake)
+        .await?
+        .ok_or_else(|| Kind::Refused.error("Silver is empty: run a batch first"))?;
+    let graph = Neo4j::connect(lake.env(), address).await?;
+    let last = checkpoint::newest(lake).await?;
+    let epoch = Epoch::new(request.epoch);
     if let Some(epoch) = epoch {
         // From here on no earlier holder can write, so what is read next stays true.
         graph.ensure_constraints().await?;
@@ -42,30 +48,47 @@ pub async fn sync(lake: &Lake, request: SyncRequest) -> Result<SyncResponse> {
     }
     let marker = read_marker(&graph).await?;
     let in_silver = source.current.scan().count().await?;
-    let synced = marker.position() == Some(source.position) && marker.target.is_none() && marker.products == in_silver;
+    let synced = marker.position() == Some(source.position)
+        && marker.target.is_none()
+        && marker.products == in_silver;
     let recorded = last.as_ref().and_then(checkpoint::position) == Some(source.position);
 
     if !request.reconcile && (synced || epoch.is_none()) {
         if let Some(epoch) = epoch.filter(|_| !recorded) {
             checkpoint::append(lake, epoch, &source, marker.counts, last.as_ref()).await?;
         }
-        let method = if synced { Method::UpToDate } else { Method::Unspecified };
-        return Ok(SyncResponse { had_work: !(synced && recorded), method: method.into(), ..SyncResponse::default() });
+        let method = if synced {
+            Method::UpToDate
+        } else {
+            Method::Unspecified
+        };
+        return Ok(SyncResponse {
+            had_work: !(synced && recorded),
+            method: method.into(),
+            ..SyncResponse::default()
+        });
     }
 
     let pending = match marker.silver.filter(|from| *from != source.position.silver) {
         Some(from) => logs::since(lake, &source, from).await?,
         None => None,
     };
-    let continues =
-        marker.continues_to(source.position) && marker.position() == last.as_ref().and_then(checkpoint::position);
+    let continues = marker.continues_to(source.position)
+        && marker.position() == last.as_ref().and_then(checkpoint::position);
     let mut by_logs = pending.as_ref().filter(|_| continues && !request.reconcile);
-    let mut diff = compare(lake, &graph, &source, by_logs.map(|pending| &pending.touched)).await?;
-    let after =
-        marker.products + diff.upserts.iter().filter(|upsert| upsert.is_new).count() as u64 - diff.removed.len() as u64;
+    let mut diff = compare(
+        lake,
+        &graph,
+        &source,
+        by_logs.map(|pending| &pending.touched),
+    )
+    .await?;
+    let after = marker.products + diff.upserts.iter().filter(|upsert| upsert.is_new).count() as u64
+        - diff.removed.len() as u64;
     if by_logs.is_some() && after != in_silver {
         // Someone else has added or deleted products, so the logs are not the whole story.
-        (by_logs, diff) = (None, compare(lake, &graph, &source, None).await?);
+        by_logs = None;
+        diff = compare(lake, &graph, &source, None).await?;
     }
 
     let mut response = report(&diff, by_logs);
@@ -84,28 +107,62 @@ pub async fn sync(lake: &Lake, request: SyncRequest) -> Result<SyncResponse> {
         )));
     }
     response.backup = back_up(lake, &graph, &diff).await?;
-    apply(&graph, epoch, &source, &diff, pending.as_ref(), by_logs.is_some()).await?;
+    apply(
+        &graph,
+        epoch,
+        &source,
+        &diff,
+        pending.as_ref(),
+        by_logs.is_some(),
+    )
+    .await?;
     let finish = json!({ "silver": source.position.silver, "mapping": source.position.mapping, "job": source.job, "counts": by_logs.map(|pending| pending.counts) });
-    graph.write(epoch, "finish", &[(include_str!("cypher/finish.cypher"), finish)]).await?;
-    checkpoint::append(lake, epoch, &source, read_marker(&graph).await?.counts, last.as_ref()).await?;
+    graph
+        .write(
+            epoch,
+            "finish",
+            &[(include_str!("cypher/finish.cypher"), finish)],
+        )
+        .await?;
+    checkpoint::append(
+        lake,
+        epoch,
+        &source,
+        read_marker(&graph).await?.counts,
+        last.as_ref(),
+    )
+    .await?;
     Ok(response)
 }
 
 impl Marker {
     fn position(&self) -> Option<Position> {
-        Some(Position { silver: self.silver?, mapping: self.mapping })
+        Some(Position {
+            silver: self.silver?,
+            mapping: self.mapping,
+        })
     }
 
     fn continues_to(&self, position: Position) -> bool {
-        self.mapping == position.mapping && self.target.is_none_or(|target| target == position.silver)
+        self.mapping == position.mapping
+            && self.target.is_none_or(|target| target == position.silver)
     }
 }
 
 async fn read_marker(graph: &Neo4j) -> Result<Marker> {
-    Ok(graph.read((include_str!("cypher/read_marker.cypher"), json!({}))).await?.pop().unwrap_or_default())
+    Ok(graph
+        .read((include_str!("cypher/read_marker.cypher"), json!({})))
+        .await?
+        .pop()
+        .unwrap_or_default())
 }
 
-async fn compare(lake: &Lake, graph: &Neo4j, source: &Source, only: Option<&BTreeSet<String>>) -> Result<Diff> {
+async fn compare(
+    lake: &Lake,
+    graph: &Neo4j,
+    source: &Source,
+    only: Option<&BTreeSet<String>>,
+) -> Result<Diff> {
     let products: Statement = match only {
         Some(ids) => (
             concat!(
@@ -123,8 +180,11 @@ async fn compare(lake: &Lake, graph: &Neo4j, source: &Source, only: Option<&BTre
         ),
     };
     let ingredients = (include_str!("cypher/read_ingredients.cypher"), json!({}));
-    let (wanted, products, ingredients) =
-        futures::try_join!(source.wanted(lake, only.cloned()), graph.read(products), graph.read(ingredients))?;
+    let (wanted, products, ingredients) = futures::try_join!(
+        source.wanted(lake, only.cloned()),
+        graph.read(products),
+        graph.read(ingredients)
+    )?;
     Ok(Diff::new(wanted, products, ingredients))
 }
 
@@ -135,8 +195,17 @@ fn report(diff: &Diff, by_logs: Option<&Pending>) -> SyncResponse {
         removed_count: count(diff.removed.len()),
         changed_count: count(diff.upserts.len() - new),
     };
-    let Counts { new_count, removed_count, changed_count } = by_logs.map_or(found, |pending| pending.counts);
-    let method = if by_logs.is_some() { Method::Incremental } else { Method::Reconcile }.into();
+    let Counts {
+        new_count,
+        removed_count,
+        changed_count,
+    } = by_logs.map_or(found, |pending| pending.counts);
+    let method = if by_logs.is_some() {
+        Method::Incremental
+    } else {
+        Method::Reconcile
+    }
+    .into();
     SyncResponse {
         method,
         new_count,
@@ -153,11 +222,22 @@ async fn back_up(lake: &Lake, graph: &Neo4j, diff: &Diff) -> Result<String> {
         return Ok(String::new());
     }
     let ids: Vec<_> = diff.removed.iter().map(|node| &node.product_id).collect();
-    let rows: Vec<Value> = graph.read((include_str!("cypher/read_whole.cypher"), json!({ "ids": ids }))).await?;
+    let rows: Vec<Value> = graph
+        .read((
+            include_str!("cypher/read_whole.cypher"),
+            json!({ "ids": ids }),
+        ))
+        .await?;
     let lines: String = rows.iter().map(|row| format!("{row}\n")).collect();
     let stamp = Stamp::after(None, lake.env().clock.now());
-    let key = format!("{}/removed/{stamp}_{}.jsonl", export::FOLDER, &seongbun_runtime::digest(&lines)[..8]);
-    lake.store().put(&format!("{}/{key}", lake.env().settings.exports), lines).await?;
+    let key = format!(
+        "{}/removed/{stamp}_{}.jsonl",
+        export::FOLDER,
+        &seongbun_runtime::digest(&lines)[..8]
+    );
+    lake.store()
+        .put(&format!("{}/{key}", lake.env().settings.exports), lines)
+        .await?;
     Ok(key)
 }
 
@@ -171,27 +251,55 @@ async fn apply(
 ) -> Result<()> {
     let mut steps = vec![(
         "begin",
-        (include_str!("cypher/begin.cypher"), json!({ "target": if by_logs { source.position.silver } else { 0 } })),
+        (
+            include_str!("cypher/begin.cypher"),
+            json!({ "target": if by_logs { source.position.silver } else { 0 } }),
+        ),
     )];
     for rows in diff.ingredients.chunks(INGREDIENTS_PER_TRANSACTION) {
-        steps.push(("ingredients", (include_str!("cypher/merge_ingredients.cypher"), json!({ "rows": rows }))));
+        steps.push((
+            "ingredients",
+            (
+                include_str!("cypher/merge_ingredients.cypher"),
+                json!({ "rows": rows }),
+            ),
+        ));
     }
     if let Some(pending) = pending.filter(|pending| !pending.reformulated.is_empty()) {
-        steps
-            .push(("evidence", (include_str!("cypher/clear_evidence.cypher"), json!({ "ids": pending.reformulated }))));
+        steps.push((
+            "evidence",
+            (
+                include_str!("cypher/clear_evidence.cypher"),
+                json!({ "ids": pending.reformulated }),
+            ),
+        ));
     }
     for (what, statement) in steps {
         graph.write(epoch, what, &[statement]).await?;
     }
     for rows in diff.upserts.chunks(PRODUCTS_PER_TRANSACTION) {
         graph
-            .write(epoch, "products", &[(include_str!("cypher/merge_products.cypher"), json!({ "rows": rows }))])
+            .write(
+                epoch,
+                "products",
+                &[(
+                    include_str!("cypher/merge_products.cypher"),
+                    json!({ "rows": rows }),
+                )],
+            )
             .await?;
     }
     for nodes in diff.removed.chunks(PRODUCTS_PER_TRANSACTION) {
         let ids: Vec<_> = nodes.iter().map(|node| &node.product_id).collect();
         graph
-            .write(epoch, "removals", &[(include_str!("cypher/remove_products.cypher"), json!({ "ids": ids }))])
+            .write(
+                epoch,
+                "removals",
+                &[(
+                    include_str!("cypher/remove_products.cypher"),
+                    json!({ "ids": ids }),
+                )],
+            )
             .await?;
     }
     Ok(())

@@ -74,15 +74,29 @@ impl Source {
     /// `None` while Silver has no snapshot.
     pub async fn load(lake: &Lake) -> Result<Option<Self>> {
         let [current, mapping, mart] = lake.load_all([&CURRENT, &INCI_MAPPING, &MART]).await?;
-        let Some((silver, current)) = current.and_then(|table| Some((table.state()?, table))) else {
+        let Some((silver, current)) = current.and_then(|table| Some((table.state()?, table)))
+        else {
             return Ok(None);
         };
-        let gold_job =
-            mart.as_ref().and_then(Table::note::<Derived>).filter(|note| note.silver == silver).map(|note| note.job);
-        let job =
-            gold_job.or_else(|| current.note::<Published>().map(|note| note.job)).unwrap_or_else(|| "reconcile".into());
-        let position = Position { silver, mapping: mapping.as_ref().and_then(Table::state) };
-        Ok(Some(Self { current, mart, mapping, position, job }))
+        let gold_job = mart
+            .as_ref()
+            .and_then(Table::note::<Derived>)
+            .filter(|note| note.silver == silver)
+            .map(|note| note.job);
+        let job = gold_job
+            .or_else(|| current.note::<Published>().map(|note| note.job))
+            .unwrap_or_else(|| "reconcile".into());
+        let position = Position {
+            silver,
+            mapping: mapping.as_ref().and_then(Table::state),
+        };
+        Ok(Some(Self {
+            current,
+            mart,
+            mapping,
+            position,
+            job,
+        }))
     }
 
     /// With `only`, other products are left out.
@@ -94,38 +108,72 @@ impl Source {
                 Some(entry.inci_name.clone())
             });
             let ingredients = ingredients.collect::<BTreeSet<_>>().into_iter().collect();
-            if only.as_ref().is_none_or(|only| only.contains(&row.product_id)) {
-                let Product { product_id, product_name, product_brand: brand, category, goods_no, .. } = row;
+            if only
+                .as_ref()
+                .is_none_or(|only| only.contains(&row.product_id))
+            {
+                let Product {
+                    product_id,
+                    product_name,
+                    product_brand: brand,
+                    category,
+                    goods_no,
+                    ..
+                } = row;
                 wanted.products.insert(
                     product_id.clone(),
-                    Node { product_id, product_name, brand, category, goods_no, ingredients },
+                    Node {
+                        product_id,
+                        product_name,
+                        brand,
+                        category,
+                        goods_no,
+                        ingredients,
+                    },
                 );
             }
         };
-        let (wanted, inci) = self.current.scan().fold((Wanted::default(), self.inci_names(lake).await?), add).await?;
+        let (wanted, inci) = self
+            .current
+            .scan()
+            .fold((Wanted::default(), self.inci_names(lake).await?), add)
+            .await?;
         // Several Korean names can share an INCI name. Its node shows the one that most products have.
-        let mut used: Vec<_> = inci.into_values().filter(|entry| entry.products > 0).collect();
-        used.sort_by(|a, b| (&a.inci_name, b.products, &a.kor_name).cmp(&(&b.inci_name, a.products, &b.kor_name)));
+        let mut used: Vec<_> = inci
+            .into_values()
+            .filter(|entry| entry.products > 0)
+            .collect();
+        used.sort_by(|a, b| {
+            (&a.inci_name, b.products, &a.kor_name).cmp(&(&b.inci_name, a.products, &b.kor_name))
+        });
         used.dedup_by(|next, first| next.inci_name == first.inci_name);
         let node = |entry: Inci| IngredientNode {
             ingredient_id: entry.inci_name.clone(),
             inci_name: Some(entry.inci_name),
             kor_name: Some(entry.kor_name),
         };
-        Ok(Wanted { ingredients: used.into_iter().map(node).collect(), ..wanted })
+        Ok(Wanted {
+            ingredients: used.into_iter().map(node).collect(),
+            ..wanted
+        })
     }
 
     async fn inci_names(&self, lake: &Lake) -> Result<HashMap<String, Inci>> {
         let Some(mapping) = &self.mapping else {
             return Ok(HashMap::new());
         };
-        let (settings, files) = (lake.env().settings.clone(), mapping.scan().open().await?);
+        let settings = lake.env().settings.clone();
+        let files = mapping.scan().open().await?;
         blocking(move || {
             let mut duck = Duck::open(&settings)?;
             duck.view("inci_mapping", &INCI_MAPPING, Some(&files))?;
-            let rows: Vec<Inci> =
-                duck.rows(&format!("SELECT kor_name, inci_name FROM ({INCI_BY_NAME}) WHERE inci_name IS NOT NULL"))?;
-            Ok(rows.into_iter().map(|row| (row.kor_name.clone(), row)).collect())
+            let rows: Vec<Inci> = duck.rows(&format!(
+                "SELECT kor_name, inci_name FROM ({INCI_BY_NAME}) WHERE inci_name IS NOT NULL"
+            ))?;
+            Ok(rows
+                .into_iter()
+                .map(|row| (row.kor_name.clone(), row))
+                .collect())
         })
         .await
     }

@@ -21,13 +21,22 @@ pub async fn admit(lake: &Lake, request: AdmitRequest) -> Result<AdmitResponse> 
     let as_of = Some(request.as_of_run.as_str()).filter(|run| !run.is_empty());
     let date = match as_of {
         Some(run) => RunId::parse(run)
-            .ok_or_else(|| Error::field("source_run_id", format!("{run:?} is not a crawl's id, such as 20260727")))?
+            .ok_or_else(|| {
+                Error::field(
+                    "source_run_id",
+                    format!("{run:?} is not a crawl's id, such as 20260727"),
+                )
+            })?
             .date(),
         None => BatchDate::parse("batch_date", &request.batch_date)?,
     };
-    let (bronze, exclusions, log) =
-        futures::try_join!(Bronze::list(lake, date), lake.rows(&EXCLUSIONS), Log::load(lake))?;
-    let (scratch, unread) = (Store::scratch()?, Findings::new());
+    let (bronze, exclusions, log) = futures::try_join!(
+        Bronze::list(lake, date),
+        lake.rows(&EXCLUSIONS),
+        Log::load(lake)
+    )?;
+    let scratch = Store::scratch()?;
+    let unread = Findings::new();
     let mut reader = Reader {
         lake,
         bronze: &bronze,
@@ -36,7 +45,8 @@ pub async fn admit(lake: &Lake, request: AdmitRequest) -> Result<AdmitResponse> 
         inputs: BTreeMap::new(),
         findings: Findings::new(),
     };
-    let (skip_checks, allow_incomplete) = (request.skip_checks, request.allow_incomplete);
+    let skip_checks = request.skip_checks;
+    let allow_incomplete = request.allow_incomplete;
     let gate = Gate {
         bronze: &bronze,
         exclusions: &exclusions,
@@ -49,31 +59,55 @@ pub async fn admit(lake: &Lake, request: AdmitRequest) -> Result<AdmitResponse> 
 
     let mut decision = gate.decide();
     while reader.read(chosen(&decision).map(source).collect()).await? {
-        decision = Gate { findings: &reader.findings, ..gate }.decide();
+        decision = Gate {
+            findings: &reader.findings,
+            ..gate
+        }
+        .decide();
     }
     if decision.categories.is_empty() && as_of.is_none() {
         let bucket = &lake.env().settings.bucket;
-        return Err(Kind::NotFound
-            .error(format!("{bucket}/{CRAWLS} has no finished crawl up to {date}, and nothing was imported")));
+        return Err(Kind::NotFound.error(format!(
+            "{bucket}/{CRAWLS} has no finished crawl up to {date}, and nothing was imported"
+        )));
     }
     reader.describe(&mut decision);
     if as_of.is_none() {
         decision.changed_input = reader.changed_input(&gate, &decision).await?;
     }
 
-    let run_check = as_of.map(|run| check_run(&Gate { findings: &reader.findings, ..gate }, run));
+    let run_check = as_of.map(|run| {
+        check_run(
+            &Gate {
+                findings: &reader.findings,
+                ..gate
+            },
+            run,
+        )
+    });
     let blocked = decision.status == BLOCKED && as_of.is_none();
     let admitted = !blocked && (decision.changed_input.is_empty() || request.accept_changed_input);
     let mut decision_id = String::new();
     if admitted && request.epoch != 0 {
-        ((), decision_id) = futures::try_join!(reader.stage(&decision), staging::keep(lake, &decision))?;
+        ((), decision_id) =
+            futures::try_join!(reader.stage(&decision), staging::keep(lake, &decision))?;
     }
-    decision.categories.iter_mut().for_each(|category| category.parts.clear());
-    Ok(AdmitResponse { decision: Some(decision), decision_id, run_check })
+    decision
+        .categories
+        .iter_mut()
+        .for_each(|category| category.parts.clear());
+    Ok(AdmitResponse {
+        decision: Some(decision),
+        decision_id,
+        run_check,
+    })
 }
 
 fn chosen(decision: &Decision) -> impl Iterator<Item = &Category> {
-    decision.categories.iter().filter(|category| category.verdict() != Verdict::Unresolved)
+    decision
+        .categories
+        .iter()
+        .filter(|category| category.verdict() != Verdict::Unresolved)
 }
 
 fn source(category: &Category) -> Source {
@@ -95,16 +129,31 @@ impl Reader<'_> {
     async fn read(&mut self, mut sources: Vec<Source>) -> Result<bool> {
         sources.retain(|source| !self.inputs.contains_key(source));
         // The largest first, so that no core is left with one at the end.
-        let bytes = |(folder, run): &Source| self.bronze.files(folder, run).values().map(|file| file.size).sum::<u64>();
+        let bytes = |(folder, run): &Source| {
+            self.bronze
+                .files(folder, run)
+                .values()
+                .map(|file| file.size)
+                .sum::<u64>()
+        };
         sources.sort_by_cached_key(|source| Reverse(bytes(source)));
         let this = &*self;
         let reads = stream::iter(sources)
             .map(|source| async move { this.read_one(&source).await.map(|input| (source, input)) });
-        let read: Vec<_> = reads.buffer_unordered(seongbun_runtime::cores()).try_collect().await?;
+        let read: Vec<_> = reads
+            .buffer_unordered(seongbun_runtime::cores())
+            .try_collect()
+            .await?;
         let any = !read.is_empty();
         for (source, input) in read {
             if input.unreadable.is_some() || !input.records.is_empty() {
-                self.findings.insert(source.clone(), input.unreadable.clone().map_or(Ok(input.records.clone()), Err));
+                self.findings.insert(
+                    source.clone(),
+                    input
+                        .unreadable
+                        .clone()
+                        .map_or(Ok(input.records.clone()), Err),
+                );
             }
             self.inputs.insert(source, input);
         }
@@ -113,11 +162,17 @@ impl Reader<'_> {
 
     /// Input that was published and is still staged is only hashed: that is a Skip.
     async fn read_one(&self, source: &Source) -> Result<Input> {
-        let ((folder, run), files) = (source, self.bronze.files(&source.0, &source.1));
+        let (folder, run) = source;
+        let files = self.bronze.files(&source.0, &source.1);
         if let Some(logged) = self.log.get(folder, run) {
-            let listed = self.bronze.manifest(run).and_then(|manifest| manifest.categories.get(folder)?.records());
+            let listed = self
+                .bronze
+                .manifest(run)
+                .and_then(|manifest| manifest.categories.get(folder)?.records());
             let logged_hash = guard::hash_of_run(logged);
-            let staged = self.lake.staged(&staging::name(folder, run, &logged_hash))?;
+            let staged = self
+                .lake
+                .staged(&staging::name(folder, run, &logged_hash))?;
             if listed.is_none_or(|listed| i64::from(listed) == logged.expected_record_count)
                 && self.lake.store().size(&staged).await?.is_some()
             {
@@ -131,24 +186,34 @@ impl Reader<'_> {
     }
 
     fn spool(&self, (folder, run): &Source) -> PathBuf {
-        self.scratch.join(format!("{}.parquet", digest(format!("{folder}\n{run}"))))
+        self.scratch
+            .join(format!("{}.parquet", digest(format!("{folder}\n{run}"))))
     }
 
     /// Adds what reading found to the decision.
     fn describe(&self, decision: &mut Decision) {
         for category in &mut decision.categories {
-            let Some(input) = self.inputs.get(&source(category)) else { continue };
-            (category.content_hash, category.parts) = (input.hash(), input.hashes.clone());
+            let Some(input) = self.inputs.get(&source(category)) else {
+                continue;
+            };
+            category.content_hash = input.hash();
+            category.parts = input.hashes.clone();
             category.seen_before = self.log.has(category);
-            category.staged = staging::name(&category.folder, &category.run_id, &category.content_hash);
+            category.staged =
+                staging::name(&category.folder, &category.run_id, &category.content_hash);
             category.rows = match self.log.get(&category.folder, &category.run_id) {
-                Some(logged) if input.records.is_empty() => seongbun_runtime::count(logged.expected_record_count),
+                Some(logged) if input.records.is_empty() => {
+                    seongbun_runtime::count(logged.expected_record_count)
+                }
                 _ => input.records.values().sum(),
             };
         }
         let input = Fingerprint::new("input", 1);
-        decision.input_hash =
-            chosen(decision).fold(input, |input, category| input.with("staged", &category.staged)).finish();
+        decision.input_hash = chosen(decision)
+            .fold(input, |input, category| {
+                input.with("staged", &category.staged)
+            })
+            .finish();
     }
 
     /// Runs that were passed over are guarded too: a change must not pass as a quiet substitution.
@@ -168,9 +233,16 @@ impl Reader<'_> {
                 }
                 let hashes = match self.inputs.get(&(folder.clone(), run.clone())) {
                     Some(input) => input.hashes.clone(),
-                    None => Input::read(self.lake, folder, run, self.bronze.files(folder, run), None).await?.hashes,
+                    None => {
+                        Input::read(self.lake, folder, run, self.bronze.files(folder, run), None)
+                            .await?
+                            .hashes
+                    }
                 };
-                let listed = self.bronze.manifest(run).and_then(|manifest| manifest.categories.get(folder));
+                let listed = self
+                    .bronze
+                    .manifest(run)
+                    .and_then(|manifest| manifest.categories.get(folder));
                 changes.extend(guard::changes(published, &hashes, listed));
             }
         }
@@ -178,13 +250,22 @@ impl Reader<'_> {
     }
 
     async fn stage(&self, decision: &Decision) -> Result<()> {
-        let spools = chosen(decision).map(|category| (category.staged.clone(), self.spool(&source(category))));
-        let upload =
-            async |(name, spool): (String, PathBuf)| self.lake.store().upload(&self.lake.staged(&name)?, &spool).await;
-        stream::iter(spools.filter(|(_, spool)| spool.exists()).collect::<Vec<_>>())
-            .map(upload)
-            .buffer_unordered(4)
-            .try_collect()
-            .await
+        let spools = chosen(decision)
+            .map(|category| (category.staged.clone(), self.spool(&source(category))));
+        let upload = async |(name, spool): (String, PathBuf)| {
+            self.lake
+                .store()
+                .upload(&self.lake.staged(&name)?, &spool)
+                .await
+        };
+        stream::iter(
+            spools
+                .filter(|(_, spool)| spool.exists())
+                .collect::<Vec<_>>(),
+        )
+        .map(upload)
+        .buffer_unordered(4)
+        .try_collect()
+        .await
     }
 }

@@ -51,38 +51,78 @@ impl PartKey {
         let key = composed(key);
         let (folder, rest) = key.rsplit_once("/run_id=")?;
         let (run, name) = rest.split_once('/')?;
-        let depth = if folder.starts_with(IMPORTS) { 2 } else { DEEPEST_FOLDER };
-        let extension = name.strip_prefix("part_")?.rsplit_once('.')?.1.to_lowercase();
-        (folder.split('/').count() == depth && ["json", "jsonl", "ndjson"].contains(&extension.as_str()))
-            .then(|| Self { folder: folder.into(), run: run.into(), name: name.into() })
+        let depth = if folder.starts_with(IMPORTS) {
+            2
+        } else {
+            DEEPEST_FOLDER
+        };
+        let extension = name
+            .strip_prefix("part_")?
+            .rsplit_once('.')?
+            .1
+            .to_lowercase();
+        (folder.split('/').count() == depth
+            && ["json", "jsonl", "ndjson"].contains(&extension.as_str()))
+        .then(|| Self {
+            folder: folder.into(),
+            run: run.into(),
+            name: name.into(),
+        })
     }
 }
 
 impl Bronze {
     /// Leaves out runs that are too old to matter to a batch of this date.
     pub async fn list(lake: &Lake, date: BatchDate) -> Result<Self> {
-        let (store, bucket) = (lake.store(), &lake.env().settings.bucket);
-        let (mut runs, mut bronze) = (run_folders(lake).await?, Self::default());
+        let store = lake.store();
+        let bucket = &lake.env().settings.bucket;
+        let mut runs = run_folders(lake).await?;
+        let mut bronze = Self::default();
         let manifests = runs.remove(MANIFESTS).unwrap_or_default();
-        let (mut wanted, mut folders) = (recent(&manifests, date), Vec::new());
+        let mut wanted = recent(&manifests, date);
+        let mut folders = Vec::new();
         for (folder, runs) in &runs {
             let kept = recent(runs, date);
             let others = runs.iter().filter(|run| !is_due(run, date));
-            folders.extend(kept.iter().copied().chain(others).map(|run| format!("{folder}/{RUN}{run}")));
+            folders.extend(
+                kept.iter()
+                    .copied()
+                    .chain(others)
+                    .map(|run| format!("{folder}/{RUN}{run}")),
+            );
             wanted.extend(kept);
         }
         let list = |folder: String| async move {
             let objects = store.list(&format!("{bucket}/{folder}")).await?.into_iter();
-            let stored = objects.map(|object| Stored { key: format!("{folder}/{}", object.key), size: object.size });
+            let stored = objects.map(|object| Stored {
+                key: format!("{folder}/{}", object.key),
+                size: object.size,
+            });
             Result::<_>::Ok(Vec::from_iter(stored))
         };
-        let files = stream::iter(folders).map(list).buffered(PARALLEL_READS).try_concat();
-        let wanted = Vec::from_iter(wanted.into_iter().filter(|run| manifests.contains(*run)).cloned());
-        let manifests = stream::iter(wanted).map(|run| read_manifest(lake, run)).buffered(PARALLEL_READS);
+        let files = stream::iter(folders)
+            .map(list)
+            .buffered(PARALLEL_READS)
+            .try_concat();
+        let wanted = Vec::from_iter(
+            wanted
+                .into_iter()
+                .filter(|run| manifests.contains(*run))
+                .cloned(),
+        );
+        let manifests = stream::iter(wanted)
+            .map(|run| read_manifest(lake, run))
+            .buffered(PARALLEL_READS);
         let (files, manifests) = futures::try_join!(files, manifests.try_collect::<Vec<_>>())?;
         for stored in files {
             if let Some(PartKey { folder, run, name }) = PartKey::parse(&stored.key) {
-                bronze.folders.entry(folder).or_default().entry(run).or_default().insert(name, stored);
+                bronze
+                    .folders
+                    .entry(folder)
+                    .or_default()
+                    .entry(run)
+                    .or_default()
+                    .insert(name, stored);
             }
         }
         bronze.manifests = manifests.into_iter().flatten().collect();
@@ -95,26 +135,45 @@ impl Bronze {
 
     pub fn files(&self, folder: &str, run: &str) -> &Files {
         static NONE: Files = Files::new();
-        self.folders.get(folder).and_then(|runs| runs.get(run)).unwrap_or(&NONE)
+        self.folders
+            .get(folder)
+            .and_then(|runs| runs.get(run))
+            .unwrap_or(&NONE)
     }
 
     /// The crawler's runs, oldest first.
     pub fn runs(&self) -> BTreeSet<&str> {
-        let crawled = self.folders.iter().filter(|(folder, _)| !is_import(folder)).flat_map(|(_, runs)| runs.keys());
-        crawled.chain(self.manifests.keys()).map(String::as_str).collect()
+        let crawled = self
+            .folders
+            .iter()
+            .filter(|(folder, _)| !is_import(folder))
+            .flat_map(|(_, runs)| runs.keys());
+        crawled
+            .chain(self.manifests.keys())
+            .map(String::as_str)
+            .collect()
     }
 }
 
 /// The run ids in each folder that has any. Only folders are listed, since old runs' files are many.
 async fn run_folders(lake: &Lake) -> Result<BTreeMap<String, BTreeSet<String>>> {
-    let (mut runs, mut level) = (BTreeMap::<_, BTreeSet<_>>::new(), vec![CRAWLS.to_owned(), IMPORTS.to_owned()]);
+    let mut runs = BTreeMap::<_, BTreeSet<_>>::new();
+    let mut level = vec![CRAWLS.to_owned(), IMPORTS.to_owned()];
     for _ in 0..DEEPEST_FOLDER {
         let list = |folder: String| async move {
-            let names = lake.store().folders(&format!("{}/{folder}", lake.env().settings.bucket)).await?;
-            Result::<_>::Ok(Vec::from_iter(names.into_iter().map(|name| (folder.clone(), name))))
+            let names = lake
+                .store()
+                .folders(&format!("{}/{folder}", lake.env().settings.bucket))
+                .await?;
+            Result::<_>::Ok(Vec::from_iter(
+                names.into_iter().map(|name| (folder.clone(), name)),
+            ))
         };
-        for (folder, name) in
-            stream::iter(std::mem::take(&mut level)).map(list).buffered(PARALLEL_READS).try_concat().await?
+        for (folder, name) in stream::iter(std::mem::take(&mut level))
+            .map(list)
+            .buffered(PARALLEL_READS)
+            .try_concat()
+            .await?
         {
             match name.strip_prefix(RUN) {
                 Some(run) => _ = runs.entry(folder).or_default().insert(run.to_owned()),
@@ -130,15 +189,24 @@ fn is_due(run: &str, date: BatchDate) -> bool {
 }
 
 fn recent(runs: &BTreeSet<String>, date: BatchDate) -> BTreeSet<&String> {
-    runs.iter().rev().filter(|run| is_due(run, date)).take(RUNS_KEPT).collect()
+    runs.iter()
+        .rev()
+        .filter(|run| is_due(run, date))
+        .take(RUNS_KEPT)
+        .collect()
 }
 
-async fn read_manifest(lake: &Lake, run: String) -> Result<Option<(String, Result<Manifest, String>)>> {
+async fn read_manifest(
+    lake: &Lake,
+    run: String,
+) -> Result<Option<(String, Result<Manifest, String>)>> {
     let key = format!("{MANIFESTS}/{RUN}{run}/manifest.json");
     let location = format!("{}/{key}", lake.env().settings.bucket);
     let manifest = match lake.store().size(&location).await? {
         None => return Ok(None),
-        Some(size) if size > MAX_MANIFEST_BYTES => Err(format!("{key} is over {} MiB", MAX_MANIFEST_BYTES >> 20)),
+        Some(size) if size > MAX_MANIFEST_BYTES => {
+            Err(format!("{key} is over {} MiB", MAX_MANIFEST_BYTES >> 20))
+        }
         Some(_) => Manifest::parse(&lake.store().get(&location).await?)
             .map_err(|error| format!("{key} cannot be read: {error}")),
     };

@@ -12,15 +12,24 @@ pub async fn change(lake: &Lake, request: ExcludeRequest) -> Result<ExcludeRespo
     let Some(bar) = request.exclusion.filter(|bar| !bar.run_id.is_empty()) else {
         return Ok(listed(lake.rows(&EXCLUSIONS).await?));
     };
-    let category =
-        if bar.category.is_empty() || is_import(&bar.category) { bar.category } else { folder_of(&bar.category) };
+    let category = if bar.category.is_empty() || is_import(&bar.category) {
+        bar.category
+    } else {
+        folder_of(&bar.category)
+    };
     let table = lake.ensure(&EXCLUSIONS).await?;
     let mut rows: Vec<tables::Exclusion> = table.scan().rows().await?;
     let before = rows.len();
-    rows.retain(|row| row.run_id != bar.run_id || !(row.category == category || (request.lift && category.is_empty())));
+    rows.retain(|row| {
+        row.run_id != bar.run_id
+            || !(row.category == category || (request.lift && category.is_empty()))
+    });
     if !request.lift {
         if bar.reason.trim().is_empty() {
-            return Err(Error::field("reason", "say why, for whoever finds the bar later"));
+            return Err(Error::field(
+                "reason",
+                "say why, for whoever finds the bar later",
+            ));
         }
         check_exists(lake, &bar.run_id, &category).await?;
         rows.push(tables::Exclusion {
@@ -33,25 +42,43 @@ pub async fn change(lake: &Lake, request: ExcludeRequest) -> Result<ExcludeRespo
         return Err(Kind::NotFound.error(format!("there is no such bar on {}", bar.run_id)));
     }
     let files = table.write_rows(rows.clone()).await?;
-    lake.commit(None, vec![Change::rows(&EXCLUSIONS, Remove::All, files).if_same_rows(&table)]).await?;
+    lake.commit(
+        None,
+        vec![Change::rows(&EXCLUSIONS, Remove::All, files).if_same_rows(&table)],
+    )
+    .await?;
     Ok(listed(rows))
 }
 
 /// A bar with a typo in it would bar nothing, and nobody would know.
 async fn check_exists(lake: &Lake, run: &str, category: &str) -> Result<()> {
-    let date = RunId::parse(run).map_or(BatchDate(lake.env().clock.now().date_naive()), |run| run.date());
+    let date = RunId::parse(run).map_or(BatchDate(lake.env().clock.now().date_naive()), |run| {
+        run.date()
+    });
     let bronze = Bronze::list(lake, date).await?;
-    let folders: Vec<_> =
-        bronze.folders.keys().filter(|folder| !bronze.files(folder, run).is_empty()).cloned().collect();
+    let folders: Vec<_> = bronze
+        .folders
+        .keys()
+        .filter(|folder| !bronze.files(folder, run).is_empty())
+        .cloned()
+        .collect();
     match folders.as_slice() {
         [] => Err(Kind::NotFound.error(format!("Bronze has no run {run}"))),
         _ if category.is_empty() || folders.iter().any(|folder| folder == category) => Ok(()),
-        _ => Err(Kind::NotFound.error(format!("{run} has no {category}. It has {}", folders.join(", ")))),
+        _ => Err(Kind::NotFound.error(format!(
+            "{run} has no {category}. It has {}",
+            folders.join(", ")
+        ))),
     }
 }
 
 fn listed(rows: Vec<tables::Exclusion>) -> ExcludeResponse {
-    let exclusion =
-        |row: tables::Exclusion| Exclusion { run_id: row.run_id, category: row.category, reason: row.reason };
-    ExcludeResponse { exclusions: rows.into_iter().map(exclusion).collect() }
+    let exclusion = |row: tables::Exclusion| Exclusion {
+        run_id: row.run_id,
+        category: row.category,
+        reason: row.reason,
+    };
+    ExcludeResponse {
+        exclusions: rows.into_iter().map(exclusion).collect(),
+    }
 }

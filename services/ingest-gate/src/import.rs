@@ -18,18 +18,39 @@ const NO_CATEGORY: &str = "기타";
 type Records = Vec<BTreeMap<String, String>>;
 
 pub async fn import(lake: &Lake, request: ImportProductsRequest) -> Result<ImportProductsResponse> {
-    let file = request.file.ok_or_else(|| Error::field("file", "send one"))?;
-    let stem = file.name.rsplit_once('.').map_or(file.name.as_str(), |(stem, _)| stem);
-    let shop = shop_name(if request.shop.is_empty() { stem } else { &request.shop })?;
+    let file = request
+        .file
+        .ok_or_else(|| Error::field("file", "send one"))?;
+    let stem = file
+        .name
+        .rsplit_once('.')
+        .map_or(file.name.as_str(), |(stem, _)| stem);
+    let shop = shop_name(if request.shop.is_empty() {
+        stem
+    } else {
+        &request.shop
+    })?;
     let (mut records, columns) =
         blocking(move || read(&file, request.columns).or_kind(Kind::Invalid, &file.name)).await?;
 
-    let (store, bucket, folder) = (lake.store(), &lake.env().settings.bucket, format!("{IMPORTS}/{shop}"));
+    let store = lake.store();
+    let bucket = &lake.env().settings.bucket;
+    let folder = format!("{IMPORTS}/{shop}");
     let runs = store.list(&format!("{bucket}/{folder}")).await?;
-    let last = runs.iter().filter_map(|file| PartKey::parse(&format!("{folder}/{}", file.key))).next_back();
-    let mut response = ImportProductsResponse { rows: count(records.len()), shop, columns, ..Default::default() };
+    let last = runs
+        .iter()
+        .filter_map(|file| PartKey::parse(&format!("{folder}/{}", file.key)))
+        .next_back();
+    let mut response = ImportProductsResponse {
+        rows: count(records.len()),
+        shop,
+        columns,
+        ..Default::default()
+    };
     let mut fill = |field: &str, value: &str| {
-        records.iter_mut().for_each(|record| _ = record.entry(field.into()).or_insert(value.into()))
+        records
+            .iter_mut()
+            .for_each(|record| _ = record.entry(field.into()).or_insert(value.into()))
     };
     fill("url", &format!("import:{}", response.shop));
     fill("main_category", NO_CATEGORY);
@@ -37,42 +58,73 @@ pub async fn import(lake: &Lake, request: ImportProductsRequest) -> Result<Impor
 
     if let Some(PartKey { run, name, .. }) = &last
         && let Some(stamp) = Stamp::parse(run)
-        && store.get(&format!("{bucket}/{}", key_of(&folder, run, name))).await? == part(&records, stamp)?
+        && store
+            .get(&format!("{bucket}/{}", key_of(&folder, run, name)))
+            .await?
+            == part(&records, stamp)?
     {
-        return Ok(ImportProductsResponse { run_id: run.clone(), unchanged: true, ..response });
+        return Ok(ImportProductsResponse {
+            run_id: run.clone(),
+            unchanged: true,
+            ..response
+        });
     }
-    let stamp = Stamp::after(last.and_then(|last| Stamp::parse(&last.run)), lake.env().clock.now());
+    let stamp = Stamp::after(
+        last.and_then(|last| Stamp::parse(&last.run)),
+        lake.env().clock.now(),
+    );
     response.run_id = stamp.to_string();
     store
-        .put(&format!("{bucket}/{}", key_of(&folder, &response.run_id, "part_0000.json")), part(&records, stamp)?)
+        .put(
+            &format!(
+                "{bucket}/{}",
+                key_of(&folder, &response.run_id, "part_0000.json")
+            ),
+            part(&records, stamp)?,
+        )
         .await?;
     Ok(response)
 }
 
 /// A row that has no time of its own was crawled when it was imported.
 fn part(records: &Records, imported: Stamp) -> Result<Vec<u8>> {
-    let (mut records, time) = (records.clone(), Micros::from(imported.time()).to_string());
-    records.iter_mut().for_each(|record| _ = record.entry("crawled_at".into()).or_insert(time.clone()));
+    let mut records = records.clone();
+    let time = Micros::from(imported.time()).to_string();
+    records
+        .iter_mut()
+        .for_each(|record| _ = record.entry("crawled_at".into()).or_insert(time.clone()));
     let json = serde_json::to_vec(&records)?;
     if json.len() as u64 > MAX_PART_BYTES {
-        return Err(Kind::TooLarge
-            .error(format!("the products take over {} MiB: split them among several shops", MAX_PART_BYTES >> 20)));
+        return Err(Kind::TooLarge.error(format!(
+            "the products take over {} MiB: split them among several shops",
+            MAX_PART_BYTES >> 20
+        )));
     }
     Ok(json)
 }
 
 /// Gives the records, and the header that each field came from.
-fn read(file: &File, mapped: BTreeMap<String, String>) -> Result<(Records, BTreeMap<String, String>)> {
+fn read(
+    file: &File,
+    mapped: BTreeMap<String, String>,
+) -> Result<(Records, BTreeMap<String, String>)> {
     let columns = Columns::of_products(mapped, &NEEDED)?;
-    let (mut records, mut headers) = (Vec::new(), BTreeMap::new());
+    let mut records = Vec::new();
+    let mut headers = BTreeMap::new();
     for table in columns.read(&file.name, &file.content, &file.encoding)? {
         let places = columns.places(&table.header);
-        headers.extend(places.iter().map(|(field, place)| (field.clone(), table.header.get(Some(*place)).to_owned())));
+        headers.extend(
+            places
+                .iter()
+                .map(|(field, place)| (field.clone(), table.header.get(Some(*place)).to_owned())),
+        );
         for row in &table.rows {
             if let Some(cause) = table.misfit(row) {
                 return Err(Kind::Invalid.error(format!("line {}: {cause}", row.line)));
             }
-            let cells = places.iter().map(|(field, place)| (field.clone(), row.get(Some(*place)).to_owned()));
+            let cells = places
+                .iter()
+                .map(|(field, place)| (field.clone(), row.get(Some(*place)).to_owned()));
             records.push(cells.filter(|(_, cell)| !cell.is_empty()).collect());
         }
     }

@@ -17,5 +17,8 @@ use seongbun_proto::ingest_gate::v1::ingest_gate_service_server::IngestGateServi
 use seongbun_runtime::{MAX_REQUEST_BYTES, Server};
 
 pub fn register(lake: &Lake, server: &mut Server) {
-    server.add(IngestGateServiceServer::new(rpc::Service(lake.clone())).max_decoding_message_size(MAX_REQUEST_BYTES));
+    server.add(
+        IngestGateServiceServer::new(rpc::Service(lake.clone()))
+            .max_decoding_message_size(MAX_REQUEST_BYTES),
+    );
 }

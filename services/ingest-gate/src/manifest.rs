@@ -31,7 +31,9 @@ pub struct Listed {
 
 impl Listed {
     pub fn sum_of_parts(&self) -> Option<u32> {
-        self.parts.values().try_fold(0, |sum: u32, count| Some(sum.saturating_add((*count)?)))
+        self.parts
+            .values()
+            .try_fold(0, |sum: u32, count| Some(sum.saturating_add((*count)?)))
     }
 
     pub fn records(&self) -> Option<u32> {
@@ -65,23 +67,40 @@ struct Part {
 impl Manifest {
     pub fn parse(content: &[u8]) -> Result<Self> {
         let file: File = serde_json::from_str(&seongbun_sheet::decode(content, "")?)?;
-        let (mut categories, mut parts) = (BTreeMap::<String, Listed>::new(), file.parts.unwrap_or_default());
+        let mut categories = BTreeMap::<String, Listed>::new();
+        let mut parts = file.parts.unwrap_or_default();
         for (name, category) in file.categories.unwrap_or_default() {
             let listed = categories.entry(folder_of(&name)).or_default();
-            (listed.count, listed.expected_urls) = (number(category.product_count), number(category.expected_urls));
+            listed.count = number(category.product_count);
+            listed.expected_urls = number(category.expected_urls);
             parts.extend(category.parts.unwrap_or_default());
         }
         for part in parts {
             if let Some(key) = PartKey::parse(&part.key) {
-                categories.entry(key.folder).or_default().parts.insert(key.name, number(part.product_count));
+                categories
+                    .entry(key.folder)
+                    .or_default()
+                    .parts
+                    .insert(key.name, number(part.product_count));
             }
         }
-        let folders = |names: Vec<String>| names.iter().map(|name| folder_of(name)).collect::<BTreeSet<_>>();
+        let folders = |names: Vec<String>| {
+            names
+                .iter()
+                .map(|name| folder_of(name))
+                .collect::<BTreeSet<_>>()
+        };
         Ok(Self {
             status: file.status.trim().to_lowercase(),
             total: number(file.total_products),
-            targets: file.target_subcategories.map(folders).filter(|targets| !targets.is_empty()),
-            completed: file.completed_subcategories.map(folders).unwrap_or_default(),
+            targets: file
+                .target_subcategories
+                .map(folders)
+                .filter(|targets| !targets.is_empty()),
+            completed: file
+                .completed_subcategories
+                .map(folders)
+                .unwrap_or_default(),
             categories,
         })
     }
@@ -91,15 +110,24 @@ impl Manifest {
     }
 
     pub fn is_partial(&self, folder: &str) -> bool {
-        self.targets.as_ref().is_some_and(|targets| targets.contains(folder)) && !self.completed.contains(folder)
+        self.targets
+            .as_ref()
+            .is_some_and(|targets| targets.contains(folder))
+            && !self.completed.contains(folder)
     }
 }
 
 /// The folder of a category that is written `main/sub`, where `sub` may have slashes of its own.
 pub fn folder_of(category: &str) -> String {
     let category = composed(category.trim()).replace(' ', "_");
-    let names = category.strip_prefix(&format!("{CRAWLS}/")).unwrap_or(&category).splitn(2, '/');
-    format!("{CRAWLS}/{}", names.map(|name| name.replace('/', "-")).join("/"))
+    let names = category
+        .strip_prefix(&format!("{CRAWLS}/"))
+        .unwrap_or(&category)
+        .splitn(2, '/');
+    format!(
+        "{CRAWLS}/{}",
+        names.map(|name| name.replace('/', "-")).join("/")
+    )
 }
 
 fn number(value: Option<Value>) -> Option<u32> {

@@ -60,7 +60,8 @@ impl<'a> Deserialize<'a> for Object<'a> {
 
 /// Reads a JSON array or JSON Lines. An error means that the file as a whole cannot be read.
 pub fn listings(content: &[u8]) -> Result<Vec<StagedListing>> {
-    let text = seongbun_sheet::decode(content, "").map_err(|_| Kind::Invalid.error("it is not UTF-8 text"))?;
+    let text = seongbun_sheet::decode(content, "")
+        .map_err(|_| Kind::Invalid.error("it is not UTF-8 text"))?;
     if text.trim_start().starts_with('[') {
         // A small file with no bad record, as nearly all are, is parsed once.
         if text.len() <= MAX_RECORD_BYTES
@@ -73,24 +74,44 @@ pub fn listings(content: &[u8]) -> Result<Vec<StagedListing>> {
                 .collect());
         }
         let items: Vec<&RawValue> = serde_json::from_str(&text)?;
-        return Ok(items.iter().zip(1..).map(|(item, number)| listing(item.get(), number)).collect());
+        return Ok(items
+            .iter()
+            .zip(1..)
+            .map(|(item, number)| listing(item.get(), number))
+            .collect());
     }
-    let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-    if !lines.iter().any(|line| line.starts_with('{') && serde_json::from_str::<&RawValue>(line).is_ok()) {
+    let lines: Vec<_> = text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .collect();
+    if !lines
+        .iter()
+        .any(|line| line.starts_with('{') && serde_json::from_str::<&RawValue>(line).is_ok())
+    {
         return Err(Kind::Invalid.error("it is neither a JSON array nor JSON Lines"));
     }
-    Ok(lines.iter().zip(1..).map(|(line, number)| listing(line, number)).collect())
+    Ok(lines
+        .iter()
+        .zip(1..)
+        .map(|(line, number)| listing(line, number))
+        .collect())
 }
 
 fn listing(json: &str, number: usize) -> StagedListing {
     let parsed = match json {
-        _ if json.len() > MAX_RECORD_BYTES => Err(format!("it is over {} MiB", MAX_RECORD_BYTES >> 20)),
+        _ if json.len() > MAX_RECORD_BYTES => {
+            Err(format!("it is over {} MiB", MAX_RECORD_BYTES >> 20))
+        }
         _ if !json.starts_with('{') => Err("it is not a JSON object".into()),
         _ => serde_json::from_str::<Record<'_>>(json).map_err(|error| error.to_string()),
     };
     let listing = parsed.map_or_else(
         |cause| StagedListing {
-            malformed: Some(format!("{cause}: {}", json.chars().take(EXCERPT_CHARS).join(""))),
+            malformed: Some(format!(
+                "{cause}: {}",
+                json.chars().take(EXCERPT_CHARS).join("")
+            )),
             ..Default::default()
         },
         typed,
@@ -99,21 +120,28 @@ fn listing(json: &str, number: usize) -> StagedListing {
 }
 
 fn numbered(mut listing: StagedListing, number: usize) -> StagedListing {
-    listing.malformed = listing.malformed.map(|cause| format!("record {number}: {cause}"));
+    listing.malformed = listing
+        .malformed
+        .map(|cause| format!("record {number}: {cause}"));
     listing.content = content_hash(&listing);
     listing
 }
 
 fn typed(mut record: Record<'_>) -> StagedListing {
     let mut fault = None;
-    if let Some(names) =
-        record.ingredients.as_array().and_then(|items| items.iter().cloned().map(text).collect::<Option<Vec<_>>>())
+    if let Some(names) = record
+        .ingredients
+        .as_array()
+        .and_then(|items| items.iter().cloned().map(text).collect::<Option<Vec<_>>>())
     {
         record.ingredients = names.join(", ").into();
     }
     let mut plain = |name: &str, value: Value| {
         let text = text(value);
-        fault = fault.take().or_else(|| text.is_none().then(|| format!("{name} is neither text nor a number")));
+        fault = fault.take().or_else(|| {
+            text.is_none()
+                .then(|| format!("{name} is neither text nor a number"))
+        });
         text.filter(|text| !text.is_empty())
     };
     let listing = StagedListing {
@@ -125,7 +153,8 @@ fn typed(mut record: Record<'_>) -> StagedListing {
         product_ingredients_raw: plain("ingredients", record.ingredients),
         product_url: plain("url", record.url),
         rating: plain("rating", record.rating).and_then(|text| rating(&text)),
-        review_count: plain("review_count", record.review_count).and_then(|text| review_count(&text)),
+        review_count: plain("review_count", record.review_count)
+            .and_then(|text| review_count(&text)),
         review_stats: record.review_stats.and_then(stats),
         ..StagedListing::default()
     };
@@ -133,9 +162,13 @@ fn typed(mut record: Record<'_>) -> StagedListing {
         let excerpt = |cause| format!("crawled_at {cause}: {}", text.chars().take(40).join(""));
         seongbun_sheet::time::instant(&text, Tz::UTC, None).map_err(excerpt)
     });
-    let (crawled_at, late_fault) =
-        (crawled_at.clone().and_then(Result::ok).map(Into::into), crawled_at.and_then(Result::err));
-    StagedListing { crawled_at, malformed: fault.or(late_fault), ..listing }
+    let late_fault = crawled_at.clone().and_then(Result::err);
+    let crawled_at = crawled_at.and_then(Result::ok).map(Into::into);
+    StagedListing {
+        crawled_at,
+        malformed: fault.or(late_fault),
+        ..listing
+    }
 }
 
 fn tidy(text: String) -> String {
@@ -157,27 +190,38 @@ fn text(value: Value) -> Option<String> {
 /// Also `4,5`, `4.5점` and `4.5/5`. A figure that cannot be read is unknown.
 fn rating(text: &str) -> Option<f32> {
     let text = figure(text).replace(',', ".");
-    let number = text.strip_suffix('점').or(text.strip_suffix("/5")).unwrap_or(&text);
-    number
-        .parse()
-        .ok()
-        .filter(|rating: &f32| rating.is_finite() && number.starts_with(|digit: char| digit.is_ascii_digit()))
+    let number = text
+        .strip_suffix('점')
+        .or(text.strip_suffix("/5"))
+        .unwrap_or(&text);
+    number.parse().ok().filter(|rating: &f32| {
+        rating.is_finite() && number.starts_with(|digit: char| digit.is_ascii_digit())
+    })
 }
 
 /// Also `(1,234건)`, `1.234`, `999+` and `12.0`. A count has no fraction, so three digits after a point are thousands.
 fn review_count(text: &str) -> Option<i32> {
     let text = figure(text);
-    let mut groups =
-        text.trim_start_matches('(').trim_end_matches([')', '건', '개', '+']).split([',', '.']).collect_vec();
+    let mut groups = text
+        .trim_start_matches('(')
+        .trim_end_matches([')', '건', '개', '+'])
+        .split([',', '.'])
+        .collect_vec();
     if groups.len() > 1 {
         groups.pop_if(|last| last.len() != 3 && last.bytes().all(|digit| digit == b'0'));
     }
-    groups.concat().parse().ok().filter(|count| *count >= 0 && groups[1..].iter().all(|group| group.len() == 3))
+    groups
+        .concat()
+        .parse()
+        .ok()
+        .filter(|count| *count >= 0 && groups[1..].iter().all(|group| group.len() == 3))
 }
 
 /// Without spaces, and with full-width digits as plain ones.
 fn figure(text: &str) -> String {
-    text.nfkc().filter(|letter| !letter.is_whitespace()).collect()
+    text.nfkc()
+        .filter(|letter| !letter.is_whitespace())
+        .collect()
 }
 
 /// Two levels of text. A topic with a lone value has it under `value`.
@@ -191,11 +235,29 @@ fn stats(json: &RawValue) -> Option<ReviewStats> {
         other => Some((tidy(answer), Some(other.to_string()))),
     };
     let topic = |(topic, answers): (String, &RawValue)| {
-        let lone = || Some([("value".to_owned(), serde_json::from_str(answers.get()).ok()?)].into());
-        let answers: BTreeMap<_, _> = entries::<Value>(answers).or_else(lone)?.into_iter().filter_map(share).collect();
+        let lone = || {
+            Some(
+                [(
+                    "value".to_owned(),
+                    serde_json::from_str(answers.get()).ok()?,
+                )]
+                .into(),
+            )
+        };
+        let answers: BTreeMap<_, _> = entries::<Value>(answers)
+            .or_else(lone)?
+            .into_iter()
+            .filter_map(share)
+            .collect();
         (!answers.is_empty()).then(|| (tidy(topic), Some(answers)))
     };
-    Some(entries(json)?.into_iter().filter_map(topic).collect::<ReviewStats>()).filter(|stats| !stats.is_empty())
+    Some(
+        entries(json)?
+            .into_iter()
+            .filter_map(topic)
+            .collect::<ReviewStats>(),
+    )
+    .filter(|stats| !stats.is_empty())
 }
 
 /// Of all that Silver would keep of a listing, but for what ranks it among its duplicates.
@@ -209,18 +271,35 @@ fn content_hash(listing: &StagedListing) -> i64 {
         product_url,
         ..
     } = listing;
-    let texts = [product_brand, product_name_raw, product_ingredients_raw, main_category, sub_category, product_url];
-    let stats = listing.review_stats.iter().flatten().flat_map(|(topic, answers)| {
-        answers
-            .iter()
-            .flatten()
-            .flat_map(|(answer, share)| [answer.as_str(), share.as_deref().unwrap_or_default()])
-            .chain([topic.as_str()])
-    });
+    let texts = [
+        product_brand,
+        product_name_raw,
+        product_ingredients_raw,
+        main_category,
+        sub_category,
+        product_url,
+    ];
+    let stats = listing
+        .review_stats
+        .iter()
+        .flatten()
+        .flat_map(|(topic, answers)| {
+            answers
+                .iter()
+                .flatten()
+                .flat_map(|(answer, share)| [answer.as_str(), share.as_deref().unwrap_or_default()])
+                .chain([topic.as_str()])
+        });
     let figures = format!("{:?} {:?}", listing.rating, listing.review_count);
-    let all = texts.into_iter().map(|text| text.as_deref().unwrap_or_default()).chain(stats).collect_vec();
+    let all = texts
+        .into_iter()
+        .map(|text| text.as_deref().unwrap_or_default())
+        .chain(stats)
+        .collect_vec();
     let hash = blake3::hash((all.join("\0") + &figures).as_bytes());
-    hash.as_bytes().first_chunk().map_or(0, |bytes| i64::from_le_bytes(*bytes))
+    hash.as_bytes()
+        .first_chunk()
+        .map_or(0, |bytes| i64::from_le_bytes(*bytes))
 }
 
 #[cfg(test)]
@@ -229,12 +308,24 @@ mod tests {
 
     #[test]
     fn figures_are_read_as_shops_and_spreadsheets_write_them() {
-        for text in ["1000", "1,000", "1.000", "1\u{a0}000", "１０００", "(1,000건)", "1000.0", "1,000.00", "1000+"]
-        {
+        for text in [
+            "1000",
+            "1,000",
+            "1.000",
+            "1\u{a0}000",
+            "１０００",
+            "(1,000건)",
+            "1000.0",
+            "1,000.00",
+            "1000+",
+        ] {
             assert_eq!(review_count(text), Some(1000), "{text}");
         }
         assert_eq!(["12.5", "-3", "1.2만", "many"].map(review_count), [None; 4]);
-        assert_eq!(["4.5", "4,5", "４．５", "4.5점", "4.5 / 5"].map(rating), [Some(4.5); 5]);
+        assert_eq!(
+            ["4.5", "4,5", "４．５", "4.5점", "4.5 / 5"].map(rating),
+            [Some(4.5); 5]
+        );
         assert_eq!(["NaN", "-1", "good"].map(rating), [None; 3]);
     }
 }

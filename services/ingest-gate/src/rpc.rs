@@ -19,35 +19,56 @@ impl IngestGateService for Service {
         Ok(admit::admit(&self.0, request.into_inner()).await?.into())
     }
 
-    async fn mark_published(&self, request: Request<MarkPublishedRequest>) -> Rpc<MarkPublishedResponse> {
-        let (lake, request) = (self.0.clone(), request.into_inner());
+    async fn mark_published(
+        &self,
+        request: Request<MarkPublishedRequest>,
+    ) -> Rpc<MarkPublishedResponse> {
+        let lake = self.0.clone();
+        let request = request.into_inner();
         let date = BatchDate::parse("batch_date", &request.batch_date)?;
         let work = async move {
             let decision = staging::decision(&lake, &request.decision_id).await?;
-            Ok(MarkPublishedResponse { had_work: guard::log(&lake, Epoch::new(request.epoch), date, decision).await? })
+            Ok(MarkPublishedResponse {
+                had_work: guard::log(&lake, Epoch::new(request.epoch), date, decision).await?,
+            })
         };
         self.0.env().detached(work).await
     }
 
     async fn get_decision(&self, request: Request<GetDecisionRequest>) -> Rpc<Decision> {
-        Ok(staging::decision(&self.0, &request.into_inner().decision_id).await?.into())
+        Ok(
+            staging::decision(&self.0, &request.into_inner().decision_id)
+                .await?
+                .into(),
+        )
     }
 
     async fn exclude(&self, request: Request<ExcludeRequest>) -> Rpc<ExcludeResponse> {
-        Ok(exclusions::change(&self.0, request.into_inner()).await?.into())
+        Ok(exclusions::change(&self.0, request.into_inner())
+            .await?
+            .into())
     }
 
-    async fn import_products(&self, request: Request<ImportProductsRequest>) -> Rpc<ImportProductsResponse> {
+    async fn import_products(
+        &self,
+        request: Request<ImportProductsRequest>,
+    ) -> Rpc<ImportProductsResponse> {
         Ok(import::import(&self.0, request.into_inner()).await?.into())
     }
 
     async fn load_feed_file(&self, request: Request<Streaming<FeedChunk>>) -> Rpc<FeedFile> {
-        let (lake, received) = (self.0.clone(), feed::receive(&self.0, request.into_inner()).await?);
-        self.0.env().detached(async move { feed::load(&lake, received).await }).await
+        let lake = self.0.clone();
+        let received = feed::receive(&self.0, request.into_inner()).await?;
+        self.0
+            .env()
+            .detached(async move { feed::load(&lake, received).await })
+            .await
     }
 
     async fn claim(&self, request: Request<ClaimRequest>) -> Rpc<ClaimResponse> {
-        self.0.claim(&[&INGEST_LOG], Epoch::required(request.into_inner().epoch)?).await?;
+        self.0
+            .claim(&[&INGEST_LOG], Epoch::required(request.into_inner().epoch)?)
+            .await?;
         Ok(ClaimResponse {}.into())
     }
 
@@ -57,16 +78,28 @@ impl IngestGateService for Service {
         let later = Filter::after(BatchDate::parse("to", &to)?);
         let changes = self.0.removal(&INGEST_LOG, later, &mut response).await?;
         if let Some(epoch) = Epoch::new(epoch) {
-            self.0.commit(Some(epoch), changes.into_iter().collect()).await?;
+            self.0
+                .commit(Some(epoch), changes.into_iter().collect())
+                .await?;
         }
         Ok(response.into())
     }
 
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
-        let (request, folders) = (request.into_inner(), [staging::LISTINGS, staging::DECISIONS]);
-        let raw: Vec<_> = Feed::usable(&self.0).await?.iter().map(Feed::raw_table).collect();
-        let mut response = self.0.maintain(&[&INGEST_LOG, &EXCLUSIONS], &folders, request.clone()).await?;
-        response.tables.extend(self.0.maintain_apart(&raw, &request).await?);
+        let request = request.into_inner();
+        let folders = [staging::LISTINGS, staging::DECISIONS];
+        let raw: Vec<_> = Feed::usable(&self.0)
+            .await?
+            .iter()
+            .map(Feed::raw_table)
+            .collect();
+        let mut response = self
+            .0
+            .maintain(&[&INGEST_LOG, &EXCLUSIONS], &folders, request.clone())
+            .await?;
+        response
+            .tables
+            .extend(self.0.maintain_apart(&raw, &request).await?);
         Ok(response.into())
     }
 }

@@ -38,29 +38,53 @@ pub struct Input {
 
 impl Input {
     /// Hashes the files. With a `spool`, it also counts their records and writes them there as Parquet.
-    pub async fn read(lake: &Lake, folder: &str, run: &str, files: &Files, spool: Option<PathBuf>) -> Result<Self> {
-        let (lake, folder, run, files) = (lake.clone(), folder.to_owned(), run.to_owned(), files.clone());
+    pub async fn read(
+        lake: &Lake,
+        folder: &str,
+        run: &str,
+        files: &Files,
+        spool: Option<PathBuf>,
+    ) -> Result<Self> {
+        let lake = lake.clone();
+        let folder = folder.to_owned();
+        let run = run.to_owned();
+        let files = files.clone();
         blocking(move || {
             let mut spool = spool.map(|path| Spool::new(&path)).transpose()?;
             let fetch = async |(name, stored): (String, crate::bronze::Stored)| {
                 let location = format!("{}/{}", lake.env().settings.bucket, stored.key);
-                (name, if stored.size > MAX_PART_BYTES { None } else { Some(lake.store().get(&location).await) })
+                (
+                    name,
+                    if stored.size > MAX_PART_BYTES {
+                        None
+                    } else {
+                        Some(lake.store().get(&location).await)
+                    },
+                )
             };
-            let (mut fetched, mut input) = (stream::iter(files).map(fetch).buffered(4), Self::default());
+            let mut fetched = stream::iter(files).map(fetch).buffered(4);
+            let mut input = Self::default();
             while let Some((name, content)) = Handle::current().block_on(fetched.next()) {
                 let key = key_of(&folder, &run, &name);
                 let Some(content) = content.transpose()? else {
-                    input.unreadable.get_or_insert(format!("{key} is over {} MiB", MAX_PART_BYTES >> 20));
+                    input
+                        .unreadable
+                        .get_or_insert(format!("{key} is over {} MiB", MAX_PART_BYTES >> 20));
                     continue;
                 };
                 input.hashes.insert(name.clone(), digest(&content));
                 let Some(spool) = &mut spool else { continue };
                 match part::listings(&content) {
-                    Err(cause) => drop(input.unreadable.get_or_insert(format!("{key} cannot be read: {cause}"))),
+                    Err(cause) => drop(
+                        input
+                            .unreadable
+                            .get_or_insert(format!("{key} cannot be read: {cause}")),
+                    ),
                     Ok(mut listings) => {
                         input.records.insert(name, count(listings.len()));
                         listings.iter_mut().for_each(|listing| {
-                            (listing.source_run_id, listing.source_key) = (run.clone(), key.clone())
+                            listing.source_run_id = run.clone();
+                            listing.source_key = key.clone();
                         });
                         spool.add(listings, content.len())?;
                     }
@@ -79,7 +103,12 @@ impl Input {
 
 /// The hash of a folder's run, from those of its files.
 pub fn hash_of_parts(hashes: &BTreeMap<String, String>) -> String {
-    hashes.iter().fold(Fingerprint::new("run", 1), |run, (name, hash)| run.with(name, hash)).finish()
+    hashes
+        .iter()
+        .fold(Fingerprint::new("run", 1), |run, (name, hash)| {
+            run.with(name, hash)
+        })
+        .finish()
 }
 
 /// Names a staged file by its input and by the code that types it.
@@ -105,14 +134,26 @@ impl Spool {
             .set_dictionary_enabled(false)
             .set_statistics_enabled(EnabledStatistics::None)
             .set_max_row_group_row_count(Some(ROW_GROUP_ROWS));
-        let file = ArrowWriter::try_new(File::create(path)?, StagedListing::schema(), Some(properties.build()))?;
-        Ok(Self { file, gathered: Vec::new(), bytes: 0 })
+        let file = ArrowWriter::try_new(
+            File::create(path)?,
+            StagedListing::schema(),
+            Some(properties.build()),
+        )?;
+        Ok(Self {
+            file,
+            gathered: Vec::new(),
+            bytes: 0,
+        })
     }
 
     fn add(&mut self, mut listings: Vec<StagedListing>, bytes: usize) -> Result<()> {
         self.gathered.append(&mut listings);
         self.bytes += bytes;
-        if self.bytes < GATHERED_BYTES { Ok(()) } else { self.flush() }
+        if self.bytes < GATHERED_BYTES {
+            Ok(())
+        } else {
+            self.flush()
+        }
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -134,12 +175,17 @@ impl Spool {
 pub async fn keep(lake: &Lake, decision: &Decision) -> Result<String> {
     let json = serde_json::to_vec(decision)?;
     let id = digest(&json);
-    lake.store().put(&lake.staged(&format!("{DECISIONS}/{id}.json"))?, json).await?;
+    lake.store()
+        .put(&lake.staged(&format!("{DECISIONS}/{id}.json"))?, json)
+        .await?;
     Ok(id)
 }
 
 pub async fn decision(lake: &Lake, id: &str) -> Result<Decision> {
-    let json =
-        lake.store().get(&lake.staged(&format!("{DECISIONS}/{id}.json"))?).await.context("the gate's decision")?;
+    let json = lake
+        .store()
+        .get(&lake.staged(&format!("{DECISIONS}/{id}.json"))?)
+        .await
+        .context("the gate's decision")?;
     Ok(serde_json::from_slice(&json)?)
 }

@@ -75,7 +75,8 @@ impl Content {
         let mut lists = lists::from_rows(&self.lists)?;
         lists.extend(lists::from_allergens(&self.allergens));
         Ok(reference::Sources {
-            ingredients: (!self.built_in_list).then(|| self.ingredients.iter().map(ingredient).collect()),
+            ingredients: (!self.built_in_list)
+                .then(|| self.ingredients.iter().map(ingredient).collect()),
             cosing: self.cosing.iter().map(cosing).collect(),
             annexes: self.annexes.iter().cloned().map(annex_entry).collect(),
             lists,
@@ -87,16 +88,30 @@ impl Content {
 
 fn ingredient(row: &Ingredient) -> reference::Ingredient {
     let text = |cell: &Option<String>| cell.clone().unwrap_or_default();
-    let functions = row.function_names.iter().flat_map(|cell| cell.split([';', ',', '|'])).map(str::trim);
+    let functions = row
+        .function_names
+        .iter()
+        .flat_map(|cell| cell.split([';', ',', '|']))
+        .map(str::trim);
     reference::Ingredient {
         code: text(&row.ingredient_code),
         name: text(&row.std_name_ko),
         english_name: text(&row.std_name_en),
         inci_name: text(&row.canonical_inci_name),
         other_names: Vec::new(),
-        former_names: names(&row.old_name_ko).chain(names(&row.old_name_en)).map_into().collect(),
-        cas_numbers: row.kcia_cas_no.as_deref().map(cas_numbers).unwrap_or_default(),
-        functions: functions.filter(|name| !name.is_empty()).map_into().collect(),
+        former_names: names(&row.old_name_ko)
+            .chain(names(&row.old_name_en))
+            .map_into()
+            .collect(),
+        cas_numbers: row
+            .kcia_cas_no
+            .as_deref()
+            .map(cas_numbers)
+            .unwrap_or_default(),
+        functions: functions
+            .filter(|name| !name.is_empty())
+            .map_into()
+            .collect(),
     }
 }
 
@@ -128,7 +143,10 @@ impl Sources {
     }
 
     fn table(&self, def: &TableDef) -> Option<&Table> {
-        self.0.iter().flatten().find(|table| table.def.name == def.name)
+        self.0
+            .iter()
+            .flatten()
+            .find(|table| table.def.name == def.name)
     }
 
     async fn rows<R: Row>(&self, def: &TableDef) -> Result<Vec<R>> {
@@ -139,15 +157,26 @@ impl Sources {
     }
 
     pub async fn dictionaries(&self) -> Result<Dictionaries> {
-        let (typos, garbage, custom) =
-            futures::try_join!(self.rows(&tables::TYPO_MAP), self.rows(&tables::GARBAGE), self.rows(&tables::CUSTOM))?;
+        let (typos, garbage, custom) = futures::try_join!(
+            self.rows(&tables::TYPO_MAP),
+            self.rows(&tables::GARBAGE),
+            self.rows(&tables::CUSTOM)
+        )?;
         Dictionaries::from_rows(typos, garbage, custom)
     }
 
     pub async fn read(&self) -> Result<Content> {
         // A list that was emptied is broken, or is being overwritten. Only one never written is absent.
-        let built_in_list = self.table(&tables::INGREDIENTS).is_none_or(Origin::is_built_in);
-        let own_list = async { if built_in_list { Ok(Vec::new()) } else { self.rows(&tables::INGREDIENTS).await } };
+        let built_in_list = self
+            .table(&tables::INGREDIENTS)
+            .is_none_or(Origin::is_built_in);
+        let own_list = async {
+            if built_in_list {
+                Ok(Vec::new())
+            } else {
+                self.rows(&tables::INGREDIENTS).await
+            }
+        };
         let (ingredients, cosing, annexes, allergens, lists, dictionaries) = futures::try_join!(
             own_list,
             self.rows(&tables::COSING),
@@ -156,29 +185,59 @@ impl Sources {
             self.rows(&tables::LISTS),
             self.dictionaries(),
         )?;
-        let content = Content { built_in_list, ingredients, cosing, annexes, allergens, lists, dictionaries };
+        let content = Content {
+            built_in_list,
+            ingredients,
+            cosing,
+            annexes,
+            allergens,
+            lists,
+            dictionaries,
+        };
         blocking(move || Ok(canonical(content))).await
     }
 }
 
 fn canonical(mut content: Content) -> Content {
-    content.ingredients.retain(|row| row.std_name_ko.as_ref().is_some_and(|name| !name.trim().is_empty()));
+    content.ingredients.retain(|row| {
+        row.std_name_ko
+            .as_ref()
+            .is_some_and(|name| !name.trim().is_empty())
+    });
     sort_by_code(&mut content.ingredients);
-    content.cosing.retain(|row| built_in::cosing().find(&row.inci_name).is_none());
-    content.annexes.sort_by(|one, other| one.annex.cmp(&other.annex));
+    content
+        .cosing
+        .retain(|row| built_in::cosing().find(&row.inci_name).is_none());
+    content
+        .annexes
+        .sort_by(|one, other| one.annex.cmp(&other.annex));
     lists::sort(&mut content.lists);
     content
 }
 
 pub fn sort_by_code(ingredients: &mut [Ingredient]) {
-    let code = |ingredient: &Ingredient| ingredient.ingredient_code.as_ref()?.trim().parse::<u64>().ok();
+    let code = |ingredient: &Ingredient| {
+        ingredient
+            .ingredient_code
+            .as_ref()?
+            .trim()
+            .parse::<u64>()
+            .ok()
+    };
     ingredients.sort_by(|a, b| {
-        let by_code = code(a).unwrap_or(u64::MAX).cmp(&code(b).unwrap_or(u64::MAX));
-        by_code.then_with(|| (&a.std_name_ko, &a.canonical_inci_name).cmp(&(&b.std_name_ko, &b.canonical_inci_name)))
+        let by_code = code(a)
+            .unwrap_or(u64::MAX)
+            .cmp(&code(b).unwrap_or(u64::MAX));
+        by_code.then_with(|| {
+            (&a.std_name_ko, &a.canonical_inci_name).cmp(&(&b.std_name_ko, &b.canonical_inci_name))
+        })
     });
 }
 
 /// The names in a cell that may hold several.
 pub fn names(cell: &Option<String>) -> impl Iterator<Item = &str> {
-    cell.iter().flat_map(|cell| cell.split(['|', '^'])).map(str::trim).filter(|name| !name.is_empty())
+    cell.iter()
+        .flat_map(|cell| cell.split(['|', '^']))
+        .map(str::trim)
+        .filter(|name| !name.is_empty())
 }

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use seongbun_label::{self as label, EntryId, Label, Reading, Span, TooLong};
 use seongbun_proto::Shared;
 use seongbun_proto::normalizer::v1::{
-    Allergen, Aside, Doubt, Entry, Facts, Formula, GetListsResponse, Ingredient, LookUpResponse, Mention,
-    NormalizeRequest, NormalizeResponse, Reference, Summary, Unknown,
+    Allergen, Aside, Doubt, Entry, Facts, Formula, GetListsResponse, Ingredient, LookUpResponse,
+    Mention, NormalizeRequest, NormalizeResponse, Reference, Summary, Unknown,
 };
 use seongbun_reference::{CompiledReference, KOREAN_ALLERGENS, LabelAllergen};
 use seongbun_runtime::{Context, Kind, Result, blocking, count};
@@ -32,8 +32,13 @@ pub struct Engine {
 impl Engine {
     pub fn new(content: &Content, reference: Reference) -> Result<Self> {
         content.dictionaries.listing_rules()?;
-        let compiled = CompiledReference::new(content.sources()?).or_kind(Kind::Refused, "the reference tables")?;
-        Ok(Self { facts: vec![OnceLock::new(); compiled.matcher().entries()], reference, compiled })
+        let compiled = CompiledReference::new(content.sources()?)
+            .or_kind(Kind::Refused, "the reference tables")?;
+        Ok(Self {
+            facts: vec![OnceLock::new(); compiled.matcher().entries()],
+            reference,
+            compiled,
+        })
     }
 
     /// Builds what is otherwise built on first use, so that no request waits for it.
@@ -47,14 +52,28 @@ impl Engine {
     }
 
     /// What takes too little time to hold up other requests, as nearly all does, stays on the caller's thread.
-    pub async fn normalize(self: Arc<Self>, request: NormalizeRequest) -> Result<NormalizeResponse> {
-        let read = |engine: &Self, request: &_| engine.read(request).map_err(|error| Kind::TooLarge.error(error));
+    pub async fn normalize(
+        self: Arc<Self>,
+        request: NormalizeRequest,
+    ) -> Result<NormalizeResponse> {
+        let read = |engine: &Self, request: &_| {
+            engine
+                .read(request)
+                .map_err(|error| Kind::TooLarge.error(error))
+        };
         let is_warm = self.compiled.is_warm();
-        if !is_warm || request.text.len() + request.title.len() + request.brand.len() > QUICK_BYTES {
+        if !is_warm || request.text.len() + request.title.len() + request.brand.len() > QUICK_BYTES
+        {
             return blocking(move || Ok(self.reply(&request, read(&self, &request)?))).await;
         }
         let reading = read(&self, &request)?;
-        if reading.formulas.iter().map(|formula| formula.unknown.len()).sum::<usize>() > QUICK_SUGGESTIONS {
+        if reading
+            .formulas
+            .iter()
+            .map(|formula| formula.unknown.len())
+            .sum::<usize>()
+            > QUICK_SUGGESTIONS
+        {
             return blocking(move || Ok(self.reply(&request, reading))).await;
         }
         Ok(self.reply(&request, reading))
@@ -65,23 +84,45 @@ impl Engine {
         let structure = structure(&reading).into();
         let complete = reading.is_complete();
         let allergens = self.allergens(&reading);
-        let main = reading.main.map(|main| reading.formulas.remove(main)).unwrap_or_default();
+        let main = reading
+            .main
+            .map(|main| reading.formulas.remove(main))
+            .unwrap_or_default();
         let mut budget = PIECES_WITH_SUGGESTIONS;
-        let Formula { headers, ingredients, unknown } = self.formula(&main, &text, &mut budget);
+        let Formula {
+            headers,
+            ingredients,
+            unknown,
+        } = self.formula(&main, &text, &mut budget);
         let aside = |aside: &label::Aside| {
             let (text, start, end) = text.cut(&aside.span);
-            Aside { text, start, end, reason: reason(aside.reason).into() }
+            Aside {
+                text,
+                start,
+                end,
+                reason: reason(aside.reason).into(),
+            }
         };
         let mention = |mention: &label::Mention| {
             let (text, start, end) = text.cut(&mention.span);
-            Mention { name: self.name(mention.entry), text, start, end, reason: reason(mention.reason).into() }
+            Mention {
+                name: self.name(mention.entry),
+                text,
+                start,
+                end,
+                reason: reason(mention.reason).into(),
+            }
         };
         NormalizeResponse {
             complete,
             allergens,
             doubts: text.doubts(&reading),
             mentions: reading.mentions.iter().map(mention).collect(),
-            other_formulas: reading.formulas.iter().map(|formula| self.formula(formula, &text, &mut budget)).collect(),
+            other_formulas: reading
+                .formulas
+                .iter()
+                .map(|formula| self.formula(formula, &text, &mut budget))
+                .collect(),
             asides: reading.asides.iter().map(aside).collect(),
             structure,
             ingredients,
@@ -95,26 +136,45 @@ impl Engine {
     pub fn answer(&self, request: &NormalizeRequest) -> NormalizeResponse {
         match self.read(request) {
             Ok(reading) => self.reply(request, reading),
-            Err(error) => NormalizeResponse { error: error.to_string(), ..self.reply_to(request) },
+            Err(error) => NormalizeResponse {
+                error: error.to_string(),
+                ..self.reply_to(request)
+            },
         }
     }
 
     /// Gives the summaries, and the names that they refer to in the order of their first use.
     pub fn summarize(&self, requests: &[NormalizeRequest]) -> (Vec<Summary>, Vec<String>) {
-        let (mut places, mut names) = (HashMap::default(), Vec::new());
+        let mut places = HashMap::default();
+        let mut names = Vec::new();
         let mut place_of = |entry: EntryId| {
             *places.entry(entry).or_insert_with(|| {
                 names.push(self.name(entry));
                 count(names.len() - 1)
             })
         };
-        (requests.iter().map(|request| self.summary(request, &mut place_of)).collect(), names)
+        (
+            requests
+                .iter()
+                .map(|request| self.summary(request, &mut place_of))
+                .collect(),
+            names,
+        )
     }
 
-    fn summary(&self, request: &NormalizeRequest, place_of: &mut impl FnMut(EntryId) -> u32) -> Summary {
+    fn summary(
+        &self,
+        request: &NormalizeRequest,
+        place_of: &mut impl FnMut(EntryId) -> u32,
+    ) -> Summary {
         let reading = match self.read(request) {
             Ok(reading) => reading,
-            Err(error) => return Summary { error: error.to_string(), ..Summary::default() },
+            Err(error) => {
+                return Summary {
+                    error: error.to_string(),
+                    ..Summary::default()
+                };
+            }
         };
         let printed = |span: &Span| request.text[span.clone()].to_owned();
         let mut summary = Summary {
@@ -128,32 +188,75 @@ impl Engine {
         }
         if reading.formulas.len() > 1 {
             let opening = |formula: &label::Formula| {
-                formula.ingredients.iter().take(3).map(|item| self.name(item.entry)).join(", ")
+                formula
+                    .ingredients
+                    .iter()
+                    .take(3)
+                    .map(|item| self.name(item.entry))
+                    .join(", ")
             };
-            let title = |formula: &label::Formula| formula.headers.first().map_or_else(|| opening(formula), printed);
+            let title = |formula: &label::Formula| {
+                formula
+                    .headers
+                    .first()
+                    .map_or_else(|| opening(formula), printed)
+            };
             summary.formulas = reading.formulas.iter().map(title).collect();
         }
         if let Some(main) = reading.main_formula() {
-            summary.ingredients = main.ingredients.iter().map(|item| place_of(item.entry)).collect();
+            summary.ingredients = main
+                .ingredients
+                .iter()
+                .map(|item| place_of(item.entry))
+                .collect();
             for (item, place) in main.ingredients.iter().zip(0..) {
-                summary.concentrations.extend(item.concentration.map(|amount| (place, concentration(amount))));
-                summary.allergens.extend(self.is_korean_allergen(item.entry).then(|| place_of(item.entry)));
+                summary.concentrations.extend(
+                    item.concentration
+                        .map(|amount| (place, concentration(amount))),
+                );
+                summary.allergens.extend(
+                    self.is_korean_allergen(item.entry)
+                        .then(|| place_of(item.entry)),
+                );
             }
-            summary.unknown = main.unknown.iter().map(|piece| printed(&piece.span)).collect();
+            summary.unknown = main
+                .unknown
+                .iter()
+                .map(|piece| printed(&piece.span))
+                .collect();
         }
         summary
     }
 
     pub fn look_up(&self, query: &str) -> LookUpResponse {
         let found = self.compiled.look_up(query).into_iter();
-        let entries: Vec<_> =
-            found.map(|entry| Entry { name: self.name(entry), facts: Some(self.facts(entry)) }).collect();
-        let suggestions = if entries.is_empty() { self.nearest(query) } else { Vec::new() };
-        LookUpResponse { entries, suggestions, reference: Some(self.reference.clone()) }
+        let entries: Vec<_> = found
+            .map(|entry| Entry {
+                name: self.name(entry),
+                facts: Some(self.facts(entry)),
+            })
+            .collect();
+        let suggestions = if entries.is_empty() {
+            self.nearest(query)
+        } else {
+            Vec::new()
+        };
+        LookUpResponse {
+            entries,
+            suggestions,
+            reference: Some(self.reference.clone()),
+        }
     }
 
     pub fn lists(&self) -> GetListsResponse {
-        GetListsResponse { lists: self.compiled.lists().iter().map(|list| to_proto::list(list)).collect() }
+        GetListsResponse {
+            lists: self
+                .compiled
+                .lists()
+                .iter()
+                .map(|list| to_proto::list(list))
+                .collect(),
+        }
     }
 
     pub fn nearest(&self, text: &str) -> Vec<String> {
@@ -161,7 +264,11 @@ impl Engine {
     }
 
     fn read(&self, request: &NormalizeRequest) -> Result<Reading, TooLong> {
-        self.compiled.read(Label { text: &request.text, title: &request.title, brand: &request.brand })
+        self.compiled.read(Label {
+            text: &request.text,
+            title: &request.title,
+            brand: &request.brand,
+        })
     }
 
     fn reply_to(&self, request: &NormalizeRequest) -> NormalizeResponse {
@@ -190,14 +297,32 @@ impl Engine {
             }
         });
         let unknown = formula.unknown.iter().map(|piece| {
-            let ((text, start, end), ambiguous) = (label.cut(&piece.span), !piece.candidates.is_empty());
-            let suggestions =
-                if ambiguous || *budget == 0 { self.names(&piece.candidates) } else { self.nearest(&text) };
+            let (text, start, end) = label.cut(&piece.span);
+            let ambiguous = !piece.candidates.is_empty();
+            let suggestions = if ambiguous || *budget == 0 {
+                self.names(&piece.candidates)
+            } else {
+                self.nearest(&text)
+            };
             *budget = budget.saturating_sub(1);
-            Unknown { text, start, end, suggestions, ambiguous }
+            Unknown {
+                text,
+                start,
+                end,
+                suggestions,
+                ambiguous,
+            }
         });
-        let headers = formula.headers.iter().map(|span| label.cut(span).0).collect();
-        Formula { headers, ingredients: ingredients.collect(), unknown: unknown.collect() }
+        let headers = formula
+            .headers
+            .iter()
+            .map(|span| label.cut(span).0)
+            .collect();
+        Formula {
+            headers,
+            ingredients: ingredients.collect(),
+            unknown: unknown.collect(),
+        }
     }
 
     fn name(&self, entry: EntryId) -> String {
@@ -212,17 +337,31 @@ impl Engine {
         let allergen = |LabelAllergen { entry, presence }| Allergen {
             name: self.name(entry),
             presence: to_proto::presence(presence).into(),
-            lists: self.compiled.allergen_lists(entry).iter().map(|listed| listed.list.id.clone()).collect(),
+            lists: self
+                .compiled
+                .allergen_lists(entry)
+                .iter()
+                .map(|listed| listed.list.id.clone())
+                .collect(),
         };
-        self.compiled.allergens(reading).into_iter().map(allergen).collect()
+        self.compiled
+            .allergens(reading)
+            .into_iter()
+            .map(allergen)
+            .collect()
     }
 
     fn is_korean_allergen(&self, entry: EntryId) -> bool {
-        self.compiled.allergen_lists(entry).iter().any(|listed| listed.list.id == KOREAN_ALLERGENS)
+        self.compiled
+            .allergen_lists(entry)
+            .iter()
+            .any(|listed| listed.list.id == KOREAN_ALLERGENS)
     }
 
     fn facts(&self, entry: EntryId) -> Shared<Facts> {
-        self.facts[entry.index()].get_or_init(|| Shared::new(to_proto::facts(self.compiled.facts(entry)))).clone()
+        self.facts[entry.index()]
+            .get_or_init(|| Shared::new(to_proto::facts(self.compiled.facts(entry))))
+            .clone()
     }
 }
 
@@ -235,7 +374,8 @@ struct Text<'a> {
 
 impl<'a> Text<'a> {
     fn new(text: &'a str) -> Self {
-        let (mut offsets, mut count) = (Vec::with_capacity(text.len() + 1), 0);
+        let mut offsets = Vec::with_capacity(text.len() + 1);
+        let mut count = 0;
         offsets.extend((0..text.len() + 1).map(|byte| {
             let before = count;
             count += u32::from(text.is_char_boundary(byte));
@@ -245,13 +385,22 @@ impl<'a> Text<'a> {
     }
 
     fn cut(&self, span: &Span) -> (String, u32, u32) {
-        (self.text[span.clone()].to_owned(), self.offsets[span.start], self.offsets[span.end])
+        (
+            self.text[span.clone()].to_owned(),
+            self.offsets[span.start],
+            self.offsets[span.end],
+        )
     }
 
     fn doubts(&self, reading: &Reading) -> Vec<Doubt> {
         let doubt = |doubt: &label::Doubt| {
             let (text, start, end) = self.cut(&doubt.span.clone().unwrap_or_default());
-            Doubt { cause: to_proto::cause(doubt.kind).into(), text, start, end }
+            Doubt {
+                cause: to_proto::cause(doubt.kind).into(),
+                text,
+                start,
+                end,
+            }
         };
         reading.doubts.iter().map(doubt).collect()
     }

@@ -8,7 +8,9 @@ use seongbun_lake::row;
 use seongbun_lake::tables::{self, Names, Text};
 use seongbun_product::{Listing, Rules};
 use seongbun_proto::common::v1::File;
-use seongbun_proto::normalizer::v1::{NormalizeRequest, PlanResponse, PlannedChange, SuggestResponse, Suggestion};
+use seongbun_proto::normalizer::v1::{
+    NormalizeRequest, PlanResponse, PlannedChange, SuggestResponse, Suggestion,
+};
 use seongbun_runtime::{Result, blocking, count};
 use serde_json::json;
 
@@ -39,32 +41,50 @@ row! {
 }
 
 pub async fn suggest(library: &Library, limit: usize) -> Result<SuggestResponse> {
-    let (rows, engine) = (library.lake.rows::<Residue>(&tables::ERROR).await?, library.newest().await?.engine().await?);
+    let rows = library.lake.rows::<Residue>(&tables::ERROR).await?;
+    let engine = library.newest().await?.engine().await?;
     blocking(move || {
         let mut pieces: HashMap<String, BTreeSet<(&String, &String, &Text)>> = HashMap::new();
         for row in &rows {
             for piece in row.unknown_pieces.iter().flatten() {
-                pieces.entry(fold_name(piece)).or_default().insert((piece, &row.product_id, &row.product_name));
+                pieces.entry(fold_name(piece)).or_default().insert((
+                    piece,
+                    &row.product_id,
+                    &row.product_name,
+                ));
             }
         }
+        let ranked = pieces.values().filter_map(|uses| {
+            Some((
+                uses.iter().unique_by(|(_, id, _)| id).count(),
+                uses.first()?,
+            ))
+        });
         let ranked =
-            pieces.values().filter_map(|uses| Some((uses.iter().unique_by(|(_, id, _)| id).count(), uses.first()?)));
-        let ranked = ranked.sorted_by_key(|(products, (piece, ..))| (std::cmp::Reverse(*products), *piece));
+            ranked.sorted_by_key(|(products, (piece, ..))| (std::cmp::Reverse(*products), *piece));
         // A piece that a sync has mended since the batch needs no entry.
         let open = ranked.filter(|(_, (piece, ..))| {
-            let (read, names) =
-                engine.summarize(&[NormalizeRequest { text: piece.to_string(), ..NormalizeRequest::default() }]);
+            let (read, names) = engine.summarize(&[NormalizeRequest {
+                text: piece.to_string(),
+                ..NormalizeRequest::default()
+            }]);
             names.is_empty() || !read[0].unknown.is_empty()
         });
         let suggestions = open.take(limit).map(|(products, (piece, _, example))| {
             let nearest = engine.nearest(piece);
-            let similar =
-                |name: &&String| strsim::normalized_levenshtein(&fold_name(piece), &fold_name(name)) >= TYPO_SIMILARITY;
+            let similar = |name: &&String| {
+                strsim::normalized_levenshtein(&fold_name(piece), &fold_name(name))
+                    >= TYPO_SIMILARITY
+            };
             let (file, entry) = match nearest.first().filter(similar) {
                 Some(name) => (WORD_TYPOS, json!({ "raw": piece, "fix": name })),
-                None => (CUSTOM, json!({ "raw": piece, "standard": piece, "action": "add", "reason": "" })),
+                None => (
+                    CUSTOM,
+                    json!({ "raw": piece, "standard": piece, "action": "add", "reason": "" }),
+                ),
             };
-            let (piece, example) = (piece.to_string(), Text::clone(example).unwrap_or_default());
+            let piece = piece.to_string();
+            let example = Text::clone(example).unwrap_or_default();
             Suggestion {
                 piece,
                 products: count(products),
@@ -74,7 +94,9 @@ pub async fn suggest(library: &Library, limit: usize) -> Result<SuggestResponse>
                 entry: entry.to_string(),
             }
         });
-        Ok(SuggestResponse { suggestions: suggestions.collect() })
+        Ok(SuggestResponse {
+            suggestions: suggestions.collect(),
+        })
     })
     .await
 }
@@ -83,10 +105,19 @@ pub async fn plan(library: &Library, files: &[File]) -> Result<PlanResponse> {
     let today = library.newest().await?;
     let dictionaries = today.content.dictionaries.with_files(files)?;
     let warnings = crate::sync::check(&library.lake, &dictionaries).await?;
-    let rules = [today.content.dictionaries.listing_rules()?, dictionaries.listing_rules()?];
-    let planned = Version::new(Content { dictionaries, ..Content::clone(&today.content) })?;
+    let rules = [
+        today.content.dictionaries.listing_rules()?,
+        dictionaries.listing_rules()?,
+    ];
+    let planned = Version::new(Content {
+        dictionaries,
+        ..Content::clone(&today.content)
+    })?;
     let (before, after) = futures::try_join!(today.engine(), planned.engine())?;
-    let response = PlanResponse { warnings, ..PlanResponse::default() };
+    let response = PlanResponse {
+        warnings,
+        ..PlanResponse::default()
+    };
     let Some(current) = library.lake.load(&tables::CURRENT).await? else {
         return Ok(response);
     };
@@ -94,29 +125,61 @@ pub async fn plan(library: &Library, files: &[File]) -> Result<PlanResponse> {
         response.products += 1;
         if let Some(change) = compare(product, [&before, &after], &rules) {
             response.products_changed += 1;
-            response.changes.extend((response.changes.len() < MAX_LISTED_CHANGES).then_some(change));
+            response
+                .changes
+                .extend((response.changes.len() < MAX_LISTED_CHANGES).then_some(change));
         }
     };
     current.scan().fold(response, add).await
 }
 
 fn compare(product: Labelled, engines: [&Engine; 2], rules: &[Rules; 2]) -> Option<PlannedChange> {
-    let (brand, title, text) = (product.product_brand?, product.product_name_raw?, product.product_ingredients_raw?);
+    let brand = product.product_brand?;
+    let title = product.product_name_raw?;
+    let text = product.product_ingredients_raw?;
     // The product is in Silver, so the fields that no dictionary touches are known to be there.
-    let known = Listing { main_category: "-", sub_category: "-", url: "-", has_crawled_at: true, ..Listing::default() };
-    let [old, new] =
-        rules.each_ref().map(|rules| rules.judge(&Listing { brand: &brand, name: &title, label: &text, ..known }));
-    let request = NormalizeRequest { text, title, brand, ..NormalizeRequest::default() };
+    let known = Listing {
+        main_category: "-",
+        sub_category: "-",
+        url: "-",
+        has_crawled_at: true,
+        ..Listing::default()
+    };
+    let [old, new] = rules.each_ref().map(|rules| {
+        rules.judge(&Listing {
+            brand: &brand,
+            name: &title,
+            label: &text,
+            ..known
+        })
+    });
+    let request = NormalizeRequest {
+        text,
+        title,
+        brand,
+        ..NormalizeRequest::default()
+    };
     let [before, after] = engines.map(|engine| engine.summarize(std::slice::from_ref(&request)).1);
-    let only_in =
-        |some: &[String], others: &[String]| some.iter().filter(|name| !others.contains(name)).cloned().collect();
-    let rejection = new.rejection.filter(|_| old.rejection.is_none()).map(|rejection| rejection.detail);
+    let only_in = |some: &[String], others: &[String]| {
+        some.iter()
+            .filter(|name| !others.contains(name))
+            .cloned()
+            .collect()
+    };
+    let rejection = new
+        .rejection
+        .filter(|_| old.rejection.is_none())
+        .map(|rejection| rejection.detail);
     (before != after || old.name != new.name || rejection.is_some()).then(|| PlannedChange {
         product_id: product.product_id,
         brand: request.brand,
         gained: only_in(&after, &before),
         lost: only_in(&before, &after),
-        new_name: if new.name == old.name { String::new() } else { new.name },
+        new_name: if new.name == old.name {
+            String::new()
+        } else {
+            new.name
+        },
         name: old.name,
         rejection: rejection.unwrap_or_default(),
     })

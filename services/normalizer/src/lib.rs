@@ -21,7 +21,12 @@ use seongbun_runtime::{MAX_REQUEST_BYTES, Server};
 pub fn register(lake: &Lake, server: &mut Server) {
     let library = Arc::new(library::Library::new(lake));
     server.add_background(library.clone().watch(server.health()));
-    server
-        .add(NormalizerServiceServer::new(rpc::Service(library.clone())).max_decoding_message_size(MAX_REQUEST_BYTES));
-    server.add(ReferenceServiceServer::new(rpc::Service(library)).max_decoding_message_size(MAX_REQUEST_BYTES));
+    server.add(
+        NormalizerServiceServer::new(rpc::Service(library.clone()))
+            .max_decoding_message_size(MAX_REQUEST_BYTES),
+    );
+    server.add(
+        ReferenceServiceServer::new(rpc::Service(library))
+            .max_decoding_message_size(MAX_REQUEST_BYTES),
+    );
 }

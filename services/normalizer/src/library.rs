@@ -50,13 +50,19 @@ impl Version {
             matcher_version: matcher_version().to_owned(),
             built_in_list: content.built_in_list,
         };
-        Ok(Arc::new(Self { reference, content: Arc::new(content), engine: OnceCell::new() }))
+        Ok(Arc::new(Self {
+            reference,
+            content: Arc::new(content),
+            engine: OnceCell::new(),
+        }))
     }
 
     pub async fn engine(&self) -> Result<Arc<Engine>> {
-        let (content, reference) = (&self.content, &self.reference);
+        let content = &self.content;
+        let reference = &self.reference;
         let compile = || {
-            let (content, reference) = (content.clone(), reference.clone());
+            let content = content.clone();
+            let reference = reference.clone();
             blocking(move || Engine::new(&content, reference).map(Arc::new))
         };
         self.engine.get_or_init(compile).await.clone()
@@ -66,14 +72,23 @@ impl Version {
 impl Library {
     pub fn new(lake: &Lake) -> Self {
         let (serving, newest, pinned, changed) = Default::default();
-        Self { lake: lake.clone(), serving, newest, pinned, changed }
+        Self {
+            lake: lake.clone(),
+            serving,
+            newest,
+            pinned,
+            changed,
+        }
     }
 
     /// What the tables hold now. They are read again only when one has a new snapshot.
     pub async fn newest(&self) -> Result<Arc<Version>> {
         let mut newest = self.newest.lock().await;
         let sources = Sources::load(&self.lake).await?;
-        if let Some((_, version)) = newest.as_ref().filter(|(snapshots, _)| *snapshots == sources.snapshots()) {
+        if let Some((_, version)) = newest
+            .as_ref()
+            .filter(|(snapshots, _)| *snapshots == sources.snapshots())
+        {
             return Ok(version.clone());
         }
         let content = sources.read().await?;
@@ -89,8 +104,15 @@ impl Library {
         *self.pinned.lock().unwrap_or_else(PoisonError::into_inner) = Some(version.clone());
         let stage = async {
             // Written even when it is there, which restarts its grace period in maintenance.
-            let (location, content) = (self.staged(&version.reference.version)?, version.content.clone());
-            self.lake.store().put(&location, blocking(move || Ok(serde_json::to_vec(&content)?)).await?).await
+            let location = self.staged(&version.reference.version)?;
+            let content = version.content.clone();
+            self.lake
+                .store()
+                .put(
+                    &location,
+                    blocking(move || Ok(serde_json::to_vec(&content)?)).await?,
+                )
+                .await
         };
         let ((), engine) = futures::try_join!(stage, version.engine())?;
         // Every batch has a typo. The speller is built while the batch gets ready.
@@ -111,14 +133,20 @@ impl Library {
         }
         // Under the lock, so that many requests for one version load it once.
         let newest = self.newest.lock().await;
-        let known = newest.as_ref().map(|(_, version)| version.clone()).filter(|known| known.reference.version == name);
+        let known = newest
+            .as_ref()
+            .map(|(_, version)| version.clone())
+            .filter(|known| known.reference.version == name);
         let version = match self.in_memory(name).or(known) {
             Some(version) => version,
             None => {
                 let json = self.lake.store().find(&self.staged(name)?).await?;
-                let json =
-                    json.ok_or_else(|| Kind::NotFound.error(format!("no batch has pinned the version {name}")))?;
-                let staged = blocking(move || Version::new(serde_json::from_slice(&json)?)).await.context(name)?;
+                let json = json.ok_or_else(|| {
+                    Kind::NotFound.error(format!("no batch has pinned the version {name}"))
+                })?;
+                let staged = blocking(move || Version::new(serde_json::from_slice(&json)?))
+                    .await
+                    .context(name)?;
                 if staged.reference.version != name {
                     return Err(Kind::Refused.error(format!(
                         "the version {name} was pinned by another release, and this one has the matcher {}: \
@@ -138,35 +166,59 @@ impl Library {
     }
 
     fn in_memory(&self, name: &str) -> Option<Arc<Version>> {
-        let pinned = self.pinned.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        self.serving.load_full().into_iter().chain(pinned).find(|version| version.reference.version == name)
+        let pinned = self
+            .pinned
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone();
+        self.serving
+            .load_full()
+            .into_iter()
+            .chain(pinned)
+            .find(|version| version.reference.version == name)
     }
 
     fn staged(&self, version: &str) -> Result<String> {
-        self.lake.staged(&format!("{STAGING}/{}.json", ReferenceVersion::parse(version)?))
+        self.lake.staged(&format!(
+            "{STAGING}/{}.json",
+            ReferenceVersion::parse(version)?
+        ))
     }
 
     /// Serves each new version once it is compiled. Until then, or if it is broken, the old one serves.
     pub async fn watch(self: Arc<Self>, health: HealthReporter) {
-        let (env, mut failure) = (self.lake.env(), None);
+        let env = self.lake.env();
+        let mut failure = None;
         loop {
             let outcome = self.reload().await;
-            let status = if outcome.is_ok() { ServingStatus::Serving } else { ServingStatus::NotServing };
+            let status = if outcome.is_ok() {
+                ServingStatus::Serving
+            } else {
+                ServingStatus::NotServing
+            };
             let new_failure = outcome.as_ref().err().map(|error| error.message.clone());
             if matches!(outcome, Ok(true)) || new_failure != failure {
                 env.metrics.reload(outcome.is_ok());
                 health.set_service_status(HEALTH, status).await;
-                new_failure.iter().for_each(|error| tracing::error!(error, "the reference tables do not load"));
+                new_failure
+                    .iter()
+                    .for_each(|error| tracing::error!(error, "the reference tables do not load"));
             }
             failure = new_failure;
-            let _ = tokio::time::timeout(env.settings.reload_interval, self.changed.notified()).await;
+            let _ =
+                tokio::time::timeout(env.settings.reload_interval, self.changed.notified()).await;
         }
     }
 
     /// Whether there was a new version.
     async fn reload(&self) -> Result<bool> {
         let version = self.newest().await?;
-        if self.serving.load().as_ref().is_some_and(|serving| Arc::ptr_eq(serving, &version)) {
+        if self
+            .serving
+            .load()
+            .as_ref()
+            .is_some_and(|serving| Arc::ptr_eq(serving, &version))
+        {
             return Ok(false);
         }
         let engine = version.engine().await?;
@@ -175,7 +227,10 @@ impl Library {
             Ok(())
         })
         .await?;
-        tracing::info!(version = version.reference.version, "serving new reference data");
+        tracing::info!(
+            version = version.reference.version,
+            "serving new reference data"
+        );
         let old = self.serving.swap(Some(version));
         // Freeing 22,000 entries would hold up the requests on this thread.
         tokio::task::spawn_blocking(move || drop(old));

@@ -9,23 +9,27 @@ use seongbun_runtime::{Context, Kind, Result};
 pub const IMPORTED_ALLERGENS: &str = "imported-allergens";
 
 pub fn to_rows(list: &List) -> impl Iterator<Item = ListRow> {
-    list.entries.iter().cloned().zip(0..).map(|(entry, position)| ListRow {
-        list: list.id.clone(),
-        kind: list.kind.as_str().to_owned(),
-        title: list.title.clone(),
-        title_ko: list.title_ko.clone(),
-        also_called: list.also_called.clone(),
-        source: list.source.clone(),
-        position,
-        entry: entry.entry,
-        names: entry.names,
-        cas_numbers: entry.cas,
-        maximum: entry.limit,
-        conditional: entry.conditional,
-        name_pattern: entry.matches,
-        unless_pattern: entry.unless,
-        cosing_function: entry.function,
-    })
+    list.entries
+        .iter()
+        .cloned()
+        .zip(0..)
+        .map(|(entry, position)| ListRow {
+            list: list.id.clone(),
+            kind: list.kind.as_str().to_owned(),
+            title: list.title.clone(),
+            title_ko: list.title_ko.clone(),
+            also_called: list.also_called.clone(),
+            source: list.source.clone(),
+            position,
+            entry: entry.entry,
+            names: entry.names,
+            cas_numbers: entry.cas,
+            maximum: entry.limit,
+            conditional: entry.conditional,
+            name_pattern: entry.matches,
+            unless_pattern: entry.unless,
+            cosing_function: entry.function,
+        })
 }
 
 pub fn sort(rows: &mut [ListRow]) {
@@ -47,7 +51,8 @@ pub fn from_rows(rows: &[ListRow]) -> Result<Vec<List>> {
     let list = |rows: &[ListRow]| {
         let first = rows[0].clone();
         Ok(List {
-            kind: ListKind::parse(&first.kind).or_kind(Kind::Refused, format!("the list {}", first.list))?,
+            kind: ListKind::parse(&first.kind)
+                .or_kind(Kind::Refused, format!("the list {}", first.list))?,
             id: first.list,
             title: first.title,
             title_ko: first.title_ko,
@@ -56,7 +61,9 @@ pub fn from_rows(rows: &[ListRow]) -> Result<Vec<List>> {
             entries: rows.iter().map(entry).collect(),
         })
     };
-    rows.chunk_by(|one, other| one.list == other.list).map(list).try_collect()
+    rows.chunk_by(|one, other| one.list == other.list)
+        .map(list)
+        .try_collect()
 }
 
 pub fn from_allergens(rows: &[Allergen]) -> Option<List> {

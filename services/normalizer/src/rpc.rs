@@ -33,20 +33,33 @@ impl NormalizerService for Service {
         Ok(engine.normalize(request).await?.into())
     }
 
-    async fn normalize_batch(&self, request: Request<NormalizeBatchRequest>) -> Rpc<NormalizeBatchResponse> {
-        let NormalizeBatchRequest { labels, reference_version, summaries_only } = request.into_inner();
+    async fn normalize_batch(
+        &self,
+        request: Request<NormalizeBatchRequest>,
+    ) -> Rpc<NormalizeBatchResponse> {
+        let NormalizeBatchRequest {
+            labels,
+            reference_version,
+            summaries_only,
+        } = request.into_inner();
         if labels.len() > MAX_BATCH_LABELS {
             return Err(Kind::TooLarge
-                .error(format!("send at most {MAX_BATCH_LABELS} labels, or use the stream"))
+                .error(format!(
+                    "send at most {MAX_BATCH_LABELS} labels, or use the stream"
+                ))
                 .into());
         }
         let engine = self.0.engine(&reference_version).await?;
         let answer = move || {
-            let mut response =
-                NormalizeBatchResponse { reference: Some(engine.reference.clone()), ..Default::default() };
+            let mut response = NormalizeBatchResponse {
+                reference: Some(engine.reference.clone()),
+                ..Default::default()
+            };
             match summaries_only {
                 true => (response.summaries, response.names) = engine.summarize(&labels),
-                false => response.results = labels.iter().map(|label| engine.answer(label)).collect(),
+                false => {
+                    response.results = labels.iter().map(|label| engine.answer(label)).collect()
+                }
             }
             Ok(response)
         };
@@ -58,17 +71,27 @@ impl NormalizerService for Service {
         request: Request<Streaming<NormalizeRequest>>,
     ) -> Rpc<Self::NormalizeStreamStream> {
         let library = self.0.clone();
-        let chunks =
-            request.into_inner().ready_chunks(STREAM_CHUNK).map(move |chunk| answer_chunk(library.clone(), chunk));
-        Ok(Response::new(chunks.buffered(2).map_ok(stream::iter).try_flatten().boxed()))
+        let chunks = request
+            .into_inner()
+            .ready_chunks(STREAM_CHUNK)
+            .map(move |chunk| answer_chunk(library.clone(), chunk));
+        Ok(Response::new(
+            chunks
+                .buffered(2)
+                .map_ok(stream::iter)
+                .try_flatten()
+                .boxed(),
+        ))
     }
 
     async fn look_up(&self, request: Request<LookUpRequest>) -> Rpc<LookUpResponse> {
         let query = request.into_inner().query;
         if query.trim().is_empty() || query.len() > MAX_QUERY_BYTES {
-            return Err(
-                Error::field("query", format!("give a name or a CAS number of up to {MAX_QUERY_BYTES} bytes")).into()
-            );
+            return Err(Error::field(
+                "query",
+                format!("give a name or a CAS number of up to {MAX_QUERY_BYTES} bytes"),
+            )
+            .into());
         }
         let engine = self.0.engine("").await?;
         Ok(blocking(move || Ok(engine.look_up(&query))).await?.into())
@@ -81,15 +104,33 @@ impl NormalizerService for Service {
 
 type Answers = Vec<Result<NormalizeResponse, Status>>;
 
-async fn answer_chunk(library: Arc<Library>, chunk: Vec<Result<NormalizeRequest, Status>>) -> Result<Answers, Status> {
+async fn answer_chunk(
+    library: Arc<Library>,
+    chunk: Vec<Result<NormalizeRequest, Status>>,
+) -> Result<Answers, Status> {
     let mut engines = Vec::new();
     for request in &chunk {
-        engines.push(library.engine(request.as_ref().map_or("", |request| &request.reference_version)).await);
+        engines.push(
+            library
+                .engine(
+                    request
+                        .as_ref()
+                        .map_or("", |request| &request.reference_version),
+                )
+                .await,
+        );
     }
-    let answer = |(request, engine): (Result<NormalizeRequest, Status>, Result<Arc<crate::engine::Engine>>)| {
+    let answer = |(request, engine): (
+        Result<NormalizeRequest, Status>,
+        Result<Arc<crate::engine::Engine>>,
+    )| {
         request.map(|request| match engine {
             Ok(engine) => engine.answer(&request),
-            Err(error) => NormalizeResponse { id: request.id, error: error.message, ..NormalizeResponse::default() },
+            Err(error) => NormalizeResponse {
+                id: request.id,
+                error: error.message,
+                ..NormalizeResponse::default()
+            },
         })
     };
     Ok(blocking(move || Ok(chunk.into_iter().zip(engines).map(answer).collect())).await?)
@@ -100,7 +141,9 @@ impl ReferenceService for Service {
     async fn import(&self, request: Request<ImportRequest>) -> Rpc<ImportResponse> {
         let library = self.0.clone();
         let work = async move {
-            import::import(&library.lake, request.into_inner().files).await.inspect(|_| library.changed.notify_one())
+            import::import(&library.lake, request.into_inner().files)
+                .await
+                .inspect(|_| library.changed.notify_one())
         };
         self.0.lake.env().detached(work).await
     }
@@ -108,21 +151,34 @@ impl ReferenceService for Service {
     async fn sync(&self, request: Request<SyncRequest>) -> Rpc<SyncResponse> {
         let library = self.0.clone();
         let work = async move {
-            sync::sync(&library.lake, request.into_inner()).await.inspect(|_| library.changed.notify_one())
+            sync::sync(&library.lake, request.into_inner())
+                .await
+                .inspect(|_| library.changed.notify_one())
         };
         self.0.lake.env().detached(work).await
     }
 
     async fn export(&self, _: Request<ExportRequest>) -> Rpc<ExportResponse> {
-        Ok(ExportResponse { files: Sources::load(&self.0.lake).await?.dictionaries().await?.to_files()? }.into())
+        Ok(ExportResponse {
+            files: Sources::load(&self.0.lake)
+                .await?
+                .dictionaries()
+                .await?
+                .to_files()?,
+        }
+        .into())
     }
 
     async fn plan(&self, request: Request<PlanRequest>) -> Rpc<PlanResponse> {
-        Ok(keepers::plan(&self.0, &request.into_inner().files).await?.into())
+        Ok(keepers::plan(&self.0, &request.into_inner().files)
+            .await?
+            .into())
     }
 
     async fn suggest(&self, request: Request<SuggestRequest>) -> Rpc<SuggestResponse> {
-        let limit = Some(request.into_inner().limit as usize).filter(|limit| *limit > 0).unwrap_or(50);
+        let limit = Some(request.into_inner().limit as usize)
+            .filter(|limit| *limit > 0)
+            .unwrap_or(50);
         Ok(keepers::suggest(&self.0, limit).await?.into())
     }
 
@@ -131,18 +187,41 @@ impl ReferenceService for Service {
         if seed && !probe {
             import::seed(&self.0.lake).await?;
         }
-        let version = if probe { self.0.newest().await? } else { self.0.pin().await? };
-        Ok(PinResponse { reference: Some(version.reference.clone()) }.into())
+        let version = if probe {
+            self.0.newest().await?
+        } else {
+            self.0.pin().await?
+        };
+        Ok(PinResponse {
+            reference: Some(version.reference.clone()),
+        }
+        .into())
     }
 
-    async fn get_listing_rules(&self, request: Request<GetListingRulesRequest>) -> Rpc<GetListingRulesResponse> {
-        let version = self.0.version(&request.into_inner().reference_version).await?;
-        let (rules, garbage) =
-            (version.content.dictionaries.name_rules(), version.content.dictionaries.garbage.clone());
-        let name_rules =
-            rules.into_iter().map(|rule| NameRule { raw: rule.raw, fix: rule.fix, is_regex: rule.is_regex }).collect();
-        Ok(GetListingRulesResponse { name_rules, garbage_exact: garbage.exact, garbage_contains: garbage.contains }
-            .into())
+    async fn get_listing_rules(
+        &self,
+        request: Request<GetListingRulesRequest>,
+    ) -> Rpc<GetListingRulesResponse> {
+        let version = self
+            .0
+            .version(&request.into_inner().reference_version)
+            .await?;
+        let rules = version.content.dictionaries.name_rules();
+        let garbage = version.content.dictionaries.garbage.clone();
+        let name_rules = rules
+            .into_iter()
+            .map(|rule| NameRule {
+                raw: rule.raw,
+                fix: rule.fix,
+                is_regex: rule.is_regex,
+            })
+            .collect();
+        Ok(GetListingRulesResponse {
+            name_rules,
+            garbage_exact: garbage.exact,
+            garbage_contains: garbage.contains,
+        }
+        .into())
     }
 
     async fn create_tables(&self, _: Request<CreateTablesRequest>) -> Rpc<CreateTablesResponse> {
@@ -163,6 +242,11 @@ impl ReferenceService for Service {
             &tables::ALLERGENS,
             &tables::LISTS,
         ];
-        Ok(self.0.lake.maintain(&ours, &[STAGING], request.into_inner()).await?.into())
+        Ok(self
+            .0
+            .lake
+            .maintain(&ours, &[STAGING], request.into_inner())
+            .await?
+            .into())
     }
 }

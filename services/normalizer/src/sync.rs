@@ -11,7 +11,9 @@ use seongbun_proto::normalizer::v1::{SyncRequest, SyncResponse};
 use seongbun_runtime::{Kind, Result, blocking, count, some_of};
 
 use crate::content::Sources;
-use crate::dictionaries::{CUSTOM, Dictionaries, GARBAGE, NAME_RULES, Replacement, TYPOS, WORD_TYPOS};
+use crate::dictionaries::{
+    CUSTOM, Dictionaries, GARBAGE, NAME_RULES, Replacement, TYPOS, WORD_TYPOS,
+};
 
 row! {
     struct StandardName {
@@ -32,29 +34,65 @@ pub async fn sync(lake: &Lake, request: SyncRequest) -> Result<SyncResponse> {
         Err(error) if error.kind == Kind::Refused && request.files.len() == 5 => None,
         other => Some(other?),
     };
-    let next = stored.clone().unwrap_or_default().with_files(&request.files)?;
+    let next = stored
+        .clone()
+        .unwrap_or_default()
+        .with_files(&request.files)?;
     let warnings = check(lake, &next).await?;
-    if !request.accept_id_changes && stored.as_ref().is_none_or(|stored| stored.name_rules != next.name_rules) {
-        refuse_id_changes(lake, stored.as_ref().and_then(|stored| stored.listing_rules().ok()), &next).await?;
+    if !request.accept_id_changes
+        && stored
+            .as_ref()
+            .is_none_or(|stored| stored.name_rules != next.name_rules)
+    {
+        refuse_id_changes(
+            lake,
+            stored
+                .as_ref()
+                .and_then(|stored| stored.listing_rules().ok()),
+            &next,
+        )
+        .await?;
     }
 
     let now = lake.env().clock.now().into();
-    let (new, old) = (next.to_rows(now), stored.map(|stored| stored.to_rows(now)));
-    let mut writes = Writes { lake, dry_run: request.dry_run, changes: Vec::new(), tables: Vec::new() };
-    writes.replace(&tables::TYPO_MAP, old.as_ref().map(|old| &old.0), new.0).await?;
-    writes.replace(&tables::GARBAGE, old.as_ref().map(|old| &old.1), new.1).await?;
-    writes.replace(&tables::CUSTOM, old.as_ref().map(|old| &old.2), new.2).await?;
+    let new = next.to_rows(now);
+    let old = stored.map(|stored| stored.to_rows(now));
+    let mut writes = Writes {
+        lake,
+        dry_run: request.dry_run,
+        changes: Vec::new(),
+        tables: Vec::new(),
+    };
+    writes
+        .replace(&tables::TYPO_MAP, old.as_ref().map(|old| &old.0), new.0)
+        .await?;
+    writes
+        .replace(&tables::GARBAGE, old.as_ref().map(|old| &old.1), new.1)
+        .await?;
+    writes
+        .replace(&tables::CUSTOM, old.as_ref().map(|old| &old.2), new.2)
+        .await?;
     lake.commit(None, writes.changes).await?;
 
     let entries = [
         (TYPOS, next.typos.len()),
         (WORD_TYPOS, next.word_typos.len()),
         (NAME_RULES, next.name_rules.len()),
-        (GARBAGE, next.garbage.exact.len() + next.garbage.contains.len()),
+        (
+            GARBAGE,
+            next.garbage.exact.len() + next.garbage.contains.len(),
+        ),
         (CUSTOM, next.custom.len()),
     ];
-    let entries = entries.into_iter().map(|(file, entries)| (file.to_owned(), count(entries))).collect();
-    Ok(SyncResponse { entries, tables_written: writes.tables, warnings })
+    let entries = entries
+        .into_iter()
+        .map(|(file, entries)| (file.to_owned(), count(entries)))
+        .collect();
+    Ok(SyncResponse {
+        entries,
+        tables_written: writes.tables,
+        warnings,
+    })
 }
 
 struct Writes<'a> {
@@ -76,7 +114,11 @@ impl Writes<'_> {
         }
         self.tables.push(def.name.into());
         if !self.dry_run {
-            self.changes.push(Change::rows(def, Remove::All, self.lake.ensure(def).await?.write_rows(new).await?));
+            self.changes.push(Change::rows(
+                def,
+                Remove::All,
+                self.lake.ensure(def).await?.write_rows(new).await?,
+            ));
         }
         Ok(())
     }
@@ -84,14 +126,21 @@ impl Writes<'_> {
 
 /// Fails with every fault at once, or gives the warnings.
 pub async fn check(lake: &Lake, dictionaries: &Dictionaries) -> Result<Vec<String>> {
-    let (names, dictionaries) = (lake.rows::<StandardName>(&tables::INGREDIENTS).await?, dictionaries.clone());
+    let names = lake.rows::<StandardName>(&tables::INGREDIENTS).await?;
+    let dictionaries = dictionaries.clone();
     blocking(move || {
         let mut report = Report::default();
         report.entries(&dictionaries);
         if !report.faults.is_empty() {
-            return Err(Kind::Invalid.error(format!("nothing was synced:\n  {}", report.faults.join("\n  "))));
+            return Err(Kind::Invalid.error(format!(
+                "nothing was synced:\n  {}",
+                report.faults.join("\n  ")
+            )));
         }
-        let names: Vec<_> = names.into_iter().filter_map(|row| row.std_name_ko).collect();
+        let names: Vec<_> = names
+            .into_iter()
+            .filter_map(|row| row.std_name_ko)
+            .collect();
         report.damage(TYPOS, &dictionaries.typos, &names, false)?;
         report.damage(WORD_TYPOS, &dictionaries.word_typos, &names, true)?;
         Ok(report.warnings)
@@ -107,30 +156,65 @@ struct Report {
 
 impl Report {
     fn entries(&mut self, all: &Dictionaries) {
-        for (file, rules) in [(TYPOS, &all.typos), (WORD_TYPOS, &all.word_typos), (NAME_RULES, &all.name_rules)] {
-            self.keys(file, rules.iter().map(|rule| (rule.raw.as_str(), rule.fix.as_str())));
+        for (file, rules) in [
+            (TYPOS, &all.typos),
+            (WORD_TYPOS, &all.word_typos),
+            (NAME_RULES, &all.name_rules),
+        ] {
+            self.keys(
+                file,
+                rules
+                    .iter()
+                    .map(|rule| (rule.raw.as_str(), rule.fix.as_str())),
+            );
         }
         self.keys(
             CUSTOM,
-            all.custom.iter().map(|entry| (entry.raw.as_str(), entry.standard.as_deref().unwrap_or_default())),
+            all.custom.iter().map(|entry| {
+                (
+                    entry.raw.as_str(),
+                    entry.standard.as_deref().unwrap_or_default(),
+                )
+            }),
         );
         for keywords in [&all.garbage.exact, &all.garbage.contains] {
-            self.keys(GARBAGE, keywords.iter().map(|keyword| (keyword.as_str(), "")));
+            self.keys(
+                GARBAGE,
+                keywords.iter().map(|keyword| (keyword.as_str(), "")),
+            );
         }
         for ((entry, rule), number) in all.name_rules.iter().zip(all.name_rules()).zip(1..) {
             if !matches!(entry.match_type.as_deref(), Some("regex" | "simple")) {
-                self.faults.push(format!("{NAME_RULES}, entry {number}: match_type is neither regex nor simple"));
+                self.faults.push(format!(
+                    "{NAME_RULES}, entry {number}: match_type is neither regex nor simple"
+                ));
             } else if let Err(error) = Rules::new(&[rule], Default::default()) {
-                self.faults.push(format!("{NAME_RULES}, entry {number}: {error}"));
+                self.faults
+                    .push(format!("{NAME_RULES}, entry {number}: {error}"));
             }
         }
-        let actions =
-            all.custom.iter().zip(1..).filter(|(entry, _)| !["add", "override"].contains(&entry.action.as_str()));
-        self.faults
-            .extend(actions.map(|(_, number)| format!("{CUSTOM}, entry {number}: action is neither add nor override")));
-        let any_list = vec![Entry { name: "정제수".into(), ..Entry::default() }];
-        let dictionary = Dictionary { entries: any_list, custom: all.custom_names(), typo_rules: all.typo_rules() };
-        self.faults.extend(Matcher::new(&dictionary).err().map(|error| error.to_string()));
+        let actions = all
+            .custom
+            .iter()
+            .zip(1..)
+            .filter(|(entry, _)| !["add", "override"].contains(&entry.action.as_str()));
+        self.faults.extend(actions.map(|(_, number)| {
+            format!("{CUSTOM}, entry {number}: action is neither add nor override")
+        }));
+        let any_list = vec![Entry {
+            name: "정제수".into(),
+            ..Entry::default()
+        }];
+        let dictionary = Dictionary {
+            entries: any_list,
+            custom: all.custom_names(),
+            typo_rules: all.typo_rules(),
+        };
+        self.faults.extend(
+            Matcher::new(&dictionary)
+                .err()
+                .map(|error| error.to_string()),
+        );
     }
 
     /// A repeat that agrees with the first entry is only untidy. One that disagrees has no right answer.
@@ -139,26 +223,43 @@ impl Report {
         for ((raw, target), number) in entries.zip(1..) {
             let (first, first_target) = *seen.entry(raw).or_insert((number, target));
             if raw.is_empty() {
-                self.faults.push(format!("{file}, entry {number}: it is empty"));
+                self.faults
+                    .push(format!("{file}, entry {number}: it is empty"));
             } else if first_target != target {
                 self.faults.push(format!(
                     "{file}, entry {number}: {raw:?} is a duplicate of entry {first}, with another result"
                 ));
             } else if first != number {
-                self.warnings.push(format!("{file}, entry {number}: {raw:?} is a duplicate of entry {first}"));
+                self.warnings.push(format!(
+                    "{file}, entry {number}: {raw:?} is a duplicate of entry {first}"
+                ));
             }
         }
     }
 
-    fn damage(&mut self, file: &str, rules: &[Replacement], names: &[String], whole: bool) -> Result<()> {
-        let (finder, mut damaged) = (AhoCorasick::new(rules.iter().map(|rule| &rule.raw))?, BTreeMap::new());
+    fn damage(
+        &mut self,
+        file: &str,
+        rules: &[Replacement],
+        names: &[String],
+        whole: bool,
+    ) -> Result<()> {
+        let finder = AhoCorasick::new(rules.iter().map(|rule| &rule.raw))?;
+        let mut damaged = BTreeMap::new();
         for name in names {
-            for found in finder.find_overlapping_iter(name).filter(|found| !whole || found.len() == name.len()) {
+            for found in finder
+                .find_overlapping_iter(name)
+                .filter(|found| !whole || found.len() == name.len())
+            {
                 damaged.entry(found.pattern().as_usize()).or_insert(name);
             }
         }
-        for (place, name) in damaged.into_iter().filter(|(place, _)| rules[*place].raw != rules[*place].fix) {
-            let (number, Replacement { raw, fix, .. }) = (place + 1, &rules[place]);
+        for (place, name) in damaged
+            .into_iter()
+            .filter(|(place, _)| rules[*place].raw != rules[*place].fix)
+        {
+            let number = place + 1;
+            let Replacement { raw, fix, .. } = &rules[place];
             self.warnings.push(format!(
                 "{file}, entry {number}: {raw} -> {fix} would damage the valid name {name}, so valid names are exempt"
             ));
@@ -169,14 +270,17 @@ impl Report {
 
 /// A product's id is a hash of its cleaned name, and is a key in the graph and in history.
 async fn refuse_id_changes(lake: &Lake, old: Option<Rules>, next: &Dictionaries) -> Result<()> {
-    let (products, new) = (lake.rows::<ProductName>(&tables::CURRENT).await?, next.listing_rules()?);
+    let products = lake.rows::<ProductName>(&tables::CURRENT).await?;
+    let new = next.listing_rules()?;
     let renamed = move |product: ProductName| {
-        let (raw, live) = (product.product_name_raw?, product.product_name?);
+        let raw = product.product_name_raw?;
+        let live = product.product_name?;
         let name = new.clean_name(&raw);
         (name != live && old.as_ref().is_none_or(|old| old.clean_name(&raw) != name))
             .then(|| format!("{live} -> {name}"))
     };
-    let renamed: Vec<_> = blocking(move || Ok(products.into_iter().filter_map(renamed).collect())).await?;
+    let renamed: Vec<_> =
+        blocking(move || Ok(products.into_iter().filter_map(renamed).collect())).await?;
     if renamed.is_empty() {
         return Ok(());
     }

@@ -2,8 +2,8 @@
 
 use seongbun_label::{self as label, DoubtKind, MatchKind, Reading};
 use seongbun_proto::normalizer::v1::{
-    AnnexEntry, Bound, Cause, Concentration, Facts, Join, Kind, List, ListEntry, Listed, Match, Presence, Reason,
-    Structure,
+    AnnexEntry, Bound, Cause, Concentration, Facts, Join, Kind, List, ListEntry, Listed, Match,
+    Presence, Reason, Structure,
 };
 use seongbun_reference::{
     self as reference, AnnexMatch, AnnexStatus, JoinedBy, KOREAN_ALLERGENS, ListKind, Membership,
@@ -20,8 +20,15 @@ pub fn facts(facts: reference::Facts) -> Facts {
         AnnexStatus::CannotTell => Listed::CannotTell,
     };
     Facts {
-        allergen: if allergen.is_some() { Listed::Yes } else { Listed::No }.into(),
-        allergen_source: allergen.map(|listed| listed.list.source.clone()).unwrap_or_default(),
+        allergen: if allergen.is_some() {
+            Listed::Yes
+        } else {
+            Listed::No
+        }
+        .into(),
+        allergen_source: allergen
+            .map(|listed| listed.list.source.clone())
+            .unwrap_or_default(),
         lists: facts.lists.iter().map(list_entry).collect(),
         kcia_code: facts.ingredient.code,
         english_name: facts.ingredient.english_name,
@@ -91,7 +98,11 @@ pub fn concentration(amount: label::Concentration) -> Concentration {
         Some(label::Bound::AtLeast) => Bound::AtLeast,
         Some(label::Bound::Above) => Bound::Above,
     };
-    Concentration { value: amount.value, unit: amount.unit.into(), bound: bound.into() }
+    Concentration {
+        value: amount.value,
+        unit: amount.unit.into(),
+        bound: bound.into(),
+    }
 }
 
 pub fn structure(reading: &Reading) -> Structure {

@@ -48,12 +48,16 @@ impl Tally {
     }
 
     pub fn add_products(&mut self, rows: &RecordBatch) -> Result<()> {
-        Kept::from_batch(rows)?.into_iter().for_each(|product| self.add_product(product));
+        Kept::from_batch(rows)?
+            .into_iter()
+            .for_each(|product| self.add_product(product));
         Ok(())
     }
 
     pub fn add_errors(&mut self, rows: &RecordBatch) -> Result<()> {
-        Failed::from_batch(rows)?.into_iter().for_each(|row| *self.errors.entry(row.error_type).or_default() += 1);
+        Failed::from_batch(rows)?
+            .into_iter()
+            .for_each(|row| *self.errors.entry(row.error_type).or_default() += 1);
         Ok(())
     }
 
@@ -67,23 +71,33 @@ impl Tally {
     }
 
     fn rejected(&self) -> u32 {
-        self.error_rows() - self.errors.get(ErrorType::UnmappedResidual.as_str()).unwrap_or(&0)
+        self.error_rows()
+            - self
+                .errors
+                .get(ErrorType::UnmappedResidual.as_str())
+                .unwrap_or(&0)
     }
 
     pub fn audit(&self, bronze_rows: u32) -> Result<()> {
-        let (products, rejected) = (self.products(), self.rejected());
+        let products = self.products();
+        let rejected = self.rejected();
         if products + rejected != bronze_rows {
             return Err(Kind::Internal.error(format!(
                 "the audit failed: of {bronze_rows} rows, {products} are kept and {rejected} rejected"
             )));
         }
         if count(self.ids.len()) != products {
-            return Err(
-                Kind::Internal.error(format!("the audit failed: {products} products have {} ids", self.ids.len()))
-            );
+            return Err(Kind::Internal.error(format!(
+                "the audit failed: {products} products have {} ids",
+                self.ids.len()
+            )));
         }
         if products == 0 {
-            let reasons: Vec<_> = self.errors.iter().map(|(kind, rows)| format!("{kind} {rows}")).collect();
+            let reasons: Vec<_> = self
+                .errors
+                .iter()
+                .map(|(kind, rows)| format!("{kind} {rows}"))
+                .collect();
             return Err(Kind::Refused.error(format!(
                 "Silver would be empty: all {bronze_rows} rows are rejected ({})",
                 reasons.join(", ")
@@ -93,14 +107,24 @@ impl Tally {
     }
 
     pub fn audit_size(&self, before: &Self) -> Result<()> {
-        let large = before.sizes.iter().filter(|(_, size)| **size >= LARGE_CATEGORY);
-        let large =
-            large.map(|(category, size)| (category.as_str(), *size, self.sizes.get(category).copied().unwrap_or(0)));
+        let large = before
+            .sizes
+            .iter()
+            .filter(|(_, size)| **size >= LARGE_CATEGORY);
+        let large = large.map(|(category, size)| {
+            (
+                category.as_str(),
+                *size,
+                self.sizes.get(category).copied().unwrap_or(0),
+            )
+        });
         let halved = [("Silver", before.products(), self.products())]
             .into_iter()
             .chain(large)
             .filter(|(_, old, new)| new * 2 < *old);
-        let halved: Vec<_> = halved.map(|(name, old, new)| format!("{name} from {old} to {new}")).collect();
+        let halved: Vec<_> = halved
+            .map(|(name, old, new)| format!("{name} from {old} to {new}"))
+            .collect();
         if halved.is_empty() {
             return Ok(());
         }
@@ -111,7 +135,8 @@ impl Tally {
     }
 
     pub fn metrics(&self) -> BTreeMap<String, f64> {
-        let (products, errors) = (self.products(), self.error_rows());
+        let products = self.products();
+        let errors = self.error_rows();
         let counts = [
             ("bronze_loaded", products + self.rejected()),
             ("silver_ok", products),
@@ -120,10 +145,22 @@ impl Tally {
             ("bundles_recovered", self.bundles_recovered),
             ("duplicates_differing", self.duplicates_differing),
         ];
-        let by_type = self.errors.iter().map(|(kind, rows)| (format!("err_{kind}"), *rows));
-        let counts = counts.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(by_type);
-        let error_rate = ("error_rate".to_owned(), rate(errors.into(), (products + errors).into()));
-        counts.map(|(name, value)| (name, value.into())).chain([error_rate]).collect()
+        let by_type = self
+            .errors
+            .iter()
+            .map(|(kind, rows)| (format!("err_{kind}"), *rows));
+        let counts = counts
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value))
+            .chain(by_type);
+        let error_rate = (
+            "error_rate".to_owned(),
+            rate(errors.into(), (products + errors).into()),
+        );
+        counts
+            .map(|(name, value)| (name, value.into()))
+            .chain([error_rate])
+            .collect()
     }
 }
 
@@ -148,15 +185,31 @@ mod tests {
     #[test]
     fn a_lost_row_a_repeated_id_and_an_empty_batch_fail() {
         assert!(tally(&[("a", 3)]).audit(3).is_ok());
-        assert!(tally(&[("a", 3)]).audit(4).unwrap_err().message.contains("of 4 rows, 3 are kept"));
-        assert!(tally(&[("a", 2), ("a", 1)]).audit(3).unwrap_err().message.contains("have 2 ids"));
+        assert!(
+            tally(&[("a", 3)])
+                .audit(4)
+                .unwrap_err()
+                .message
+                .contains("of 4 rows, 3 are kept")
+        );
+        assert!(
+            tally(&[("a", 2), ("a", 1)])
+                .audit(3)
+                .unwrap_err()
+                .message
+                .contains("have 2 ids")
+        );
         assert!(tally(&[]).audit(0).unwrap_err().message.contains("empty"));
     }
 
     #[test]
     fn only_silver_or_a_large_category_may_not_halve() {
         let before = tally(&[("large", 50), ("small", 49), ("rest", 40)]);
-        assert!(tally(&[("large", 25), ("rest", 45)]).audit_size(&before).is_ok());
+        assert!(
+            tally(&[("large", 25), ("rest", 45)])
+                .audit_size(&before)
+                .is_ok()
+        );
         assert!(
             tally(&[("large", 24), ("rest", 99)])
                 .audit_size(&before)
@@ -164,6 +217,12 @@ mod tests {
                 .message
                 .contains("large from 50 to 24")
         );
-        assert!(tally(&[("large", 50)]).audit_size(&before).unwrap_err().message.contains("Silver from 139 to 50"));
+        assert!(
+            tally(&[("large", 50)])
+                .audit_size(&before)
+                .unwrap_err()
+                .message
+                .contains("Silver from 139 to 50")
+        );
     }
 }

@@ -95,22 +95,33 @@ pub struct Survivor {
 
 impl Survivor {
     pub fn new(product: &Described) -> Self {
-        let goods_no = product.goods_no.as_ref().map(|number| format!(", goods_no {number}")).unwrap_or_default();
+        let goods_no = product
+            .goods_no
+            .as_ref()
+            .map(|number| format!(", goods_no {number}"))
+            .unwrap_or_default();
         Self {
-            name: format!("{} ({}{goods_no})", product.product_id, product.product_name_raw),
+            name: format!(
+                "{} ({}{goods_no})",
+                product.product_id, product.product_name_raw
+            ),
             ingredients: product.product_ingredients.join("\n"),
         }
     }
 
     /// The row's text, and whether the ingredients differ.
     pub fn describe(&self, duplicate: &Described) -> (String, bool) {
-        let (kept, own) = (
-            &self.ingredients.lines().collect_vec(),
-            &duplicate.product_ingredients.iter().map(String::as_str).collect_vec(),
-        );
+        let kept = &self.ingredients.lines().collect_vec();
+        let own = &duplicate
+            .product_ingredients
+            .iter()
+            .map(String::as_str)
+            .collect_vec();
         let only = |some: &[&str], others: &[&str]| {
             let others = HashSet::from_iter(others);
-            some.iter().filter(|name| !others.contains(name)).join(" | ")
+            some.iter()
+                .filter(|name| !others.contains(name))
+                .join(" | ")
         };
         let differences = [("it adds", only(own, kept)), ("it lacks", only(kept, own))];
         let differences = differences
@@ -120,8 +131,14 @@ impl Survivor {
             .join("; ");
         let text = match differences.as_str() {
             _ if own == kept => format!("duplicate of {}", self.name),
-            "" => format!("duplicate of {}. Its ingredients differ in order", self.name),
-            _ => format!("duplicate of {}. Its ingredients differ: {differences}", self.name),
+            "" => format!(
+                "duplicate of {}. Its ingredients differ in order",
+                self.name
+            ),
+            _ => format!(
+                "duplicate of {}. Its ingredients differ: {differences}",
+                self.name
+            ),
         };
         (text, own != kept)
     }
@@ -134,7 +151,8 @@ mod tests {
     use super::*;
 
     fn listing(name: &str, goods_no: u8, crawled_at: i64, content: u8) -> Candidate {
-        let (goods_no, crawled_at) = (Some(goods_no.to_string()), Some(Micros(crawled_at)));
+        let goods_no = Some(goods_no.to_string());
+        let crawled_at = Some(Micros(crawled_at));
         Candidate {
             product_id: name.into(),
             product_brand: String::new(),
@@ -146,9 +164,14 @@ mod tests {
     }
 
     fn kept(listings: &[Candidate], base: &[(&str, u8)]) -> Vec<Candidate> {
-        let base = base.iter().map(|(id, goods_no)| (id.to_string(), Some(goods_no.to_string()))).collect();
+        let base = base
+            .iter()
+            .map(|(id, goods_no)| (id.to_string(), Some(goods_no.to_string())))
+            .collect();
         let mut index = Index::default();
-        listings.iter().for_each(|listing| _ = index.add(listing.clone(), &base));
+        listings
+            .iter()
+            .for_each(|listing| _ = index.add(listing.clone(), &base));
         index
             .survivors()
             .into_iter()
@@ -160,8 +183,12 @@ mod tests {
 
     #[test]
     fn the_base_id_wins_then_its_goods_no_then_the_newest_then_the_lowest_number() {
-        let listings =
-            [listing("a b", 5, 1, 0), listing("a b", 4, 2, 0), listing("ab", 3, 3, 0), listing("ab", 2, 3, 0)];
+        let listings = [
+            listing("a b", 5, 1, 0),
+            listing("a b", 4, 2, 0),
+            listing("ab", 3, 3, 0),
+            listing("ab", 2, 3, 0),
+        ];
         assert_eq!(kept(&listings, &[("a b", 5)]), listings[..1]);
         assert_eq!(kept(&listings, &[("a b", 9)]), listings[1..2]);
         assert_eq!(kept(&listings, &[]), listings[3..]);

@@ -23,8 +23,9 @@ const ERROR_HEADER: &str = "category,main_category,sub_category,product_id,produ
 
 /// Their names come from the table, so a repeat finds them and a stale writer cannot write a newer one.
 pub async fn export(lake: &Lake, epoch: Option<Epoch>) -> Result<ExportResponse> {
-    let Some((silver, stamp)) =
-        Silver::load(lake).await?.and_then(|silver| silver.export_stamp().map(|stamp| (silver, stamp)))
+    let Some((silver, stamp)) = Silver::load(lake)
+        .await?
+        .and_then(|silver| silver.export_stamp().map(|stamp| (silver, stamp)))
     else {
         return Ok(ExportResponse::default());
     };
@@ -33,41 +34,80 @@ pub async fn export(lake: &Lake, epoch: Option<Epoch>) -> Result<ExportResponse>
         file(lake, &silver.error, ERROR_HEADER, stamp, epoch)
     );
     let (keys, missing): (_, Vec<_>) = [current?, error?].into_iter().unzip();
-    Ok(ExportResponse { keys, had_work: missing.contains(&true) })
+    Ok(ExportResponse {
+        keys,
+        had_work: missing.contains(&true),
+    })
 }
 
 /// Gives the file's key, and whether it was missing.
-async fn file(lake: &Lake, table: &Table, header: &str, stamp: Stamp, epoch: Option<Epoch>) -> Result<(String, bool)> {
+async fn file(
+    lake: &Lake,
+    table: &Table,
+    header: &str,
+    stamp: Stamp,
+    epoch: Option<Epoch>,
+) -> Result<(String, bool)> {
     let key = format!("data_csv/{}_oliveyoung_silver_{stamp}.csv", table.def.name);
     let location = format!("{}/{key}", lake.env().settings.exports);
     let missing = lake.store().size(&location).await?.is_none();
     if missing && epoch.is_some() {
-        let (names, all) = (header.split(',').map(str::to_owned).collect_vec(), table.def.schema());
+        let names = header.split(',').map(str::to_owned).collect_vec();
+        let all = table.def.schema();
         let places: Vec<_> = names.iter().map(|name| all.index_of(name)).try_collect()?;
-        let rows = table.scan().open().await?.stream(Arc::new(all.project(&places)?));
-        let lines = rows.map(|rows| blocking(move || lines(&rows?))).buffered(cores());
-        lake.store().put_chunks(&location, stream::iter([Ok(to_csv(&[names])?)]).chain(lines)).await?;
+        let rows = table
+            .scan()
+            .open()
+            .await?
+            .stream(Arc::new(all.project(&places)?));
+        let lines = rows
+            .map(|rows| blocking(move || lines(&rows?)))
+            .buffered(cores());
+        lake.store()
+            .put_chunks(
+                &location,
+                stream::iter([Ok(to_csv(&[names])?)]).chain(lines),
+            )
+            .await?;
     }
     Ok((key, missing))
 }
 
 fn lines(rows: &RecordBatch) -> Result<Vec<u8>> {
     let columns = rows.columns();
-    Ok(csv_lines((0..rows.num_rows()).map(|row| columns.iter().map(move |column| cell(column, row))))?)
+    Ok(csv_lines((0..rows.num_rows()).map(|row| {
+        columns.iter().map(move |column| cell(column, row))
+    }))?)
 }
 
 fn cell(column: &ArrayRef, row: usize) -> Cow<'_, str> {
     match column.data_type() {
         _ if column.is_null(row) => "".into(),
-        DataType::Int32 => column.as_primitive::<Int32Type>().value(row).to_string().into(),
-        DataType::Float32 => format!("{:?}", column.as_primitive::<Float32Type>().value(row)).into(),
+        DataType::Int32 => column
+            .as_primitive::<Int32Type>()
+            .value(row)
+            .to_string()
+            .into(),
+        DataType::Float32 => {
+            format!("{:?}", column.as_primitive::<Float32Type>().value(row)).into()
+        }
         DataType::Timestamp(..) => {
-            let time = column.as_primitive::<TimestampMicrosecondType>().value_as_datetime(row);
-            time.map(|time| format!("{time}+00:00")).unwrap_or_default().into()
+            let time = column
+                .as_primitive::<TimestampMicrosecondType>()
+                .value_as_datetime(row);
+            time.map(|time| format!("{time}+00:00"))
+                .unwrap_or_default()
+                .into()
         }
-        DataType::List(_) => {
-            column.as_list::<i32>().value(row).as_string::<i32>().iter().flatten().collect_vec().join("|").into()
-        }
+        DataType::List(_) => column
+            .as_list::<i32>()
+            .value(row)
+            .as_string::<i32>()
+            .iter()
+            .flatten()
+            .collect_vec()
+            .join("|")
+            .into(),
         DataType::Map(..) => stats(column.as_map(), row).unwrap_or_default().into(),
         _ => column.as_string::<i32>().value(row).into(),
     }
@@ -82,9 +122,14 @@ fn stats(topics: &MapArray, row: usize) -> Option<String> {
     }
     let answers = topics.values().as_map();
     let shares = answers.values().as_string::<i32>();
-    let answers_to =
-        |topic| BTreeMap::from_iter(entries(answers, topic).map(|(answer, place)| (answer, shares.value(place))));
+    let answers_to = |topic| {
+        BTreeMap::from_iter(
+            entries(answers, topic).map(|(answer, place)| (answer, shares.value(place))),
+        )
+    };
     let all = entries(topics, row).map(|(topic, place)| (topic, answers_to(place)));
     let stats = BTreeMap::from_iter(all.filter(|(_, answers)| !answers.is_empty()));
-    serde_json::to_string(&stats).ok().filter(|_| !stats.is_empty())
+    serde_json::to_string(&stats)
+        .ok()
+        .filter(|_| !stats.is_empty())
 }

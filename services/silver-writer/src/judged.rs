@@ -21,13 +21,27 @@ const BATCH_ROWS: usize = 512;
 
 pub type Judged = BoxStream<'static, Result<RecordBatch>>;
 
-pub async fn stream(lake: &Lake, normalizer: &Channel, request: &PublishRequest, date: BatchDate) -> Result<Judged> {
+pub async fn stream(
+    lake: &Lake,
+    normalizer: &Channel,
+    request: &PublishRequest,
+    date: BatchDate,
+) -> Result<Judged> {
     if request.judged_snapshot != 0 {
         return from_table(lake, request).await;
     }
-    let judge = Judge::new(lake, normalizer, &request.reference_version, &request.batch_job, date).await?;
+    let judge = Judge::new(
+        lake,
+        normalizer,
+        &request.reference_version,
+        &request.batch_job,
+        date,
+    )
+    .await?;
     let judging = listings(lake.clone(), request.staged.clone()).map_ok(move |listings| {
-        let task = tokio::spawn(tracing::Instrument::in_current_span(judge.clone().judge(listings)));
+        let task = tokio::spawn(tracing::Instrument::in_current_span(
+            judge.clone().judge(listings),
+        ));
         async { task.await? }
     });
     Ok(judging.try_buffered(cores() + 1).boxed())
@@ -39,14 +53,19 @@ fn listings(lake: Lake, staged: Vec<String>) -> BoxStream<'static, Result<Record
         async move {
             let local = lake.store().local(&lake.staged(&name)?).await?;
             let open = move || {
-                Ok(ParquetRecordBatchReaderBuilder::try_new(File::open(&local.path)?)?
-                    .with_batch_size(BATCH_ROWS)
-                    .build()?)
+                Ok(
+                    ParquetRecordBatchReaderBuilder::try_new(File::open(&local.path)?)?
+                        .with_batch_size(BATCH_ROWS)
+                        .build()?,
+                )
             };
             let next = |mut reader: ParquetRecordBatchReader| {
                 blocking(move || Ok(reader.next().transpose()?.map(|batch| (batch, reader))))
             };
-            Result::<_>::Ok(stream::try_unfold(blocking(open).await.context(name)?, next))
+            Result::<_>::Ok(stream::try_unfold(
+                blocking(open).await.context(name)?,
+                next,
+            ))
         }
     });
     files.try_flatten().boxed()
@@ -54,18 +73,37 @@ fn listings(lake: Lake, staged: Vec<String>) -> BoxStream<'static, Result<Record
 
 /// Rows of another job are left out, and the audit then finds that rows are missing.
 async fn from_table(lake: &Lake, request: &PublishRequest) -> Result<Judged> {
-    let scan = lake.require(&JUDGED).await?.scan_at(Some(request.judged_snapshot));
-    let files = scan.only(Filter::default().equal("batch_job", &request.batch_job)).open().await?;
+    let scan = lake
+        .require(&JUDGED)
+        .await?
+        .scan_at(Some(request.judged_snapshot));
+    let files = scan
+        .only(Filter::default().equal("batch_job", &request.batch_job))
+        .open()
+        .await?;
     Ok(files.stream(JUDGED.schema()))
 }
 
 /// The RPC that another engine calls for each of its batches. It writes nothing.
-pub async fn answer(lake: &Lake, normalizer: &Channel, request: JudgeRequest) -> Result<JudgeResponse> {
+pub async fn answer(
+    lake: &Lake,
+    normalizer: &Channel,
+    request: JudgeRequest,
+) -> Result<JudgeResponse> {
     let date = BatchDate::parse("batch_date", &request.batch_date)?;
-    let judge = Judge::new(lake, normalizer, &request.reference_version, &request.batch_job, date).await?;
+    let judge = Judge::new(
+        lake,
+        normalizer,
+        &request.reference_version,
+        &request.batch_job,
+        date,
+    )
+    .await?;
     let read = move || {
         let batches = StreamReader::try_new(request.listings.as_slice(), None)?;
-        let batches = batches.map(|batch| conform(&batch?, &StagedListing::schema())).collect::<Result<Vec<_>>>()?;
+        let batches = batches
+            .map(|batch| conform(&batch?, &StagedListing::schema()))
+            .collect::<Result<Vec<_>>>()?;
         let slices = |batch: &RecordBatch| {
             (0..batch.num_rows())
                 .step_by(BATCH_ROWS)
@@ -78,5 +116,7 @@ pub async fn answer(lake: &Lake, normalizer: &Channel, request: JudgeRequest) ->
     for listings in blocking(read).await.or_kind(Kind::Invalid, "listings")? {
         writer.write(&Arc::clone(&judge).judge(listings).await?)?;
     }
-    Ok(JudgeResponse { judged: writer.into_inner()? })
+    Ok(JudgeResponse {
+        judged: writer.into_inner()?,
+    })
 }

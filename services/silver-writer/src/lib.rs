@@ -19,7 +19,10 @@ use seongbun_runtime::{Channel, MAX_REQUEST_BYTES, Server};
 
 pub fn register(lake: &Lake, server: &mut Server, normalizer: Channel) {
     server.add(
-        SilverWriterServiceServer::new(rpc::Service { lake: lake.clone(), normalizer })
-            .max_decoding_message_size(MAX_REQUEST_BYTES),
+        SilverWriterServiceServer::new(rpc::Service {
+            lake: lake.clone(),
+            normalizer,
+        })
+        .max_decoding_message_size(MAX_REQUEST_BYTES),
     );
 }

@@ -13,7 +13,8 @@ use seongbun_proto::normalizer::v1::{
     GetListingRulesRequest, NormalizeBatchRequest, NormalizeRequest, Structure, Summary,
 };
 use seongbun_runtime::{
-    BatchDate, Channel, Context, Kind, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Result, blocking, retried,
+    BatchDate, Channel, Context, Kind, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Result, blocking,
+    retried,
 };
 
 /// What a reply's summaries refer to.
@@ -50,21 +51,36 @@ impl Judge {
         job: &str,
         date: BatchDate,
     ) -> Result<Arc<Self>> {
-        let request = GetListingRulesRequest { reference_version: reference_version.into() };
-        let client = ReferenceServiceClient::new(channel.clone()).max_decoding_message_size(MAX_REPLY_BYTES);
+        let request = GetListingRulesRequest {
+            reference_version: reference_version.into(),
+        };
+        let client =
+            ReferenceServiceClient::new(channel.clone()).max_decoding_message_size(MAX_REPLY_BYTES);
         let rules = retried(|| {
-            let (mut client, request) = (client.clone(), request.clone());
+            let mut client = client.clone();
+            let request = request.clone();
             async move { Ok(client.get_listing_rules(request).await?.into_inner()) }
         });
         let rules = rules.await.context("the normalizer")?;
         let names: Vec<_> = rules
             .name_rules
             .into_iter()
-            .map(|rule| NameRule { raw: rule.raw, fix: rule.fix, is_regex: rule.is_regex })
+            .map(|rule| NameRule {
+                raw: rule.raw,
+                fix: rule.fix,
+                is_regex: rule.is_regex,
+            })
             .collect();
         Ok(Arc::new(Self {
-            normalizer: NormalizerServiceClient::new(channel.clone()).max_decoding_message_size(MAX_REPLY_BYTES),
-            rules: Rules::new(&names, Garbage { exact: rules.garbage_exact, contains: rules.garbage_contains })?,
+            normalizer: NormalizerServiceClient::new(channel.clone())
+                .max_decoding_message_size(MAX_REPLY_BYTES),
+            rules: Rules::new(
+                &names,
+                Garbage {
+                    exact: rules.garbage_exact,
+                    contains: rules.garbage_contains,
+                },
+            )?,
             reference_version: reference_version.into(),
             job: job.into(),
             date,
@@ -74,15 +90,22 @@ impl Judge {
 
     /// Gives staged listings the columns of their verdicts. Nothing here depends on any other listing.
     pub async fn judge(self: Arc<Self>, listings: RecordBatch) -> Result<RecordBatch> {
-        let (this, batch) = (self.clone(), listings.clone());
+        let this = self.clone();
+        let batch = listings.clone();
         let clean = move || {
             let mut staged = Staged::from_batch(&batch)?;
-            Ok((staged.iter_mut().map(|listing| this.clean(listing)).unzip(), staged))
+            Ok((
+                staged.iter_mut().map(|listing| this.clean(listing)).unzip(),
+                staged,
+            ))
         };
         let ((mut verdicts, labels), staged): ((Vec<_>, Vec<_>), _) = blocking(clean).await?;
         let summaries = self.read_labels(labels.into_iter().flatten()).await?;
         blocking(move || {
-            let open = verdicts.iter_mut().zip(staged).filter(|(verdict, _)| verdict.error_type.is_none());
+            let open = verdicts
+                .iter_mut()
+                .zip(staged)
+                .filter(|(verdict, _)| verdict.error_type.is_none());
             for ((verdict, listing), (label, names)) in open.zip(summaries) {
                 self.conclude(verdict, &listing, label, &names);
             }
@@ -117,14 +140,27 @@ impl Judge {
             _ => {
                 let [title, brand] = [listing.name, listing.brand].map(str::to_owned);
                 let text = staged.product_ingredients_raw.take().unwrap_or_default();
-                return (verdict, Some(NormalizeRequest { text, title, brand, ..NormalizeRequest::default() }));
+                return (
+                    verdict,
+                    Some(NormalizeRequest {
+                        text,
+                        title,
+                        brand,
+                        ..NormalizeRequest::default()
+                    }),
+                );
             }
         }
         (verdict, None)
     }
 
-    async fn read_labels(&self, labels: impl Iterator<Item = NormalizeRequest>) -> Result<Vec<(Summary, Names)>> {
-        let (mut requests, mut last, mut bytes) = (Vec::new(), Vec::new(), 0);
+    async fn read_labels(
+        &self,
+        labels: impl Iterator<Item = NormalizeRequest>,
+    ) -> Result<Vec<(Summary, Names)>> {
+        let mut requests = Vec::new();
+        let mut last = Vec::new();
+        let mut bytes = 0;
         for label in labels {
             bytes += label.text.len() + label.title.len() + label.brand.len();
             if bytes > MAX_REQUEST_BYTES / 2 {
@@ -141,19 +177,30 @@ impl Judge {
                 summaries_only: true,
             };
             let reply = retried(|| {
-                let (mut client, request) = (self.normalizer.clone(), request.clone());
+                let mut client = self.normalizer.clone();
+                let request = request.clone();
                 async move { Ok(client.normalize_batch(request).await?.into_inner()) }
             });
             let reply = reply.await.context("the normalizer")?;
             if reply.summaries.len() != request.labels.len() {
                 return Err(Kind::Internal.error("the normalizer did not answer every label"));
             }
-            let mut places = reply.summaries.iter().flat_map(|label| label.ingredients.iter().chain(&label.allergens));
+            let mut places = reply
+                .summaries
+                .iter()
+                .flat_map(|label| label.ingredients.iter().chain(&label.allergens));
             if places.any(|&place| place as usize >= reply.names.len()) {
-                return Err(Kind::Internal.error("the normalizer's reply lacks a name that it refers to"));
+                return Err(
+                    Kind::Internal.error("the normalizer's reply lacks a name that it refers to")
+                );
             }
             let names = Names::from_iter(reply.names.into_iter().map(Into::into));
-            summaries.extend(reply.summaries.into_iter().map(|summary| (summary, names.clone())));
+            summaries.extend(
+                reply
+                    .summaries
+                    .into_iter()
+                    .map(|summary| (summary, names.clone())),
+            );
         }
         Ok(summaries)
     }
@@ -165,37 +212,54 @@ impl Judge {
             Structure::HiddenBundle => Some(ErrorType::HiddenBundle),
             Structure::Empty | Structure::Single => None,
         };
-        if let Some(error_type) = bundle.filter(|_| label.ingredients.is_empty() || !self.recover_bundles) {
+        if let Some(error_type) =
+            bundle.filter(|_| label.ingredients.is_empty() || !self.recover_bundles)
+        {
             return reject(
                 verdict,
                 error_type,
-                format!("{} formulas: {}", label.formulas.len(), label.formulas.join(" | ")),
+                format!(
+                    "{} formulas: {}",
+                    label.formulas.len(),
+                    label.formulas.join(" | ")
+                ),
             );
         }
         if label.ingredients.is_empty() {
             return incomplete(verdict, listing, "no ingredient is recognised".into());
         }
-        let named = |places: &[u32]| Vec::from_iter(places.iter().map(|&place| names[place as usize].clone()));
+        let named = |places: &[u32]| {
+            Vec::from_iter(places.iter().map(|&place| names[place as usize].clone()))
+        };
         let ingredients = named(&label.ingredients);
-        let amounts = label.concentrations.into_iter().map(|(place, amount)| Concentration {
-            ingredient: ingredients.get(place as usize).map(ToString::to_string),
-            value: Some(amount.value),
-            unit: Some(amount.unit_with_bound()),
-        });
+        let amounts = label
+            .concentrations
+            .into_iter()
+            .map(|(place, amount)| Concentration {
+                ingredient: ingredients.get(place as usize).map(ToString::to_string),
+                value: Some(amount.value),
+                unit: Some(amount.unit_with_bound()),
+            });
         verdict.ingredient_concentrations = Some(amounts.collect());
-        (verdict.product_ingredients, verdict.allergens) = (Some(ingredients), Some(named(&label.allergens)));
-        (verdict.unknown_pieces, verdict.recovered) =
-            (Some(label.unknown).filter(|pieces| !pieces.is_empty()), bundle.is_some());
+        verdict.product_ingredients = Some(ingredients);
+        verdict.allergens = Some(named(&label.allergens));
+        verdict.unknown_pieces = Some(label.unknown).filter(|pieces| !pieces.is_empty());
+        verdict.recovered = bundle.is_some();
     }
 }
 
 fn reject(verdict: &mut Verdict, error_type: ErrorType, detail: String) {
-    (verdict.error_type, verdict.residual_text) = (Some(error_type.as_str().into()), Some(detail));
+    verdict.error_type = Some(error_type.as_str().into());
+    verdict.residual_text = Some(detail);
 }
 
 /// An incomplete listing's id comes from its raw name.
 fn incomplete(verdict: &mut Verdict, listing: &Staged, detail: String) {
-    verdict.product_id = ProductId::new(plain(&listing.product_brand), plain(&listing.product_name_raw)).to_string();
+    verdict.product_id = ProductId::new(
+        plain(&listing.product_brand),
+        plain(&listing.product_name_raw),
+    )
+    .to_string();
     reject(verdict, ErrorType::IncompleteData, detail);
 }
 

@@ -17,20 +17,28 @@ pub struct Spool {
 impl Spool {
     pub fn new() -> Result<Self> {
         let file = tempfile::tempfile().context("making a scratch file")?;
-        Ok(Self { file: StreamWriter::try_new_buffered(file, &JUDGED.schema())?, numbers: Vec::new() })
+        Ok(Self {
+            file: StreamWriter::try_new_buffered(file, &JUDGED.schema())?,
+            numbers: Vec::new(),
+        })
     }
 
     pub fn rows(&self) -> usize {
         self.numbers.len()
     }
 
-    pub fn add(&mut self, rows: &RecordBatch, numbers: impl IntoIterator<Item = usize>) -> Result<()> {
+    pub fn add(
+        &mut self,
+        rows: &RecordBatch,
+        numbers: impl IntoIterator<Item = usize>,
+    ) -> Result<()> {
         self.numbers.extend(numbers);
         Ok(self.file.write(rows)?)
     }
 
     pub fn replay(self, mut visit: impl FnMut(&RecordBatch, &[usize]) -> Result<()>) -> Result<()> {
-        let (mut file, mut first) = (self.file.into_inner()?.into_inner()?, 0);
+        let mut file = self.file.into_inner()?.into_inner()?;
+        let mut first = 0;
         file.rewind()?;
         for rows in StreamReader::try_new_buffered(file, None)? {
             let rows = rows?;

@@ -15,8 +15,16 @@ use crate::file_io::Metadata;
 use crate::{Store, TableDef};
 
 /// The fields of a `Table` that a `TableInput` may repeat.
-const KEPT: [&str; 8] =
-    ["Name", "Description", "Owner", "Retention", "StorageDescriptor", "PartitionKeys", "TableType", "Parameters"];
+const KEPT: [&str; 8] = [
+    "Name",
+    "Description",
+    "Owner",
+    "Retention",
+    "StorageDescriptor",
+    "PartitionKeys",
+    "TableType",
+    "Parameters",
+];
 
 pub struct Glue {
     env: Env,
@@ -50,7 +58,9 @@ impl Glue {
             } else if exception.ends_with(expected) {
                 return Ok(None);
             } else if !exception.contains("Throttling") || pause > Duration::from_secs(4) {
-                return Err(Kind::Unavailable.error(format!("Glue's {action} answered {status}: {reply}")));
+                return Err(
+                    Kind::Unavailable.error(format!("Glue's {action} answered {status}: {reply}"))
+                );
             }
             tokio::time::sleep(pause).await;
             pause *= 2;
@@ -63,21 +73,42 @@ impl Glue {
             .header("content-type", "application/x-amz-json-1.1")
             .header("x-amz-target", format!("AWSGlue.{action}"))
             .body(body.clone().into())?;
-        let credential = self.credentials.get_credential().await.or_kind(Kind::Unavailable, "AWS credentials")?;
-        AwsAuthorizer::new(&credential, "glue", self.env.settings.aws_region()).try_authorize(&mut request, None)?;
-        Ok(self.client.post(&self.endpoint).headers(request.headers().clone()).body(body))
+        let credential = self
+            .credentials
+            .get_credential()
+            .await
+            .or_kind(Kind::Unavailable, "AWS credentials")?;
+        AwsAuthorizer::new(&credential, "glue", self.env.settings.aws_region())
+            .try_authorize(&mut request, None)?;
+        Ok(self
+            .client
+            .post(&self.endpoint)
+            .headers(request.headers().clone())
+            .body(body))
     }
 
     async fn load_one(&self, def: &TableDef) -> Result<Option<Entry>> {
         let input = json!({ "DatabaseName": def.namespace, "Name": def.name });
-        let Some(mut reply) = self.call("GetTable", input, "EntityNotFoundException").await? else {
+        let Some(mut reply) = self
+            .call("GetTable", input, "EntityNotFoundException")
+            .await?
+        else {
             return Ok(None);
         };
         let record = reply["Table"].take();
-        let Some(location) = record["Parameters"]["metadata_location"].as_str().map(str::to_owned) else {
-            return Err(Kind::Refused.error(format!("{def} is in Glue, but is not an Iceberg table")));
+        let Some(location) = record["Parameters"]["metadata_location"]
+            .as_str()
+            .map(str::to_owned)
+        else {
+            return Err(
+                Kind::Refused.error(format!("{def} is in Glue, but is not an Iceberg table"))
+            );
         };
-        Ok(Some(Entry { metadata: self.metadata.read(def, &location).await?, location, record }))
+        Ok(Some(Entry {
+            metadata: self.metadata.read(def, &location).await?,
+            location,
+            record,
+        }))
     }
 }
 
@@ -98,12 +129,23 @@ impl Catalog for Glue {
         });
         let create = async {
             // A role that may not create databases can still add tables to one that exists.
-            if self.call("GetDatabase", json!({ "Name": def.namespace }), "EntityNotFoundException").await?.is_none() {
+            if self
+                .call(
+                    "GetDatabase",
+                    json!({ "Name": def.namespace }),
+                    "EntityNotFoundException",
+                )
+                .await?
+                .is_none()
+            {
                 let database = json!({ "DatabaseInput": { "Name": def.namespace } });
-                self.call("CreateDatabase", database, "AlreadyExistsException").await?;
+                self.call("CreateDatabase", database, "AlreadyExistsException")
+                    .await?;
             }
             let input = json!({ "DatabaseName": def.namespace, "TableInput": table });
-            self.call("CreateTable", input, "AlreadyExistsException").await.map(drop)
+            self.call("CreateTable", input, "AlreadyExistsException")
+                .await
+                .map(drop)
         };
         self.env.write(Target::Catalog, def.name, create).await
     }
@@ -112,21 +154,30 @@ impl Catalog for Glue {
         let [step] = steps else {
             return Err(Kind::Internal.error("Glue commits one table at a time"));
         };
-        let (def, entry) = (step.table.def, &step.table.entry);
+        let def = step.table.def;
+        let entry = &step.table.entry;
         let Some(version) = entry.record.get("VersionId") else {
-            return Err(Kind::Refused.error(format!("Glue gave no VersionId for {def}, so a commit would not be safe")));
+            return Err(Kind::Refused.error(format!(
+                "Glue gave no VersionId for {def}, so a commit would not be safe"
+            )));
         };
-        let kept = KEPT.iter().filter_map(|field| Some((field.to_string(), entry.record.get(field)?.clone())));
-        let (mut table, metadata) = (Value::Object(kept.collect::<Map<_, _>>()), step.next_metadata()?);
+        let kept = KEPT
+            .iter()
+            .filter_map(|field| Some((field.to_string(), entry.record.get(field)?.clone())));
+        let mut table = Value::Object(kept.collect::<Map<_, _>>());
+        let metadata = step.next_metadata()?;
         if metadata.current_schema_id() != entry.metadata.current_schema_id() {
             table["StorageDescriptor"]["Columns"] = columns(&metadata);
         }
         table["Parameters"]["previous_metadata_location"] = entry.location.clone().into();
         table["Parameters"]["metadata_location"] = step.write(metadata).await?.into();
-        let input =
-            json!({ "DatabaseName": def.namespace, "TableInput": table, "VersionId": version, "SkipArchive": true });
+        let input = json!({ "DatabaseName": def.namespace, "TableInput": table, "VersionId": version, "SkipArchive": true });
         let update = self.call("UpdateTable", input, "ConcurrentModificationException");
-        Ok(self.env.write(Target::Catalog, def.name, update).await?.is_some())
+        Ok(self
+            .env
+            .write(Target::Catalog, def.name, update)
+            .await?
+            .is_some())
     }
 }
 
@@ -150,11 +201,17 @@ fn hive_type(kind: &Type) -> String {
         Type::Primitive(PrimitiveType::Timestamptz) => "timestamp".into(),
         Type::List(list) => format!("array<{}>", hive_type(&list.element_field.field_type)),
         Type::Map(map) => {
-            format!("map<{},{}>", hive_type(&map.key_field.field_type), hive_type(&map.value_field.field_type))
+            format!(
+                "map<{},{}>",
+                hive_type(&map.key_field.field_type),
+                hive_type(&map.value_field.field_type)
+            )
         }
         Type::Struct(fields) => {
-            let mut fields =
-                fields.fields().iter().map(|field| format!("{}:{}", field.name, hive_type(&field.field_type)));
+            let mut fields = fields
+                .fields()
+                .iter()
+                .map(|field| format!("{}:{}", field.name, hive_type(&field.field_type)));
             format!("struct<{}>", fields.join(","))
         }
         other => other.to_string(),

@@ -31,13 +31,28 @@ pub(crate) struct Step {
 
 impl Step {
     fn next_metadata(&self) -> Result<TableMetadata> {
-        let builder = self.table.metadata().clone().into_builder(Some(self.table.entry.location.clone()));
-        let builder = self.updates.iter().cloned().try_fold(builder, |builder, update| update.apply(builder));
-        Ok(builder.and_then(|builder| builder.build()).context(self.table.def)?.metadata)
+        let builder = self
+            .table
+            .metadata()
+            .clone()
+            .into_builder(Some(self.table.entry.location.clone()));
+        let builder = self
+            .updates
+            .iter()
+            .cloned()
+            .try_fold(builder, |builder, update| update.apply(builder));
+        Ok(builder
+            .and_then(|builder| builder.build())
+            .context(self.table.def)?
+            .metadata)
     }
 
     async fn write(&self, metadata: TableMetadata) -> Result<String> {
-        self.table.lake.metadata.write(self.table.def, Some(&self.table.entry.location), metadata).await
+        self.table
+            .lake
+            .metadata
+            .write(self.table.def, Some(&self.table.entry.location), metadata)
+            .await
     }
 }
 
@@ -56,19 +71,39 @@ pub(crate) trait Catalog: Send + Sync {
     async fn swap(&self, steps: &[Step]) -> Result<bool>;
 }
 
-pub(crate) async fn connect(env: &Env, store: &Store, metadata: &Metadata) -> Result<Box<dyn Catalog>> {
+pub(crate) async fn connect(
+    env: &Env,
+    store: &Store,
+    metadata: &Metadata,
+) -> Result<Box<dyn Catalog>> {
     let url = env.settings.catalog.as_ref().map(|url| url.expose());
-    Ok(match url.map(|url| url.split(':').next().unwrap_or(url).to_lowercase()).as_deref() {
-        None | Some("sqlite" | "postgres" | "postgresql") => Box::new(sql::Sql::connect(env, metadata).await?),
-        Some("glue") => Box::new(glue::Glue::new(env, store, metadata)?),
-        Some("http" | "https") => Box::new(rest::Rest::connect(env, url.unwrap_or_default()).await?),
-        Some(_) => return Err(Kind::Invalid.error("expected glue, or a postgres://, sqlite:// or http(s):// URL")),
-    })
+    Ok(
+        match url
+            .map(|url| url.split(':').next().unwrap_or(url).to_lowercase())
+            .as_deref()
+        {
+            None | Some("sqlite" | "postgres" | "postgresql") => {
+                Box::new(sql::Sql::connect(env, metadata).await?)
+            }
+            Some("glue") => Box::new(glue::Glue::new(env, store, metadata)?),
+            Some("http" | "https") => {
+                Box::new(rest::Rest::connect(env, url.unwrap_or_default()).await?)
+            }
+            Some(_) => {
+                return Err(Kind::Invalid
+                    .error("expected glue, or a postgres://, sqlite:// or http(s):// URL"));
+            }
+        },
+    )
 }
 
 fn http_client() -> Result<reqwest::Client> {
-    let client = reqwest::Client::builder().user_agent(concat!("seongbun/", env!("CARGO_PKG_VERSION")));
-    Ok(client.connect_timeout(Duration::from_secs(5)).timeout(Duration::from_secs(30)).build()?)
+    let client =
+        reqwest::Client::builder().user_agent(concat!("seongbun/", env!("CARGO_PKG_VERSION")));
+    Ok(client
+        .connect_timeout(Duration::from_secs(5))
+        .timeout(Duration::from_secs(30))
+        .build()?)
 }
 
 /// The status and the JSON of a reply. One that is not JSON becomes a JSON string.
@@ -77,6 +112,13 @@ async fn send(request: reqwest::RequestBuilder) -> Result<(http::StatusCode, Val
         let response = request.send().await?;
         Ok((response.status(), response.text().await?))
     };
-    let (status, text) = exchange.await.map_err(reqwest::Error::without_url).or_kind(Kind::Unavailable, "no answer")?;
-    Ok((status, serde_json::from_str(&text).unwrap_or_else(|_| text.chars().take(300).collect::<String>().into())))
+    let (status, text) = exchange
+        .await
+        .map_err(reqwest::Error::without_url)
+        .or_kind(Kind::Unavailable, "no answer")?;
+    Ok((
+        status,
+        serde_json::from_str(&text)
+            .unwrap_or_else(|_| text.chars().take(300).collect::<String>().into()),
+    ))
 }

@@ -32,16 +32,37 @@ impl Rest {
     /// `?prefix=name` is for servers that need a prefix and do not state it there.
     pub async fn connect(env: &Env, url: &str) -> Result<Self> {
         let mut url = Url::parse(url).or_kind(Kind::Invalid, "the URL")?;
-        let query = url.query().map(|query| format!("?{query}")).unwrap_or_default();
-        let given = url.query_pairs().find(|(name, _)| name == "prefix").map(|(_, prefix)| prefix.into_owned());
+        let query = url
+            .query()
+            .map(|query| format!("?{query}"))
+            .unwrap_or_default();
+        let given = url
+            .query_pairs()
+            .find(|(name, _)| name == "prefix")
+            .map(|(_, prefix)| prefix.into_owned());
         url.set_query(None);
         let root = format!("{}/v1", url.as_str().trim_end_matches('/'));
-        let mut rest = Self { env: env.clone(), client: http_client()?, root };
-        let Some(config) = rest.call(Method::GET, &format!("config{query}"), None, StatusCode::NOT_FOUND).await? else {
-            return Err(Kind::Invalid.error("there is no Iceberg REST catalog or no such warehouse at that URL"));
+        let mut rest = Self {
+            env: env.clone(),
+            client: http_client()?,
+            root,
         };
-        if let Some(prefix) =
-            config["overrides"]["prefix"].as_str().or(given.as_deref()).or(config["defaults"]["prefix"].as_str())
+        let Some(config) = rest
+            .call(
+                Method::GET,
+                &format!("config{query}"),
+                None,
+                StatusCode::NOT_FOUND,
+            )
+            .await?
+        else {
+            return Err(Kind::Invalid
+                .error("there is no Iceberg REST catalog or no such warehouse at that URL"));
+        };
+        if let Some(prefix) = config["overrides"]["prefix"]
+            .as_str()
+            .or(given.as_deref())
+            .or(config["defaults"]["prefix"].as_str())
         {
             rest.root = format!("{}/{prefix}", rest.root);
         }
@@ -66,23 +87,39 @@ impl Rest {
         match send(request).await? {
             (status, reply) if status.is_success() => Ok(Some(reply)),
             (status, _) if status == expected => Ok(None),
-            (status, reply) => Err(Kind::Unavailable.error(format!("{path} answered {status}: {reply}"))),
+            (status, reply) => {
+                Err(Kind::Unavailable.error(format!("{path} answered {status}: {reply}")))
+            }
         }
     }
 
     /// False on a conflict.
     async fn post(&self, def: &TableDef, path: &str, body: Value) -> Result<bool> {
         let post = self.call(Method::POST, path, Some(body), StatusCode::CONFLICT);
-        Ok(self.env.write(Target::Catalog, def.name, post).await?.is_some())
+        Ok(self
+            .env
+            .write(Target::Catalog, def.name, post)
+            .await?
+            .is_some())
     }
 
     async fn load_one(&self, def: &TableDef) -> Result<Option<Entry>> {
-        let Some(mut reply) = self.call(Method::GET, &path_of(def), None, StatusCode::NOT_FOUND).await? else {
+        let Some(mut reply) = self
+            .call(Method::GET, &path_of(def), None, StatusCode::NOT_FOUND)
+            .await?
+        else {
             return Ok(None);
         };
-        let location = reply["metadata-location"].as_str().unwrap_or_default().to_owned();
+        let location = reply["metadata-location"]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned();
         let metadata = serde_json::from_value(reply["metadata"].take()).context(def)?;
-        Ok(Some(Entry { location, metadata: Arc::new(metadata), record: Value::Null }))
+        Ok(Some(Entry {
+            location,
+            metadata: Arc::new(metadata),
+            record: Value::Null,
+        }))
     }
 }
 
@@ -98,26 +135,36 @@ impl Catalog for Rest {
 
     /// The server chooses the location.
     async fn create(&self, def: &'static TableDef, metadata: TableMetadata) -> Result<()> {
-        self.post(def, "namespaces", json!({ "namespace": [def.namespace] })).await?;
+        self.post(def, "namespaces", json!({ "namespace": [def.namespace] }))
+            .await?;
         let table = json!({
             "name": def.name,
             "schema": metadata.current_schema(),
             "partition-spec": metadata.default_partition_spec(),
             "properties": metadata.properties(),
         });
-        self.post(def, &format!("namespaces/{}/tables", def.namespace), table).await.map(drop)
+        self.post(def, &format!("namespaces/{}/tables", def.namespace), table)
+            .await
+            .map(drop)
     }
 
     async fn swap(&self, steps: &[Step]) -> Result<bool> {
         let [step] = steps else {
             return Err(Kind::Internal.error("a REST catalog commits one table at a time"));
         };
-        let (table, def) = (&step.table, step.table.def);
-        let unmoved =
-            |name: &str, snapshot_id| TableRequirement::RefSnapshotIdMatch { r#ref: name.into(), snapshot_id };
+        let table = &step.table;
+        let def = step.table.def;
+        let unmoved = |name: &str, snapshot_id| TableRequirement::RefSnapshotIdMatch {
+            r#ref: name.into(),
+            snapshot_id,
+        };
         let requirements = [
-            TableRequirement::UuidMatch { uuid: table.metadata().uuid() },
-            TableRequirement::CurrentSchemaIdMatch { current_schema_id: table.metadata().current_schema_id() },
+            TableRequirement::UuidMatch {
+                uuid: table.metadata().uuid(),
+            },
+            TableRequirement::CurrentSchemaIdMatch {
+                current_schema_id: table.metadata().current_schema_id(),
+            },
             unmoved(MAIN_BRANCH, table.head()),
             unmoved(GUARD, table.tagged(GUARD)),
         ];
@@ -134,16 +181,31 @@ impl Catalog for Rest {
 
 async fn move_guard(step: &Step) -> Result<Vec<TableUpdate>> {
     let property = |update: &TableUpdate| {
-        matches!(update, TableUpdate::SetProperties { .. } | TableUpdate::RemoveProperties { .. })
+        matches!(
+            update,
+            TableUpdate::SetProperties { .. } | TableUpdate::RemoveProperties { .. }
+        )
     };
     if !step.updates.iter().any(property) {
         return Ok(Vec::new());
     }
-    let (id, sequence) = (Draft::new(Remove::Nothing, Vec::new()).id, step.next_metadata()?.next_sequence_number());
-    let summary = Summary { operation: Operation::Append, additional_properties: Default::default() };
+    let id = Draft::new(Remove::Nothing, Vec::new()).id;
+    let sequence = step.next_metadata()?.next_sequence_number();
+    let summary = Summary {
+        operation: Operation::Append,
+        additional_properties: Default::default(),
+    };
     let snapshot = write_snapshot(&step.table, id, None, sequence, Vec::new(), summary).await?;
-    let mut updates =
-        vec![TableUpdate::AddSnapshot { snapshot }, set_ref(GUARD, id, SnapshotRetention::branch(None, None, None))];
-    updates.extend(step.table.tagged(GUARD).map(|old| TableUpdate::RemoveSnapshots { snapshot_ids: vec![old] }));
+    let mut updates = vec![
+        TableUpdate::AddSnapshot { snapshot },
+        set_ref(GUARD, id, SnapshotRetention::branch(None, None, None)),
+    ];
+    updates.extend(
+        step.table
+            .tagged(GUARD)
+            .map(|old| TableUpdate::RemoveSnapshots {
+                snapshot_ids: vec![old],
+            }),
+    );
     Ok(updates)
 }

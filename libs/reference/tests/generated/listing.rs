@@ -17,7 +17,12 @@ pub struct Listing<'a> {
 
 pub fn generate<'a>(pantry: &'a Pantry, random: &mut StdRng) -> Listing<'a> {
     let formula = pantry.formula(random);
-    let mut draft = Draft { pantry, printer: Printer::new(pantry, random), formula, text: String::new() };
+    let mut draft = Draft {
+        pantry,
+        printer: Printer::new(pantry, random),
+        formula,
+        text: String::new(),
+    };
     draft.print_list();
     let mut title = "가람 수분 크림 50ml".to_owned();
     let mut is_whole = true;
@@ -29,8 +34,17 @@ pub fn generate<'a>(pantry: &'a Pantry, random: &mut StdRng) -> Listing<'a> {
         4..16 if draft.printer.is_korean => title = draft.bundle(),
         _ => draft.add_notes(),
     }
-    let printed = draft.formula.iter().map(|ingredient| ingredient.name.as_str()).collect();
-    Listing { title, text: draft.text, printed, is_whole }
+    let printed = draft
+        .formula
+        .iter()
+        .map(|ingredient| ingredient.name.as_str())
+        .collect();
+    Listing {
+        title,
+        text: draft.text,
+        printed,
+        is_whole,
+    }
 }
 
 struct Draft<'a, 'r> {
@@ -64,10 +78,25 @@ impl<'a> Draft<'a, '_> {
             0 | 1 => format!("['{}']", pieces.join("', '")),
             2..5 if self.printer.has_commas() => {
                 let between = self.printer.pick(
-                    &["\n[Ceramide 0.5%]\n", ", 비고2: ", "\n보습 복합체: ", ", [more] ", "\n(수분층)\n"],
-                    &[". Scent blend: ", ", [more] ", "\nHydrating complex: ", ". Also contains: "],
+                    &[
+                        "\n[Ceramide 0.5%]\n",
+                        ", 비고2: ",
+                        "\n보습 복합체: ",
+                        ", [more] ",
+                        "\n(수분층)\n",
+                    ],
+                    &[
+                        ". Scent blend: ",
+                        ", [more] ",
+                        "\nHydrating complex: ",
+                        ". Also contains: ",
+                    ],
                 );
-                format!("{}{between}{}", self.printer.join(&pieces[..half]), self.printer.join(&pieces[half..]))
+                format!(
+                    "{}{between}{}",
+                    self.printer.join(&pieces[..half]),
+                    self.printer.join(&pieces[half..])
+                )
             }
             _ => self.printer.join(&pieces),
         };
@@ -94,7 +123,12 @@ impl<'a> Draft<'a, '_> {
         }
         if self.printer.chance(0.15) {
             self.text += self.printer.pick(
-                &["\n※ 자연유래 성분입니다", " [ILN39639]", "\n* 제품의 성분은 변경될 수 있습니다.", "\n*유기농 원료"],
+                &[
+                    "\n※ 자연유래 성분입니다",
+                    " [ILN39639]",
+                    "\n* 제품의 성분은 변경될 수 있습니다.",
+                    "\n*유기농 원료",
+                ],
                 &[
                     ". *Certified organic",
                     ". Please refer to the product packaging for the latest list.",
@@ -107,7 +141,9 @@ impl<'a> Draft<'a, '_> {
 
     fn add_colourants(&mut self) {
         let colourants = self.some(&self.pantry.colourants);
-        let form = self.printer.pick(&["N", "N(C)"], &["N", "C", "N (C)", "C/N"]);
+        let form = self
+            .printer
+            .pick(&["N", "N(C)"], &["N", "C", "N (C)", "C/N"]);
         let print = |(ingredient, number): &&(Ingredient, &str)| {
             let letters = form.chars().map(|letter| match letter {
                 'N' => self.printer.plain(ingredient),
@@ -128,15 +164,18 @@ impl<'a> Draft<'a, '_> {
             ],
         );
         self.text += &form.replace('_', &row);
-        self.formula.extend(colourants.iter().map(|(ingredient, _)| ingredient));
+        self.formula
+            .extend(colourants.iter().map(|(ingredient, _)| ingredient));
     }
 
     fn declare_allergens(&mut self) {
         let allergens = self.some(&self.pantry.allergens);
         let row = self.printer.plain_row(&allergens);
         if self.printer.chance(0.2) {
-            let form =
-                self.printer.pick(&["알레르기 유발성분: _\n", "※ _ 함유\n"], &["Allergens: _\n", "Contains _.\n"]);
+            let form = self.printer.pick(
+                &["알레르기 유발성분: _\n", "※ _ 함유\n"],
+                &["Allergens: _\n", "Contains _.\n"],
+            );
             self.text.insert_str(0, &form.replace('_', &row));
             self.formula.splice(0..0, allergens);
             return;
@@ -162,7 +201,9 @@ impl<'a> Draft<'a, '_> {
 
     fn declare_actives(&mut self) {
         let filters = self.some(&self.pantry.filters);
-        let amount = self.printer.pick(&["", " 3%", "(5%)"], &["", " 3%", " (7.5%)"]);
+        let amount = self
+            .printer
+            .pick(&["", " 3%", "(5%)"], &["", " 3%", " (7.5%)"]);
         let print = |(ingredient, drug_name): &&(Ingredient, &str)| match self.printer.is_korean {
             true => format!("{}{amount}", ingredient.name),
             false => format!("{drug_name}{amount}"),
@@ -177,7 +218,8 @@ impl<'a> Draft<'a, '_> {
             ],
         );
         self.text.insert_str(0, &form.replace('_', &row));
-        self.formula.splice(0..0, filters.iter().map(|(ingredient, _)| ingredient));
+        self.formula
+            .splice(0..0, filters.iter().map(|(ingredient, _)| ingredient));
     }
 
     fn deny(&mut self) {
@@ -191,18 +233,40 @@ impl<'a> Draft<'a, '_> {
             return self.text.insert_str(0, &form.replace('_', &row));
         }
         let form = self.printer.pick(
-            &["\n_ 무첨가", "\n무첨가 성분: _", " (_ 불검출)", "\n※ _을 사용하지 않았습니다."],
-            &[". Free from _.", "\nFormulated without: _", ". Does not contain _.", "\nTalc-free", ". No _."],
+            &[
+                "\n_ 무첨가",
+                "\n무첨가 성분: _",
+                " (_ 불검출)",
+                "\n※ _을 사용하지 않았습니다.",
+            ],
+            &[
+                ". Free from _.",
+                "\nFormulated without: _",
+                ". Does not contain _.",
+                "\nTalc-free",
+                ". No _.",
+            ],
         );
         self.text += &form.replace('_', &row);
     }
 
     fn cut_short(&mut self) {
         if self.printer.chance(0.3) {
-            return self.text.insert_str(0, self.printer.pick(&["주요 성분: ", "[핵심성분] "], &["Key ingredients: "]));
+            return self.text.insert_str(
+                0,
+                self.printer
+                    .pick(&["주요 성분: ", "[핵심성분] "], &["Key ingredients: "]),
+            );
         }
         self.text += self.printer.pick(
-            &[" 등", "...", ", …", " 외 12종", " (이하 생략)", ", 이하 생략"],
+            &[
+                " 등",
+                "...",
+                ", …",
+                " 외 12종",
+                " (이하 생략)",
+                ", 이하 생략",
+            ],
             &["...", ", etc.", " and more", ", …"],
         );
     }
@@ -211,17 +275,32 @@ impl<'a> Draft<'a, '_> {
     fn bundle(&mut self) -> String {
         let layouts = [
             ("가람 수분 크림 기획", "[본품] ", "[증정] "),
-            ("가람 수분 크림 50ml (+세럼 10ml)", "[수분 크림]\n", "[수분 세럼]\n"),
+            (
+                "가람 수분 크림 50ml (+세럼 10ml)",
+                "[수분 크림]\n",
+                "[수분 세럼]\n",
+            ),
             ("가람 시카 토너 200ml", "토너: ", "앰플: "),
-            ("가람 데일리 유브이 젤 50g", "[가람 데일리 UV GEL]\n", "[가람 데일리 픽서]\n"),
+            (
+                "가람 데일리 유브이 젤 50g",
+                "[가람 데일리 UV GEL]\n",
+                "[가람 데일리 픽서]\n",
+            ),
             ("가람 Repair Cream", "<리페어 크림> ", "<리페어 미스트> "),
-            ("가람 올인원 120ml (단품/기획)", "가람 올인원 120ml\n", "가람 올인원 20ml\n"),
+            (
+                "가람 올인원 120ml (단품/기획)",
+                "가람 올인원 120ml\n",
+                "가람 올인원 20ml\n",
+            ),
             ("가람 리페어 토너 200ml", "", "앰플\n"),
         ];
         let (title, main, other) = layouts.choose(self.printer.random).unwrap();
         let second = self.pantry.formula(self.printer.random);
         let second = self.printer.pieces(&second);
-        let mut formulas = [format!("{main}{}", self.text), format!("{other}{}", self.printer.join(&second))];
+        let mut formulas = [
+            format!("{main}{}", self.text),
+            format!("{other}{}", self.printer.join(&second)),
+        ];
         if !main.is_empty() {
             formulas.shuffle(self.printer.random);
         }

@@ -27,16 +27,35 @@ fn a_reading_is_right_or_not_complete() {
     let mut faults = Vec::new();
     for _ in 0..labels {
         let listing = listing::generate(&pantry, &mut random);
-        let reading = reference.read(Label { text: &listing.text, title: &listing.title, brand: "가람" }).unwrap();
-        let ingredients = reading.main_formula().into_iter().flat_map(|formula| &formula.ingredients);
+        let reading = reference
+            .read(Label {
+                text: &listing.text,
+                title: &listing.title,
+                brand: "가람",
+            })
+            .unwrap();
+        let ingredients = reading
+            .main_formula()
+            .into_iter()
+            .flat_map(|formula| &formula.ingredients);
         let read: Vec<&str> = ingredients.map(|item| reference.name(item.entry)).collect();
         let is_right = read == listing.printed;
         right += u64::from(is_right);
         complete += u64::from(reading.is_complete());
         let report = || {
-            let extra: Vec<_> = read.iter().filter(|name| !listing.printed.contains(name)).collect();
-            let missing: Vec<_> = listing.printed.iter().filter(|name| !read.contains(name)).collect();
-            format!("{:?} => {:?}\n  extra {extra:?}, missing {missing:?}", listing.title, listing.text)
+            let extra: Vec<_> = read
+                .iter()
+                .filter(|name| !listing.printed.contains(name))
+                .collect();
+            let missing: Vec<_> = listing
+                .printed
+                .iter()
+                .filter(|name| !read.contains(name))
+                .collect();
+            format!(
+                "{:?} => {:?}\n  extra {extra:?}, missing {missing:?}",
+                listing.title, listing.text
+            )
         };
         if reading.is_complete() && !(is_right && listing.is_whole) {
             faults.push(report());
@@ -44,7 +63,10 @@ fn a_reading_is_right_or_not_complete() {
             println!("not complete: {}", report());
         }
     }
-    println!("{labels} labels: {right} exactly right, {complete} complete, {} wrong and complete", faults.len());
+    println!(
+        "{labels} labels: {right} exactly right, {complete} complete, {} wrong and complete",
+        faults.len()
+    );
     assert!(faults.is_empty(), "{}", faults.join("\n"));
     assert!(right * 100 >= labels * 97);
     assert!(complete * 100 >= labels * 85);

@@ -33,10 +33,17 @@ impl Pantry {
     pub fn new(reference: &CompiledReference) -> Self {
         let all = built_in::ingredients();
         let named = |name: &str| all[reference.look_up(name).first().expect(name).index()].clone();
-        let with = |pairs: &[(&str, &'static str)]| pairs.iter().map(|&(name, other)| (named(name), other)).collect();
+        let with = |pairs: &[(&str, &'static str)]| {
+            pairs
+                .iter()
+                .map(|&(name, other)| (named(name), other))
+                .collect()
+        };
         let is_allergen = |row: &&Ingredient| {
             let lists = reference.allergen_lists(reference.look_up(&row.name)[0]);
-            lists.iter().any(|listed| listed.list.id == KOREAN_ALLERGENS)
+            lists
+                .iter()
+                .any(|listed| listed.list.id == KOREAN_ALLERGENS)
         };
         let is_only_name = |row: &Ingredient, name: &str| match reference.look_up(name)[..] {
             [only] => reference.name(only) == row.name,
@@ -54,8 +61,17 @@ impl Pantry {
             fragrance: named("향료"),
             common: COMMON.split(' ').map(named).collect(),
             rare: Vec::new(),
-            names: all.iter().flat_map(|row| [&row.name, &row.english_name]).map(|name| fold_name(name)).collect(),
-            allergens: all.iter().filter(has_own_names).filter(is_allergen).cloned().collect(),
+            names: all
+                .iter()
+                .flat_map(|row| [&row.name, &row.english_name])
+                .map(|name| fold_name(name))
+                .collect(),
+            allergens: all
+                .iter()
+                .filter(has_own_names)
+                .filter(is_allergen)
+                .cloned()
+                .collect(),
             colourants: with(&[
                 ("마이카", "CI 77019"),
                 ("카민", "CI 75470"),
@@ -73,12 +89,34 @@ impl Pantry {
                 ("에칠헥실살리실레이트", "Octisalate"),
                 ("징크옥사이드", "Zinc Oxide"),
             ]),
-            shunned: ["탤크", "비에이치티", "미네랄오일", "페트롤라툼", "부틸파라벤"].map(named).into(),
+            shunned: [
+                "탤크",
+                "비에이치티",
+                "미네랄오일",
+                "페트롤라툼",
+                "부틸파라벤",
+            ]
+            .map(named)
+            .into(),
         };
-        let special = [&pantry.common, &pantry.allergens, &pantry.shunned].into_iter().flatten();
-        let special = special.chain(pantry.colourants.iter().chain(&pantry.filters).map(|(row, _)| row));
-        let special: Vec<&str> = special.map(|row| row.name.as_str()).chain(["정제수", "향료"]).collect();
-        let rare = all.iter().filter(has_own_names).filter(|row| !special.contains(&row.name.as_str()));
+        let special = [&pantry.common, &pantry.allergens, &pantry.shunned]
+            .into_iter()
+            .flatten();
+        let special = special.chain(
+            pantry
+                .colourants
+                .iter()
+                .chain(&pantry.filters)
+                .map(|(row, _)| row),
+        );
+        let special: Vec<&str> = special
+            .map(|row| row.name.as_str())
+            .chain(["정제수", "향료"])
+            .collect();
+        let rare = all
+            .iter()
+            .filter(has_own_names)
+            .filter(|row| !special.contains(&row.name.as_str()));
         pantry.rare = rare.cloned().collect();
         pantry
     }

@@ -19,7 +19,8 @@ impl Scraper for Kind {
 
     /// The script around the JSON changes, so this reads every JSON object that the page has.
     fn parse(&self, page: &str, _: &Options) -> Result<Parsed> {
-        let (mut from, mut budget) = (0, page.len() * PASSES);
+        let mut from = 0;
+let mut budget = page.len() * PASSES;
         while budget > 0 && let Some(start) = page[from..].find('{').map(|start| from + start) {
             let mut rest = &page.as_bytes()[start..];
             let value = Deserializer::from_reader(&mut rest).into_iter::<Value>().next().and_then(Result::ok);
@@ -34,7 +35,8 @@ impl Scraper for Kind {
                 let keywords = data["keywords"].as_array().into_iter().flatten().map(keyword).collect();
                 return Ok(Parsed { updated_at: text(&data["updatedAt"]), keywords });
             }
-            (from, budget) = (start + if value.is_some() { read } else { 1 }, budget.saturating_sub(read));
+            from = start + if value.is_some() { read } else { 1 };
+budget = budget.saturating_sub(read);
         }
         Err(Invalid.error(format!("the page has no {MARKER} slot with keywords")))
     }

@@ -34,7 +34,9 @@ impl Scraper for Kind {
             return Err(TooLarge.error(format!("the page nests its tags over {MAX_DEPTH} deep")));
         }
         let option = |name: &str| options.get(name).map(|text| selector(text)).transpose();
-        let (word, number, status) = (option("keyword")?, option("rank")?, option("status")?);
+        let word = option("keyword")?;
+let number = option("rank")?;
+let status = option("status")?;
         let keyword = |item: ElementRef<'_>| {
             let inside = |selector: &Option<Selector>| Some(item.select(selector.as_ref()?).next()?.text().collect::<String>());
             Keyword {

@@ -26,7 +26,9 @@ impl Scraper for Kind {
     fn parse(&self, page: &str, options: &Options) -> Result<Parsed> {
         let root: Value = serde_json::from_str(page).context("the page is not JSON")?;
         let option = |name: &str| options.get(name).map(|text| path(text)).transpose();
-        let (word, number, status) = (option("keyword")?.unwrap_or(path("$")?), option("rank")?, option("status")?);
+        let word = option("keyword")?.unwrap_or(path("$")?);
+let number = option("rank")?;
+let status = option("status")?;
         let keyword = |item: &Value| {
             let inside = |path: Option<&JsonPath>| path.and_then(|path| path.query(item).first()).map(text).unwrap_or_default();
             Keyword { keyword: inside(Some(&word)), rank: rank(&inside(number.as_ref())), status: inside(status.as_ref()) }

@@ -51,9 +51,18 @@ pub struct Parsed {
 }
 
 fn scraper(kind: &str) -> Result<&'static dyn Scraper> {
-    let found = KINDS.iter().find(|(name, _)| name.eq_ignore_ascii_case(kind)).map(|(_, scraper)| *scraper);
+    let found = KINDS
+        .iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(kind))
+        .map(|(_, scraper)| *scraper);
     found.ok_or_else(|| {
-        Error::field("kind", format!("expected one of {}, not {kind:?}", KINDS.iter().map(|(name, _)| name).join(", ")))
+        Error::field(
+            "kind",
+            format!(
+                "expected one of {}, not {kind:?}",
+                KINDS.iter().map(|(name, _)| name).join(", ")
+            ),
+        )
     })
 }
 
@@ -72,39 +81,62 @@ pub fn registered() -> impl Iterator<Item = Source> {
 
 /// Refuses a source that could never be collected.
 pub fn check(source: &Source) -> Result<()> {
-    let plain = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit() || "-_".contains(letter);
+    let plain = |letter: char| {
+        letter.is_ascii_lowercase() || letter.is_ascii_digit() || "-_".contains(letter)
+    };
     if !(1..=64).contains(&source.name.len()) || !source.name.chars().all(plain) {
         return Err(Error::field("name", "use up to 64 of a-z, 0-9, - and _"));
     }
     if source.url.len() > 2000
         || !url::Url::parse(&source.url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
     {
-        return Err(Error::field("url", "give an http or https URL of up to 2,000 bytes"));
+        return Err(Error::field(
+            "url",
+            "give an http or https URL of up to 2,000 bytes",
+        ));
     }
     if !(1..=MAX_MINUTES).contains(&source.collect_interval_minutes) {
-        return Err(Error::field("collect_interval_minutes", format!("expected 1 to {MAX_MINUTES}")));
+        return Err(Error::field(
+            "collect_interval_minutes",
+            format!("expected 1 to {MAX_MINUTES}"),
+        ));
     }
-    let (scraper, kind) = (scraper(&source.kind)?, &source.kind);
+    let scraper = scraper(&source.kind)?;
+    let kind = &source.kind;
     if serde_json::to_string(&source.options)?.len() > 4000 {
         return Err(Error::field("options", "as JSON they are over 4,000 bytes"));
     }
-    if let Some(needed) = scraper.options().first().filter(|name| !source.options.contains_key(**name)) {
+    if let Some(needed) = scraper
+        .options()
+        .first()
+        .filter(|name| !source.options.contains_key(**name))
+    {
         return Err(Error::field(
             "options",
-            format!("a source of kind {kind} needs {needed}. In SQL, options are a JSON object of texts"),
+            format!(
+                "a source of kind {kind} needs {needed}. In SQL, options are a JSON object of texts"
+            ),
         ));
     }
     for (name, value) in &source.options {
         if !scraper.options().contains(&name.as_str()) {
             return Err(Error::field(
                 "options",
-                format!("a source of kind {kind} takes [{}], not {name}", scraper.options().join(", ")),
+                format!(
+                    "a source of kind {kind} takes [{}], not {name}",
+                    scraper.options().join(", ")
+                ),
             ));
         }
         if value.matches(['(', '[', '!']).count() > 32 {
-            return Err(Error::field("options", format!("{name} has over 32 brackets")));
+            return Err(Error::field(
+                "options",
+                format!("{name} has over 32 brackets"),
+            ));
         }
-        scraper.check(value).map_err(|error| Error::field("options", format!("{name}: {error}")))?;
+        scraper
+            .check(value)
+            .map_err(|error| Error::field("options", format!("{name}: {error}")))?;
     }
     Ok(())
 }
@@ -112,38 +144,66 @@ pub fn check(source: &Source) -> Result<()> {
 /// A page's keywords, ranked, tidied and cut to fit their columns.
 pub fn parse(source: &Source, page: &str) -> Result<Parsed> {
     check(source)?;
-    let Parsed { updated_at, keywords } = scraper(&source.kind)?.parse(page, &source.options)?;
-    let tidy = |text: &str| fitted(&text.split_whitespace().join(" ").nfc().collect::<String>(), 255);
+    let Parsed {
+        updated_at,
+        keywords,
+    } = scraper(&source.kind)?.parse(page, &source.options)?;
+    let tidy = |text: &str| {
+        fitted(
+            &text.split_whitespace().join(" ").nfc().collect::<String>(),
+            255,
+        )
+    };
     let keywords = keywords.into_iter().map(|found| Keyword {
         keyword: tidy(&found.keyword),
         status: tidy(&found.status),
         ..found
     });
     let ranked = |(found, place): (Keyword, u32)| Keyword {
-        rank: if (1..=1_000_000).contains(&found.rank) { found.rank } else { place },
+        rank: if (1..=1_000_000).contains(&found.rank) {
+            found.rank
+        } else {
+            place
+        },
         ..found
     };
     // A page often shows its list twice, as in a ticker and a panel.
-    let keywords = keywords.filter(|found| !found.keyword.is_empty()).unique_by(|found| found.keyword.clone());
+    let keywords = keywords
+        .filter(|found| !found.keyword.is_empty())
+        .unique_by(|found| found.keyword.clone());
     let keywords: Vec<_> = keywords.zip(1..).map(ranked).collect();
-    if keywords.iter().any(|found| found.keyword.contains(char::REPLACEMENT_CHARACTER)) {
-        return Err(Kind::Invalid.error("the keywords are not in the charset that the page declares"));
+    if keywords
+        .iter()
+        .any(|found| found.keyword.contains(char::REPLACEMENT_CHARACTER))
+    {
+        return Err(
+            Kind::Invalid.error("the keywords are not in the charset that the page declares")
+        );
     }
     match keywords.len() {
         0 => Err(Kind::Invalid.error("the page has no keywords")),
-        1..=MAX_KEYWORDS => Ok(Parsed { updated_at: tidy(&updated_at), keywords }),
+        1..=MAX_KEYWORDS => Ok(Parsed {
+            updated_at: tidy(&updated_at),
+            keywords,
+        }),
         _ => Err(Kind::TooLarge.error(format!("the page has over {MAX_KEYWORDS} keywords"))),
     }
 }
 
 /// A JSON text or number as text. Anything else is empty.
 fn text(value: &Value) -> String {
-    value.as_str().map(str::to_owned).or_else(|| value.as_number().map(ToString::to_string)).unwrap_or_default()
+    value
+        .as_str()
+        .map(str::to_owned)
+        .or_else(|| value.as_number().map(ToString::to_string))
+        .unwrap_or_default()
 }
 
 /// The first number in a text such as `3위`, or 0.
 fn rank(text: &str) -> u32 {
-    text.split(|letter: char| !letter.is_ascii_digit()).find_map(|digits| digits.parse().ok()).unwrap_or(0)
+    text.split(|letter: char| !letter.is_ascii_digit())
+        .find_map(|digits| digits.parse().ok())
+        .unwrap_or(0)
 }
 
 #[cfg(test)]

@@ -42,23 +42,43 @@ pub struct Gate<'a> {
 
 impl<'a> Gate<'a> {
     pub fn decide(&self) -> Decision {
-        let categories = self.bronze.folders.keys().filter_map(|folder| self.choose(folder)).collect();
+        let categories = self
+            .bronze
+            .folders
+            .keys()
+            .filter_map(|folder| self.choose(folder))
+            .collect();
         let mut decision = self.judge(categories);
         if self.skip_checks {
-            let checked = Self { skip_checks: false, ..*self }.decide();
-            let intervened = checked.categories.iter().any(|category| category.verdict() > Verdict::Stale);
+            let checked = Self {
+                skip_checks: false,
+                ..*self
+            }
+            .decide();
+            let intervened = checked
+                .categories
+                .iter()
+                .any(|category| category.verdict() > Verdict::Stale);
             if intervened && decision.status != BLOCKED {
-                (decision.status, decision.reasons, decision.metrics) = (3, checked.reasons, checked.metrics);
+                decision.status = 3;
+                decision.reasons = checked.reasons;
+                decision.metrics = checked.metrics;
             }
         }
-        decision.metrics.insert("gate_status".into(), decision.status.into());
+        decision
+            .metrics
+            .insert("gate_status".into(), decision.status.into());
         decision
     }
 
     /// `None` for a folder that has no eligible run.
     fn choose(&self, folder: &str) -> Option<Category> {
-        let (mut category, mut tried, mut refused) =
-            (Category { folder: folder.into(), ..Category::default() }, 0, false);
+        let mut category = Category {
+            folder: folder.into(),
+            ..Category::default()
+        };
+        let mut tried = 0;
+        let mut refused = false;
         for (run, files) in self.bronze.folders[folder].iter().rev() {
             let ineligible = self.ineligibility(folder, run);
             refused |= ineligible.is_none() && self.fault(folder, run).is_some();
@@ -70,9 +90,17 @@ impl<'a> Gate<'a> {
                     (false, true) => Verdict::Fresh,
                     (false, false) => Verdict::Stale,
                 });
-                return Some(Category { run_id: run.clone(), part_count: count(files.len()), ..category });
+                return Some(Category {
+                    run_id: run.clone(),
+                    part_count: count(files.len()),
+                    ..category
+                });
             };
-            category.passed_over.push(PassedOver { run_id: run.clone(), kind: kind.into(), detail });
+            category.passed_over.push(PassedOver {
+                run_id: run.clone(),
+                kind: kind.into(),
+                detail,
+            });
             if tried == RUNS_TRIED {
                 break;
             }
@@ -92,7 +120,11 @@ impl<'a> Gate<'a> {
         if dated && (id.date() > self.date || self.as_of.is_some_and(|as_of| run > as_of)) {
             return Some(("later", "it is after the batch".into()));
         }
-        let running = !is_import(folder) && self.bronze.manifest(run).is_some_and(|manifest| manifest.in_progress());
+        let running = !is_import(folder)
+            && self
+                .bronze
+                .manifest(run)
+                .is_some_and(|manifest| manifest.in_progress());
         running.then(|| ("in progress", "the crawler has not finished it".into()))
     }
 
@@ -102,7 +134,11 @@ impl<'a> Gate<'a> {
 
     /// Newest first.
     fn eligible_runs(&self) -> impl Iterator<Item = &'a str> {
-        self.bronze.runs().into_iter().rev().filter(|run| self.is_eligible("", run))
+        self.bronze
+            .runs()
+            .into_iter()
+            .rev()
+            .filter(|run| self.is_eligible("", run))
     }
 
     fn frontier(&self) -> Option<&'a str> {
@@ -111,12 +147,16 @@ impl<'a> Gate<'a> {
 
     /// A frontier that does not name its targets is taken to have had all.
     fn is_targeted(&self, folder: &str) -> bool {
-        let targets = self.frontier().and_then(|run| self.bronze.manifest(run)?.targets.as_ref());
+        let targets = self
+            .frontier()
+            .and_then(|run| self.bronze.manifest(run)?.targets.as_ref());
         !is_import(folder) && targets.is_none_or(|targets| targets.contains(folder))
     }
 
     pub fn exclusion(&self, folder: &str, run: &str) -> Option<&Exclusion> {
-        self.exclusions.iter().find(|bar| bar.run_id == run && (bar.category.is_empty() || bar.category == folder))
+        self.exclusions
+            .iter()
+            .find(|bar| bar.run_id == run && (bar.category.is_empty() || bar.category == folder))
     }
 
     /// Why an eligible run is passed over.
@@ -136,9 +176,14 @@ impl<'a> Gate<'a> {
         if self.bronze.manifest(run)?.is_partial(folder) {
             return Some((PARTIAL, "it was targeted and not completed".into()));
         }
-        let (records, median) = (self.records(folder, run)?, self.usual_records(folder, run)?);
-        (f64::from(records) < median / 2.0)
-            .then(|| (TOO_SMALL, format!("it has {records} products, and the median is {median}")))
+        let records = self.records(folder, run)?;
+        let median = self.usual_records(folder, run)?;
+        (f64::from(records) < median / 2.0).then(|| {
+            (
+                TOO_SMALL,
+                format!("it has {records} products, and the median is {median}"),
+            )
+        })
     }
 
     fn records(&self, folder: &str, run: &str) -> Option<u32> {
@@ -147,8 +192,12 @@ impl<'a> Gate<'a> {
 
     /// The median of the positive counts of older runs, if there are enough.
     fn usual_records(&self, folder: &str, run: &str) -> Option<f64> {
-        let older = self.eligible_runs().filter(|older| *older < run && self.exclusion(folder, older).is_none());
-        let counts = older.filter_map(|older| self.records(folder, older)).filter(|records| *records > 0);
+        let older = self
+            .eligible_runs()
+            .filter(|older| *older < run && self.exclusion(folder, older).is_none());
+        let counts = older
+            .filter_map(|older| self.records(folder, older))
+            .filter(|records| *records > 0);
         let counts: Vec<_> = counts.take(RUNS_COMPARED).map(f64::from).collect();
         (counts.len() >= FEWEST_COMPARED).then(|| seongbun_runtime::median(counts))
     }

@@ -14,77 +14,144 @@ const MISSING_TARGETS: usize = 15;
 impl Gate<'_> {
     pub(super) fn judge(&self, mut categories: Vec<Category>) -> Decision {
         let frontier = self.frontier().unwrap_or_default();
-        let targets = self.bronze.manifest(frontier).into_iter().flat_map(|manifest| manifest.targets.iter().flatten());
-        let missing: Vec<_> =
-            targets.filter(|folder| self.bronze.files(folder, frontier).is_empty()).cloned().collect();
+        let targets = self
+            .bronze
+            .manifest(frontier)
+            .into_iter()
+            .flat_map(|manifest| manifest.targets.iter().flatten());
+        let missing: Vec<_> = targets
+            .filter(|folder| self.bronze.files(folder, frontier).is_empty())
+            .cloned()
+            .collect();
 
-        let (unresolved, others): (Vec<_>, Vec<_>) =
-            categories.iter().partition(|category| category.verdict() == Verdict::Unresolved);
-        let mut reasons: Vec<_> =
-            unresolved.iter().chain(&others).flat_map(|category| self.reasons(category)).collect();
+        let (unresolved, others): (Vec<_>, Vec<_>) = categories
+            .iter()
+            .partition(|category| category.verdict() == Verdict::Unresolved);
+        let mut reasons: Vec<_> = unresolved
+            .iter()
+            .chain(&others)
+            .flat_map(|category| self.reasons(category))
+            .collect();
         for folder in self.bronze.folders.keys() {
             reasons.extend(
-                self.invalid_newest(folder).map(|run| format!("{folder}: its newest run, {run}, has an invalid id")),
+                self.invalid_newest(folder)
+                    .map(|run| format!("{folder}: its newest run, {run}, has an invalid id")),
             );
         }
         if missing.len() >= MISSING_TARGETS {
-            reasons.push(format!("{} targets have nothing in {frontier}", missing.len()));
+            reasons.push(format!(
+                "{} targets have nothing in {frontier}",
+                missing.len()
+            ));
         }
-        let status = if unresolved.is_empty() { u32::from(!reasons.is_empty()) } else { BLOCKED };
+        let status = if unresolved.is_empty() {
+            u32::from(!reasons.is_empty())
+        } else {
+            BLOCKED
+        };
 
-        let having =
-            |test: &dyn Fn(&Category) -> bool| count(categories.iter().filter(|category| test(category)).count());
-        let passed = |category: &Category, kind| category.passed_over.iter().any(|run| run.kind == kind);
-        let crawled = categories.iter().filter(|category| !is_import(&category.folder));
+        let having = |test: &dyn Fn(&Category) -> bool| {
+            count(categories.iter().filter(|category| test(category)).count())
+        };
+        let passed =
+            |category: &Category, kind| category.passed_over.iter().any(|run| run.kind == kind);
+        let crawled = categories
+            .iter()
+            .filter(|category| !is_import(&category.folder));
         let ages = crawled
             .filter_map(|category| RunId::parse(&category.run_id))
             .map(|run| (self.date.0 - run.date().0).num_days());
         let metrics = [
-            ("categories_substituted", having(&|category| category.verdict() == Verdict::Substituted)),
+            (
+                "categories_substituted",
+                having(&|category| category.verdict() == Verdict::Substituted),
+            ),
             ("categories_unresolved", count(unresolved.len())),
-            ("categories_partial_input", having(&|category| passed(category, PARTIAL))),
+            (
+                "categories_partial_input",
+                having(&|category| passed(category, PARTIAL)),
+            ),
             ("categories_missing", count(missing.len())),
-            ("categories_stale", having(&|category| category.verdict() == Verdict::Stale)),
-            ("categories_low_coverage", having(&|category| self.low_coverage(category).is_some())),
-            ("categories_unverified", having(&|category| passed(category, UNVERIFIED))),
+            (
+                "categories_stale",
+                having(&|category| category.verdict() == Verdict::Stale),
+            ),
+            (
+                "categories_low_coverage",
+                having(&|category| self.low_coverage(category).is_some()),
+            ),
+            (
+                "categories_unverified",
+                having(&|category| passed(category, UNVERIFIED)),
+            ),
             (
                 "categories_untargeted_input",
-                having(&|category| !is_import(&category.folder) && !self.is_targeted(&category.folder)),
+                having(&|category| {
+                    !is_import(&category.folder) && !self.is_targeted(&category.folder)
+                }),
             ),
             (
                 "invalid_run_ids",
-                count(self.bronze.runs().into_iter().filter(|run| RunId::parse(run).is_none()).count()),
+                count(
+                    self.bronze
+                        .runs()
+                        .into_iter()
+                        .filter(|run| RunId::parse(run).is_none())
+                        .count(),
+                ),
             ),
             ("max_source_age_days", count(ages.max().unwrap_or(0))),
         ];
-        let metrics = metrics.into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect();
+        let metrics = metrics
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value.into()))
+            .collect();
         categories.sort_by(|a, b| a.folder.cmp(&b.folder));
-        Decision { status, frontier: frontier.into(), categories, reasons, metrics, missing, ..Decision::default() }
+        Decision {
+            status,
+            frontier: frontier.into(),
+            categories,
+            reasons,
+            metrics,
+            missing,
+            ..Decision::default()
+        }
     }
 
     fn reasons(&self, category: &Category) -> Vec<String> {
-        let (folder, run) = (&category.folder, category.run_id.as_str());
-        let refused = category.passed_over.iter().filter(|passed| self.is_eligible(folder, &passed.run_id));
-        let refused =
-            refused.map(|passed| format!("{} is {} ({})", passed.run_id, passed.kind, passed.detail)).join("; ");
+        let folder = &category.folder;
+        let run = category.run_id.as_str();
+        let refused = category
+            .passed_over
+            .iter()
+            .filter(|passed| self.is_eligible(folder, &passed.run_id));
+        let refused = refused
+            .map(|passed| format!("{} is {} ({})", passed.run_id, passed.kind, passed.detail))
+            .join("; ");
         let mut reasons = match category.verdict() {
             Verdict::Unresolved => return vec![format!("{folder}: no usable run. {refused}")],
             Verdict::Substituted => vec![format!("{folder}: took {run}, since {refused}")],
             _ => Vec::new(),
         };
-        let newer = self.eligible_runs().take_while(|newer| *newer > run).count();
+        let newer = self
+            .eligible_runs()
+            .take_while(|newer| *newer > run)
+            .count();
         if newer >= UNUSABLE_RUNS && self.is_targeted(folder) {
             reasons.push(format!("{folder}: nothing usable in the last {newer} runs"));
         }
-        reasons.extend(
-            self.low_coverage(category)
-                .map(|(got, expected)| format!("{folder}: {run} has {got} of {expected} expected products")),
-        );
+        reasons.extend(self.low_coverage(category).map(|(got, expected)| {
+            format!("{folder}: {run} has {got} of {expected} expected products")
+        }));
         reasons
     }
 
     fn low_coverage(&self, category: &Category) -> Option<(u32, u32)> {
-        let listed = self.bronze.manifest(&category.run_id)?.categories.get(&category.folder)?;
+        let listed = self
+            .bronze
+            .manifest(&category.run_id)?
+            .categories
+            .get(&category.folder)?;
         listed
             .records()
             .zip(listed.expected_urls)
@@ -97,8 +164,9 @@ impl Gate<'_> {
             .keys()
             .filter(|run| RunId::parse(run).is_none() || self.is_eligible(folder, run));
         let due = due.filter(|run| self.exclusion(folder, run).is_none());
-        let newest =
-            due.max_by_key(|run| Stamp::of_job(run).map_or_else(|| run.to_string(), |stamp| stamp.to_string()))?;
+        let newest = due.max_by_key(|run| {
+            Stamp::of_job(run).map_or_else(|| run.to_string(), |stamp| stamp.to_string())
+        })?;
         RunId::parse(newest).is_none().then_some(newest)
     }
 }

@@ -18,10 +18,19 @@ pub struct Content {
 
 pub fn check(file: &Received) -> Result<Content> {
     let feed = &file.feed;
-    let key: Vec<_> = feed.columns.iter().positions(|column| feed.key.contains(&column.name)).collect();
-    let by_name: Vec<_> = (0..feed.columns.len()).sorted_by_key(|place| &feed.columns[*place].name).collect();
-    let (mut rows, mut bytes, mut keys) = (Rows::open(file)?, Vec::new(), Vec::new());
-    let (mut count, mut sum) = (0, 0u128);
+    let key: Vec<_> = feed
+        .columns
+        .iter()
+        .positions(|column| feed.key.contains(&column.name))
+        .collect();
+    let by_name: Vec<_> = (0..feed.columns.len())
+        .sorted_by_key(|place| &feed.columns[*place].name)
+        .collect();
+    let mut rows = Rows::open(file)?;
+    let mut bytes = Vec::new();
+    let mut keys = Vec::new();
+    let mut count = 0;
+    let mut sum = 0u128;
     while let Some(values) = rows.next()? {
         let hash = blake3::hash(encode(values, &by_name, &mut bytes));
         sum = sum.wrapping_add(u128::from_le_bytes(hash.as_bytes()[..16].try_into()?));
@@ -32,24 +41,37 @@ pub fn check(file: &Received) -> Result<Content> {
         return Err(Kind::Invalid.error("it has a header and no rows"));
     }
     keys.sort_unstable();
-    let suspects: HashSet<_> =
-        keys.into_iter().tuple_windows().filter(|(a, b)| a == b).map(|(a, _)| a).take(1000).collect();
+    let suspects: HashSet<_> = keys
+        .into_iter()
+        .tuple_windows()
+        .filter(|(a, b)| a == b)
+        .map(|(a, _)| a)
+        .take(1000)
+        .collect();
     if !suspects.is_empty() {
         refuse_repeated_key(file, &key, &suspects)?;
     }
-    Ok(Content { rows: count, hash: format!("{sum:032x}") })
+    Ok(Content {
+        rows: count,
+        hash: format!("{sum:032x}"),
+    })
 }
 
 /// Only the keys' hashes were kept, so this finds whether two are really equal, and where.
 fn refuse_repeated_key(file: &Received, key: &[usize], suspects: &HashSet<u64>) -> Result<()> {
-    let (mut rows, mut bytes, mut seen) = (Rows::open(file)?, Vec::new(), HashMap::new());
+    let mut rows = Rows::open(file)?;
+    let mut bytes = Vec::new();
+    let mut seen = HashMap::new();
     while let Some(values) = rows.next()? {
         if suspects.contains(&short_hash(encode(values, key, &mut bytes)))
             && let Some(first) = seen.insert(bytes.clone(), rows.records.offset())
         {
-            let (line, first) = (rows.records.line()?, rows.records.line_at(first)?);
-            return Err(Kind::Invalid
-                .error(format!("line {line} has the same {} as line {first}", file.feed.key.join(" and "))));
+            let line = rows.records.line()?;
+            let first = rows.records.line_at(first)?;
+            return Err(Kind::Invalid.error(format!(
+                "line {line} has the same {} as line {first}",
+                file.feed.key.join(" and ")
+            )));
         }
     }
     Ok(())

@@ -37,18 +37,31 @@ impl Received {
 pub async fn receive(lake: &Lake, mut chunks: Streaming<FeedChunk>) -> Result<Received> {
     let cut_short = || Error::field("last", "the stream ended before the file did");
     let mut chunk = chunks.message().await?.ok_or_else(cut_short)?;
-    let (feed, name) =
-        (Feed::named(lake, &chunk.feed).await?, seongbun_product::composed(&chunk.file_name).into_owned());
+    let feed = Feed::named(lake, &chunk.feed).await?;
+    let name = seongbun_product::composed(&chunk.file_name).into_owned();
     let Some(period) = feed.file.period_of(&name) else {
-        return Err(Kind::Invalid.error(format!("{name}: the files of {} are named {}", feed.name, feed.file.text)));
+        return Err(Kind::Invalid.error(format!(
+            "{name}: the files of {} are named {}",
+            feed.name, feed.file.text
+        )));
     };
-    let received =
-        Received { feed, name, period, accept_changed_input: chunk.accept_changed_input, scratch: Store::scratch()? };
-    let (mut file, mut bytes) = (tokio::fs::File::create(received.path()).await?, 0);
+    let received = Received {
+        feed,
+        name,
+        period,
+        accept_changed_input: chunk.accept_changed_input,
+        scratch: Store::scratch()?,
+    };
+    let mut file = tokio::fs::File::create(received.path()).await?;
+    let mut bytes = 0;
     loop {
         bytes += chunk.content.len();
         if bytes > MAX_FILE_BYTES {
-            return Err(Kind::TooLarge.error(format!("{}: it is over {} GiB", received.name, MAX_FILE_BYTES >> 30)));
+            return Err(Kind::TooLarge.error(format!(
+                "{}: it is over {} GiB",
+                received.name,
+                MAX_FILE_BYTES >> 30
+            )));
         }
         file.write_all(&chunk.content).await?;
         if chunk.last {
@@ -62,18 +75,32 @@ pub async fn receive(lake: &Lake, mut chunks: Streaming<FeedChunk>) -> Result<Re
 pub async fn load(lake: &Lake, file: Received) -> Result<FeedFile> {
     let file = Arc::new(file);
     let checked = file.clone();
-    let content = blocking(move || check::check(&checked)).await.context(&file.name)?;
+    let content = blocking(move || check::check(&checked))
+        .await
+        .context(&file.name)?;
     // The guard is asked again under the lease. Asking before it lets a Skip or a refusal write nothing.
     let load = match verdict(lake, &file, &content).await? {
         Load::Skipped => Load::Skipped,
-        _ => lake.holding(file.feed.raw_table(), |epoch| commit(lake, epoch, &file, &content)).await?,
+        _ => {
+            lake.holding(file.feed.raw_table(), |epoch| {
+                commit(lake, epoch, &file, &content)
+            })
+            .await?
+        }
     };
-    let (batch_id, date) = (file.period.to_string(), file.period.date.to_string());
-    Ok(FeedFile { batch_id, date, rows: count(content.rows), load: load.into() })
+    let batch_id = file.period.to_string();
+    let date = file.period.date.to_string();
+    Ok(FeedFile {
+        batch_id,
+        date,
+        rows: count(content.rows),
+        load: load.into(),
+    })
 }
 
 async fn verdict(lake: &Lake, file: &Received, content: &Content) -> Result<Load> {
-    let (log, batch) = (file.feed.logged(lake).await?, file.period);
+    let log = file.feed.logged(lake).await?;
+    let batch = file.period;
     let Some(logged) = log.get(&batch) else {
         return Ok(Load::Loaded);
     };
@@ -89,12 +116,18 @@ async fn verdict(lake: &Lake, file: &Received, content: &Content) -> Result<Load
 }
 
 /// Both commits replace the batch, so a repeat after a crash between them doubles nothing.
-async fn commit(lake: &Lake, epoch: Epoch, file: &Arc<Received>, content: &Content) -> Result<Load> {
+async fn commit(
+    lake: &Lake,
+    epoch: Epoch,
+    file: &Arc<Received>,
+    content: &Content,
+) -> Result<Load> {
     let load = verdict(lake, file, content).await?;
     if load == Load::Skipped {
         return Ok(load);
     }
-    let (def, batch) = (file.feed.raw_table(), file.period.to_string());
+    let def = file.feed.raw_table();
+    let batch = file.period.to_string();
     let row = Ingested {
         table_name: def.name.into(),
         batch_id: batch.clone(),
@@ -104,13 +137,25 @@ async fn commit(lake: &Lake, epoch: Epoch, file: &Arc<Received>, content: &Conte
         content_hash: content.hash.clone(),
         ..Ingested::default()
     };
-    let (raw, written, hash) = (lake.require(def).await?, file.clone(), content.hash.clone());
+    let raw = lake.require(def).await?;
+    let written = file.clone();
+    let hash = content.hash.clone();
     raw.check_types()?;
     let rows = blocking(move || rows::write(&written, &raw, &hash)).await?;
-    let logged = lake.ensure(&INGEST_LOG).await?.write_rows(vec![row]).await?;
-    let earlier = Filter::default().equal("table_name", def.name).equal("batch_id", &batch);
+    let logged = lake
+        .ensure(&INGEST_LOG)
+        .await?
+        .write_rows(vec![row])
+        .await?;
+    let earlier = Filter::default()
+        .equal("table_name", def.name)
+        .equal("batch_id", &batch);
     let changes = vec![
-        Change::rows(def, Remove::Where(Filter::on(file.period.date).equal("batch_id", &batch)), rows),
+        Change::rows(
+            def,
+            Remove::Where(Filter::on(file.period.date).equal("batch_id", &batch)),
+            rows,
+        ),
         Change::rows(&INGEST_LOG, Remove::Where(earlier), logged).unfenced(),
     ];
     lake.commit(Some(epoch), changes).await?;

@@ -41,46 +41,101 @@ fn invalid(error: seongbun_sheet::Error) -> Error {
 
 impl<'a> Rows<'a> {
     pub fn open(file: &'a Received) -> Result<Self> {
-        let (feed, path) = (&file.feed, file.path());
-        let lacks = |row: &Row| feed.columns.iter().filter(|column| place(row, column).is_none()).collect::<Vec<_>>();
+        let feed = &file.feed;
+        let path = file.path();
+        let lacks = |row: &Row| {
+            feed.columns
+                .iter()
+                .filter(|column| place(row, column).is_none())
+                .collect::<Vec<_>>()
+        };
         let records = match Records::open(&path, &feed.encoding, |row| lacks(row).is_empty()) {
             Err(seongbun_sheet::Error::NoHeader(_)) => {
-                let nearest = Records::open(&path, &feed.encoding, |row| lacks(row).len() < feed.columns.len());
+                let nearest = Records::open(&path, &feed.encoding, |row| {
+                    lacks(row).len() < feed.columns.len()
+                });
                 let missing = lacks(&nearest.map(|records| records.header).unwrap_or_default());
-                let names = missing.iter().map(|column| column.header.as_ref().unwrap_or(&column.name)).join(", ");
-                return Err(Kind::Invalid.error(format!("it has no header with these columns: {names}")));
+                let names = missing
+                    .iter()
+                    .map(|column| column.header.as_ref().unwrap_or(&column.name))
+                    .join(", ");
+                return Err(
+                    Kind::Invalid.error(format!("it has no header with these columns: {names}"))
+                );
             }
             other => other.map_err(invalid)?,
         };
-        let places: Vec<_> = feed.columns.iter().filter_map(|column| place(&records.header, column)).collect();
-        let headers = records.header.cells.iter().map(|header| seongbun_sheet::plain(header)).collect::<Vec<_>>();
-        if let Some(twice) = places.iter().find(|place| headers[**place + 1..].contains(&headers[**place])) {
-            return Err(Kind::Invalid.error(format!("its header has {} twice", records.header.cells[*twice])));
+        let places: Vec<_> = feed
+            .columns
+            .iter()
+            .filter_map(|column| place(&records.header, column))
+            .collect();
+        let headers = records
+            .header
+            .cells
+            .iter()
+            .map(|header| seongbun_sheet::plain(header))
+            .collect::<Vec<_>>();
+        if let Some(twice) = places
+            .iter()
+            .find(|place| headers[**place + 1..].contains(&headers[**place]))
+        {
+            return Err(Kind::Invalid.error(format!(
+                "its header has {} twice",
+                records.header.cells[*twice]
+            )));
         }
-        let (cells, values) = places.into_iter().map(|place| ((place, None), Value::Null)).unzip();
-        Ok(Self { records, feed, period: file.period.instants(feed.time_zone), cells, values })
+        let (cells, values) = places
+            .into_iter()
+            .map(|place| ((place, None), Value::Null))
+            .unzip();
+        Ok(Self {
+            records,
+            feed,
+            period: file.period.instants(feed.time_zone),
+            cells,
+            values,
+        })
     }
 
     /// The values are in the order of the feed's columns.
     pub fn next(&mut self) -> Result<Option<&[Value]>> {
-        let (feed, separator, width) = (self.feed, self.records.separator, self.records.header.cells.len());
+        let feed = self.feed;
+        let separator = self.records.separator;
+        let width = self.records.header.cells.len();
         let Some(record) = self.records.next_row().map_err(invalid)? else {
             return Ok(None);
         };
-        let read = |((column, (place, last)), value): ((&Column, &mut (usize, Option<String>)), &mut Value)| {
+        let read = |((column, (place, last)), value): (
+            (&Column, &mut (usize, Option<String>)),
+            &mut Value,
+        )| {
             let at = |fault: String| format!(", column {} ({}): {fault}", *place + 1, column.name);
-            let cell = record.get(*place).ok_or_else(|| at("the row ends before it".into()))?.trim();
+            let cell = record
+                .get(*place)
+                .ok_or_else(|| at("the row ends before it".into()))?
+                .trim();
             if last.as_deref() != Some(cell) {
-                let within = (feed.time_column.as_ref() == Some(&column.name)).then_some(&self.period);
+                let within =
+                    (feed.time_column.as_ref() == Some(&column.name)).then_some(&self.period);
                 let read = column.read(cell, separator, feed.time_zone, within);
-                *value =
-                    read.map_err(|fault| at(format!("{:?} {fault}", cell.chars().take(60).collect::<String>())))?;
+                *value = read.map_err(|fault| {
+                    at(format!(
+                        "{:?} {fault}",
+                        cell.chars().take(60).collect::<String>()
+                    ))
+                })?;
                 cell.clone_into(last.get_or_insert_default());
             }
             Ok(())
         };
         let read = match record.iter().skip(width).all(|cell| cell.trim().is_empty()) {
-            true => feed.columns.iter().zip(&mut self.cells).zip(&mut self.values).try_for_each(read),
+            true => feed
+                .columns
+                .iter()
+                .zip(&mut self.cells)
+                .zip(&mut self.values)
+                .try_for_each(read),
             false => Err(format!(
                 ": it has {} cells under {width} headers. Put quotes around text that holds the separator",
                 record.len()
@@ -94,11 +149,17 @@ impl<'a> Rows<'a> {
 }
 
 pub fn write(file: &Received, table: &Table, content_hash: &str) -> Result<Vec<DataFile>> {
-    let (mut rows, mut writer) = (Rows::open(file)?, Writer::new(table)?);
-    let (mut held, mut bytes) = (Vec::new(), 0);
+    let mut rows = Rows::open(file)?;
+    let mut writer = Writer::new(table)?;
+    let mut held = Vec::new();
+    let mut bytes = 0;
     while let Some(values) = rows.next()? {
         held.extend_from_slice(values);
-        bytes += size_of_val(values) + values.iter().map(|value| value.text().map_or(0, str::len)).sum::<usize>();
+        bytes += size_of_val(values)
+            + values
+                .iter()
+                .map(|value| value.text().map_or(0, str::len))
+                .sum::<usize>();
         if bytes >= BATCH_BYTES {
             writer.write(&batch(file, &held, content_hash)?)?;
             held.clear();
@@ -111,7 +172,8 @@ pub fn write(file: &Received, table: &Table, content_hash: &str) -> Result<Vec<D
 
 /// The writer casts whole numbers to the table's booleans, dates and timestamps.
 fn batch(file: &Received, values: &[Value], content_hash: &str) -> Result<RecordBatch> {
-    let (columns, batch_id) = (&file.feed.columns, file.period.to_string());
+    let columns = &file.feed.columns;
+    let batch_id = file.period.to_string();
     let declared = columns.iter().enumerate().map(|(place, column)| {
         let values = values.iter().skip(place).step_by(columns.len());
         let array: ArrayRef = match column.kind {
@@ -123,9 +185,18 @@ fn batch(file: &Received, values: &[Value], content_hash: &str) -> Result<Record
     });
     let rows = values.len() / columns.len();
     let added: [(&str, ArrayRef); 3] = [
-        ("batch_date", Arc::new(Int64Array::from_value(file.period.date.micros(), rows))),
-        ("batch_id", Arc::new(StringArray::new_repeated(&batch_id, rows))),
-        ("content_hash", Arc::new(StringArray::new_repeated(content_hash, rows))),
+        (
+            "batch_date",
+            Arc::new(Int64Array::from_value(file.period.date.micros(), rows)),
+        ),
+        (
+            "batch_id",
+            Arc::new(StringArray::new_repeated(&batch_id, rows)),
+        ),
+        (
+            "content_hash",
+            Arc::new(StringArray::new_repeated(content_hash, rows)),
+        ),
     ];
     Ok(RecordBatch::try_from_iter(declared.chain(added))?)
 }

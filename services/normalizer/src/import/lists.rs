@@ -35,14 +35,23 @@ impl ListLayout {
         let layouts = [
             (has(LIST) && has(NAME), Self::Own),
             (has(EU_ENTRY), Self::EuAllergens),
-            (has(KOREAN_NAME) && has(KOREAN_LIMIT), Self::KoreanRestricted),
+            (
+                has(KOREAN_NAME) && has(KOREAN_LIMIT),
+                Self::KoreanRestricted,
+            ),
             (has(KOREAN_NAME), Self::KoreanProhibited),
         ];
-        layouts.into_iter().find_map(|(fits, layout)| fits.then_some(layout))
+        layouts
+            .into_iter()
+            .find_map(|(fits, layout)| fits.then_some(layout))
     }
 
     /// Reads each row as a list of one entry.
-    pub fn reader<'a>(self, header: &'a Row, file_name: &'a str) -> impl FnMut(&Row) -> Result<List, String> + 'a {
+    pub fn reader<'a>(
+        self,
+        header: &'a Row,
+        file_name: &'a str,
+    ) -> impl FnMut(&Row) -> Result<List, String> + 'a {
         let published = match self {
             Self::Own => None,
             Self::EuAllergens => emptied("eu-allergens", file_name),
@@ -50,23 +59,39 @@ impl ListLayout {
             Self::KoreanRestricted => emptied("kr-restricted", file_name),
         };
         move |row| {
-            let Some(list) = published.clone() else { return own_list(header, row, file_name) };
-            let entry = if let Self::EuAllergens = self { eu_allergen(header, row) } else { korean_entry(header, row) };
-            Ok(List { entries: vec![entry?], ..list })
+            let Some(list) = published.clone() else {
+                return own_list(header, row, file_name);
+            };
+            let entry = if let Self::EuAllergens = self {
+                eu_allergen(header, row)
+            } else {
+                korean_entry(header, row)
+            };
+            Ok(List {
+                entries: vec![entry?],
+                ..list
+            })
         }
     }
 }
 
 /// Its id is the file's name.
 pub fn from_toml(file: &File) -> Result<List> {
-    let id = Path::new(&file.name).file_stem().unwrap_or_default().to_string_lossy();
+    let id = Path::new(&file.name)
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy();
     let text = seongbun_sheet::decode(&file.content, &file.encoding)?;
     List::parse(&id_of(&id), &text).map_err(|error| Kind::Invalid.error(error))
 }
 
 /// `Our List.` is `our-list`.
 fn id_of(title: &str) -> String {
-    title.split(|glyph: char| !glyph.is_alphanumeric()).filter(|word| !word.is_empty()).map(fold_name).join("-")
+    title
+        .split(|glyph: char| !glyph.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(fold_name)
+        .join("-")
 }
 
 /// One list for each id. Its first row says what it is, and any row may give its kind.
@@ -79,17 +104,27 @@ pub fn gather(rows: Vec<List>) -> Vec<List> {
         list.entries.append(&mut row.entries);
         list
     });
-    lists.into_values().sorted_by(|one, other| one.id.cmp(&other.id)).collect()
+    lists
+        .into_values()
+        .sorted_by(|one, other| one.id.cmp(&other.id))
+        .collect()
 }
 
 pub fn described(lists: &[List]) -> String {
-    lists.iter().map(|list| format!("{} ({})", list.id, list.kind.as_str())).join(", ")
+    lists
+        .iter()
+        .map(|list| format!("{} ({})", list.id, list.kind.as_str()))
+        .join(", ")
 }
 
 /// A built-in list without its entries, for a newer file of its publisher to fill.
 fn emptied(id: &str, file_name: &str) -> Option<List> {
     let list = built_in::lists().into_iter().find(|list| list.id == id)?;
-    Some(List { entries: Vec::new(), source: format!("{}, imported from {file_name}", list.title), ..list })
+    Some(List {
+        entries: Vec::new(),
+        source: format!("{}, imported from {file_name}", list.title),
+        ..list
+    })
 }
 
 fn own_list(header: &Row, row: &Row, file_name: &str) -> Result<List, String> {
@@ -125,11 +160,20 @@ fn own_list(header: &Row, row: &Row, file_name: &str) -> Result<List, String> {
 
 fn eu_allergen(header: &Row, row: &Row) -> Result<ListEntry, String> {
     let cell = |name: &str| row.get(header.find(&[name]));
-    let glossary = cell("glossary_names").split([';', '(', ')']).flat_map(|names| names.split(", "));
-    let names = glossary.chain([cell("label_as")]).chain(split_at_commas(cell("identified_ingredients")));
+    let glossary = cell("glossary_names")
+        .split([';', '(', ')'])
+        .flat_map(|names| names.split(", "));
+    let names = glossary
+        .chain([cell("label_as")])
+        .chain(split_at_commas(cell("identified_ingredients")));
     Ok(ListEntry {
         entry: format!("III/{}", named(row, header.find(EU_ENTRY))?),
-        names: names.chain([cell("chemical_name")]).map(str::trim).filter(|name| name.len() > 1).map_into().collect(),
+        names: names
+            .chain([cell("chemical_name")])
+            .map(str::trim)
+            .filter(|name| name.len() > 1)
+            .map_into()
+            .collect(),
         cas: cas_numbers(cell("cas_no")),
         ..ListEntry::default()
     })
@@ -137,8 +181,9 @@ fn eu_allergen(header: &Row, row: &Row) -> Result<ListEntry, String> {
 
 /// The notice numbers no entry, and writes an entry's condition into its name.
 fn korean_entry(header: &Row, row: &Row) -> Result<ListEntry, String> {
-    static CONDITION: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"다만|제외|초과|적합하지|경우|한함|\s\d\)$").expect("a valid pattern"));
+    static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"다만|제외|초과|적합하지|경우|한함|\s\d\)$").expect("a valid pattern")
+    });
     static AROUND_SUBSTANCE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^.*(?:초과하는|적합하지 않은) |,? (?:및 )?그 (?:염|에스|유도체|화합물).*|\s*\(.*|\s+\d\)$")
             .expect("a valid pattern")
@@ -148,7 +193,10 @@ fn korean_entry(header: &Row, row: &Row) -> Result<ListEntry, String> {
     let member = Some(cell("chemical_name")).filter(|name| !name.is_empty());
     Ok(ListEntry {
         names: vec![
-            member.map_or_else(|| AROUND_SUBSTANCE.replace_all(&printed, "").into_owned(), str::to_owned),
+            member.map_or_else(
+                || AROUND_SUBSTANCE.replace_all(&printed, "").into_owned(),
+                str::to_owned,
+            ),
             printed.clone(),
         ],
         cas: cas_numbers(cell("cas_no")),

@@ -21,11 +21,17 @@ pub async fn import(lake: &Lake, files: Vec<File>) -> Result<ImportResponse> {
     }
     let mut loaded = blocking(move || {
         let mut loaded = Loaded::default();
-        files.iter().try_for_each(|file| loaded.read(file).or_kind(Kind::Invalid, &file.name))?;
+        files
+            .iter()
+            .try_for_each(|file| loaded.read(file).or_kind(Kind::Invalid, &file.name))?;
         Ok(loaded)
     })
     .await?;
-    let mut import = Import { lake, changes: Vec::new(), response: ImportResponse::default() };
+    let mut import = Import {
+        lake,
+        changes: Vec::new(),
+        response: ImportResponse::default(),
+    };
     if let Some((list, origin)) = ingredient_list(lake, &mut loaded).await? {
         import.list(list, origin).await?;
     }
@@ -44,39 +50,73 @@ pub async fn import(lake: &Lake, files: Vec<File>) -> Result<ImportResponse> {
         import.replace(&tables::LISTS, all, None).await?;
     }
     import.replace(&tables::COSING, loaded.cosing, None).await?;
-    import.replace(&tables::ALLERGENS, loaded.allergens, None).await?;
+    import
+        .replace(&tables::ALLERGENS, loaded.allergens, None)
+        .await?;
     lake.commit(None, import.changes).await?;
-    Ok(ImportResponse { files: loaded.reports, ..import.response })
+    Ok(ImportResponse {
+        files: loaded.reports,
+        ..import.response
+    })
 }
 
 /// Stores the built-in list, so that Gold and the graph have INCI names. Never on top of a user's.
 pub async fn seed(lake: &Lake) -> Result<()> {
     let origin = Origin::BuiltIn(matcher_version().to_owned());
-    let stored = lake.load_each(&[&tables::INCI_MAPPING, &tables::INGREDIENTS]).await?;
-    let is_seeded = |table: &Option<Table>| table.as_ref().and_then(Table::note).as_ref() == Some(&origin);
+    let stored = lake
+        .load_each(&[&tables::INCI_MAPPING, &tables::INGREDIENTS])
+        .await?;
+    let is_seeded =
+        |table: &Option<Table>| table.as_ref().and_then(Table::note).as_ref() == Some(&origin);
     if stored.iter().all(is_seeded) || !stored.iter().flatten().all(Origin::is_built_in) {
         return Ok(());
     }
-    let list = blocking(|| Ok(built_in::ingredients().into_iter().map(files::ingredient_row).collect())).await?;
-    let mut import = Import { lake, changes: Vec::new(), response: ImportResponse::default() };
+    let list = blocking(|| {
+        Ok(built_in::ingredients()
+            .into_iter()
+            .map(files::ingredient_row)
+            .collect())
+    })
+    .await?;
+    let mut import = Import {
+        lake,
+        changes: Vec::new(),
+        response: ImportResponse::default(),
+    };
     import.list(list, origin).await?;
     lake.commit(None, import.changes).await
 }
 
 /// The list that these files make, if they make one. One that comes with INCI names wins.
-async fn ingredient_list(lake: &Lake, loaded: &mut Loaded) -> Result<Option<(Vec<Ingredient>, Origin)>> {
+async fn ingredient_list(
+    lake: &Lake,
+    loaded: &mut Loaded,
+) -> Result<Option<(Vec<Ingredient>, Origin)>> {
     if !loaded.joined.is_empty() {
         return Ok(Some((std::mem::take(&mut loaded.joined), Origin::Joined)));
     }
-    let origin = lake.load(&tables::INGREDIENTS).await?.and_then(|table| table.note());
+    let origin = lake
+        .load(&tables::INGREDIENTS)
+        .await?
+        .and_then(|table| table.note());
     if loaded.kcia.is_empty() && (loaded.cosing.is_empty() || origin != Some(Origin::Kcia)) {
         return Ok(None);
     }
     let stored: Vec<Ingredient> = lake.rows(&tables::INGREDIENTS).await?;
-    let cosing: Vec<Cosing> =
-        if loaded.cosing.is_empty() { lake.rows(&tables::COSING).await? } else { loaded.cosing.clone() };
-    let kcia = if loaded.kcia.is_empty() { stored.clone() } else { std::mem::take(&mut loaded.kcia) };
-    Ok(Some((blocking(move || Ok(join::join(kcia, &cosing, &stored))).await?, Origin::Kcia)))
+    let cosing: Vec<Cosing> = if loaded.cosing.is_empty() {
+        lake.rows(&tables::COSING).await?
+    } else {
+        loaded.cosing.clone()
+    };
+    let kcia = if loaded.kcia.is_empty() {
+        stored.clone()
+    } else {
+        std::mem::take(&mut loaded.kcia)
+    };
+    Ok(Some((
+        blocking(move || Ok(join::join(kcia, &cosing, &stored))).await?,
+        Origin::Kcia,
+    )))
 }
 
 struct Import<'a> {
@@ -102,7 +142,12 @@ impl Import<'_> {
             cosmetic_restriction: row.cosmetic_restriction,
             other_restrictions: row.other_restrictions,
         });
-        self.replace(&tables::INCI_MAPPING, mapping.collect(), Some(origin.clone())).await?;
+        self.replace(
+            &tables::INCI_MAPPING,
+            mapping.collect(),
+            Some(origin.clone()),
+        )
+        .await?;
         self.replace(&tables::INGREDIENTS, list, Some(origin)).await
     }
 
@@ -123,7 +168,8 @@ impl Import<'_> {
         {
             return Ok(());
         }
-        let change = Change::rows(def, Remove::All, table.write_rows(rows).await?).if_same_rows(&table);
+        let change =
+            Change::rows(def, Remove::All, table.write_rows(rows).await?).if_same_rows(&table);
         self.changes.push(change.noting(&origin)?);
         self.response.tables_written.push(def.name.into());
         Ok(())
