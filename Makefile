@@ -10,6 +10,8 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DIST := seongbun-$(VERSION)-$(SYSTEM)-$(ARCH)
 SERVICES := $(notdir $(filter-out services/cli services/%.rs,$(wildcard services/*)))
 TOOLS := .tools/venv/bin
+# The released commits. A client that was written against one must keep working.
+RELEASES := 04b79c3
 
 .PHONY: demo duckdb build release test test-all test-servers test-clients test-corpus test-containers lint bench dist
 
@@ -60,10 +62,12 @@ lint: $(DUCKDB)
 	cargo clippy --workspace --all-targets --test real -- -D warnings
 	$(TOOLS)/ruff check
 	$(TOOLS)/ruff format --check
-	$(TOOLS)/mypy tools examples
+	$(TOOLS)/python .ci/check_imports.py libs/* services/*/ benches tests
+	$(TOOLS)/mypy tools examples .ci/check_imports.py
 	$(TOOLS)/mypy --python-executable .tools/airflow/bin/python deploy/airflow
 	$(TOOLS)/mypy --python-executable .tools/spark/bin/python deploy/spark
 	.tools/conda/bin/buf lint
+	for release in $(RELEASES); do .tools/conda/bin/buf breaking --against ".git#ref=$$release" || exit; done
 	.tools/conda/bin/actionlint
 
 # PARTS names some of them: see docs/performance.md.

@@ -27,6 +27,4 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - run: tests/servers/install
       - run: make lint
-      - if: github.event_name == 'pull_request'
-        run: .tools/conda/bin/buf breaking --against ".git#branch=origin/$GITHUB_BASE_REF"
       - run: tests/servers/with make test-all

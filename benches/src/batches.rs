@@ -19,7 +19,8 @@ async fn crawled(input: &Input, run_id: &str, scale: usize) -> Result<TempDir> {
     Ok(bucket)
 }
 
-/// Runs a batch on each lake, and a floor before each: a shared machine's speed changes by the minute.
+/// Runs a batch on each lake, and a floor before each:
+/// a shared machine's speed changes by the minute.
 fn against_floor(what: &str, scale: usize, homes: &[Home], date: &str) -> Result<()> {
     let pair = |home: &Home| {
         Ok((
@@ -76,7 +77,8 @@ pub async fn large(input: &Input) -> Result<()> {
     Ok(())
 }
 
-/// One lake has one 100th batch, so batches 98 to 102 stand for it. After each comes the 2nd batch of a new lake.
+/// One lake has one 100th batch, so batches 98 to 102 stand for it.
+/// After each comes the 2nd batch of a new lake.
 pub async fn history(input: &Input) -> Result<()> {
     let batch = async |home: &Home, place: u64| {
         let date = NaiveDate::from_ymd_opt(2026, 1, 1).unwrap_or_default() + Days::new(place * 3);

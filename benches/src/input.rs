@@ -1,11 +1,12 @@
-//! What the benchmarks run on: July's listings and the KCIA list, or else the samples and the built-in list.
+//! What the benchmarks run on:
+//! July's listings and the KCIA list, or else the samples and the built-in list.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use seongbun_cli::samples::{SAMPLES, write_crawl};
-use seongbun_lake::quoted;
+use seongbun_duck::quoted;
 use seongbun_runtime::{Kind, Result};
 use serde_json::Value;
 use tempfile::TempDir;

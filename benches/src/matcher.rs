@@ -1,4 +1,5 @@
-//! `libs/label` on one core, against a bare Aho-Corasick scan, and the command's time to a first answer.
+//! `libs/label` on one core, against a bare Aho-Corasick scan, and the command's time to a first
+//! answer.
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -6,8 +7,8 @@ use std::time::{Duration, Instant};
 use aho_corasick::{AhoCorasick, MatchKind};
 use criterion::Criterion;
 use seongbun_label::{Dictionary, Entry, Label, Matcher};
-use seongbun_lake::tables::{INGREDIENTS, Ingredient};
 use seongbun_runtime::{Result, median, thousands};
+use seongbun_tables::{INGREDIENTS, Ingredient};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -57,7 +58,9 @@ pub fn measure(name: &str, pass: impl Fn()) -> f64 {
     criterion.bench_function(name, |bencher| {
         bencher.iter_custom(|passes| {
             let started = Instant::now();
-            (0..passes).for_each(|_| pass());
+            for _ in 0..passes {
+                pass();
+            }
             samples.push(started.elapsed().as_secs_f64() / passes as f64);
             started.elapsed()
         });
@@ -67,10 +70,9 @@ pub fn measure(name: &str, pass: impl Fn()) -> f64 {
 
 pub fn read_all(matcher: &Matcher, input: &Input) -> f64 {
     measure("libs/label", || {
-        input
-            .listings
-            .iter()
-            .for_each(|listing| drop(black_box(matcher.read(label(listing)))))
+        for listing in &input.listings {
+            drop(black_box(matcher.read(label(listing))));
+        }
     })
 }
 

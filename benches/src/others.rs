@@ -4,9 +4,9 @@ use std::io::{BufWriter, Write};
 
 use chrono::{Days, TimeDelta, Utc};
 use seongbun_cli::samples::write_crawl;
-use seongbun_lake::tables::{DQ_METRICS, Metric};
 use seongbun_lake::{Change, Remove};
 use seongbun_runtime::{Context, Result, thousands};
+use seongbun_tables::{DQ_METRICS, Metric};
 
 use crate::input::{Input, LISTINGS, invented};
 use crate::process::Home;
@@ -31,11 +31,9 @@ pub async fn series(_: &Input) -> Result<()> {
         .await?
         .write_rows((0..1095 * 40).map(row).collect())
         .await?;
-    lake.commit(
-        None,
-        vec![Change::rows(&DQ_METRICS, Remove::Nothing, files)],
-    )
-    .await?;
+    lake.unfenced("it stands for another tool")
+        .commit(vec![Change::rows(&DQ_METRICS, Remove::Nothing, files)])
+        .await?;
     let server = home.serve("seongbun-dq-api")?;
     let client = reqwest::Client::builder().no_proxy().build()?;
     let url = format!(

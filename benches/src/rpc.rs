@@ -101,7 +101,8 @@ pub async fn under_load(input: &Input) -> Result<()> {
         let label = labels[place % labels.len()].clone();
         async move { Ok(client.normalize(label).await.map(drop)?) }
     };
-    // The reply is received whole and taken for an empty message, so the client leaves the cores to the server.
+    // The reply is received whole and taken for an empty message, so the client leaves the cores to
+    // the server.
     let undecoded = |place: usize| {
         let mut client = Grpc::new(channel.clone());
         let label = labels[place % labels.len()].clone();

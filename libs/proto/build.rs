@@ -29,7 +29,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .boxed(".seongbun.coordinator.v1.RunBatchResponse.event.summary")
         .build_transport(false)
         .compile_fds(compiler.file_descriptor_set())?;
-    // Facts are most of a reply, and prost has no setting for the type of one field.
+    // Facts are most of a reply, so each is encoded once. Rust clients rely on the field's type,
+    // for which prost has no setting.
     let normalizer = out.join("seongbun.normalizer.v1.rs");
     fs::write(
         &normalizer,

@@ -147,6 +147,17 @@ def test_a_date_that_python_wrote_is_replaced_inside_its_file_and_based_on_the_d
     assert sorted(dates) == [day(1, 14)] * 2 + [day(4)] * 3
 
 
+def test_gold_that_was_pending_is_built_although_current_was_rewritten(world):
+    world.publish("2026-01-01", [listing(1), listing(2)])
+    world.crawl("20260104", [listing(1), listing(2), listing(3)])
+    world.cli("run", "--batch-date", "2026-01-04", "--stages", "gate,silver")
+    current = world.catalog().load_table("oliveyoung_db.oliveyoung_silver_current")
+    current.overwrite(current.scan().to_arrow())
+    world.publish("2026-01-07", [listing(number) for number in (1, 2, 3, 4)])
+    assert changes(world, "2026-01-04") == [("G3", "NEW", None)]
+    assert changes(world, "2026-01-07") == [("G4", "NEW", None)]
+
+
 def test_a_table_with_delete_files_is_refused_by_name(world, live):
     class DeleteManifestWriter(ManifestWriterV2):
         def content(self):

@@ -1,6 +1,6 @@
 use seongbun_cli::host::Host;
-use seongbun_lake::tables::{DQ_METRICS, Metric};
 use seongbun_lake::{Change, Remove};
+use seongbun_tables::{DQ_METRICS, Metric};
 use seongbun_tests::faults::{Pause, silver_commit};
 use seongbun_tests::state::State;
 use seongbun_tests::world::{Ended, expect, run_on};
@@ -35,10 +35,8 @@ async fn crawler_records(world: &World, date: &str) {
         .unwrap();
     world
         .lake()
-        .commit(
-            None,
-            vec![Change::rows(&DQ_METRICS, Remove::Nothing, files)],
-        )
+        .unfenced("it stands for another tool")
+        .commit(vec![Change::rows(&DQ_METRICS, Remove::Nothing, files)])
         .await
         .unwrap();
 }

@@ -1,4 +1,4 @@
-use seongbun_lake::tables::*;
+use seongbun_tables::*;
 use seongbun_tests::state::State;
 use seongbun_tests::world::{expect, run_on, two_crawls};
 use seongbun_tests::*;
@@ -269,9 +269,9 @@ async fn the_audit_refuses_an_empty_or_halved_silver_and_commits_nothing() {
 async fn the_csv_files_have_a_mark_joined_ingredients_and_no_formula() {
     let world = World::default();
     let mut records = [listing(1, "정제수, 글리세린"), listing(2, "")];
-    records
-        .iter_mut()
-        .for_each(|record| record["name"] = "=1+1 크림".into());
+    for record in records.iter_mut() {
+        record["name"] = "=1+1 크림".into();
+    }
     records[0]["brand"] = "@cmd".into();
     world.publish("2026-01-01", &records).await;
     let files: Vec<_> = world

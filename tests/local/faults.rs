@@ -2,10 +2,10 @@
 
 use chrono::TimeDelta;
 use seongbun_cli::host::Host;
-use seongbun_lake::tables::CURRENT;
 use seongbun_proto::coordinator::v1::CancelBatchRequest;
 use seongbun_runtime::Target;
-use seongbun_tests::crash::{FIRST, SECOND, Sweep, prepare};
+use seongbun_tables::CURRENT;
+use seongbun_tests::crash::{FIRST, SECOND, Share, Sweep, prepare};
 use seongbun_tests::faults::{Pause, silver_commit};
 use seongbun_tests::simulation::{seeds, simulate};
 use seongbun_tests::state::{State, one_batch_in_silver};
@@ -20,7 +20,7 @@ async fn a_crash_while_the_first_batch_makes_and_fills_silver_converges() {
     let sweep = Sweep {
         counts: silver_commit,
         date: FIRST,
-        every: 1,
+        share: Share::WHOLE,
         is_atomic: true,
         graph: None,
     };

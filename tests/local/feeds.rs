@@ -266,7 +266,7 @@ async fn a_crash_at_any_write_neither_doubles_nor_loses_rows() {
             .collect();
         assert_eq!(
             (
-                lake.count(feed.raw_table(), Default::default())
+                lake.count(&feed.raw_table(), Default::default())
                     .await
                     .unwrap(),
                 log
@@ -415,9 +415,9 @@ fn a_watched_day_with_every_mishap_rolls_up_as_its_files_say() {
     let watcher = Watcher::start(&world);
     let slow = begin(21);
     drop_in(22, "not,a,reading");
-    [7, 3, 11, 0, 9, 1, 5, 2, 10, 4, 8, 6]
-        .into_iter()
-        .for_each(|hour| drop(drop_in(hour, &files[hour])));
+    for hour in [7, 3, 11, 0, 9, 1, 5, 2, 10, 4, 8, 6] {
+        drop(drop_in(hour, &files[hour]));
+    }
     let mut log = watcher.until("Loaded", 12);
     drop_in(3, &files[3].replace(',', ";"));
     log += &watcher.until("Skip", 1);
@@ -435,7 +435,9 @@ fn a_watched_day_with_every_mishap_rolls_up_as_its_files_say() {
     watcher.until("Loaded", 2);
     watcher.0.signal("KILL");
 
-    (12..20).for_each(|hour| drop(drop_in(hour, &files[hour])));
+    for hour in 12..20 {
+        drop(drop_in(hour, &files[hour]));
+    }
     let watcher = Watcher::start(&world);
     watcher.until("Loaded", 8);
     assert!(
@@ -445,7 +447,8 @@ fn a_watched_day_with_every_mishap_rolls_up_as_its_files_say() {
             .contains("Missing: 20261201_22, 20261201_23")
     );
     drop_in(23, &files[23]);
-    // A file that the watcher checked again during the command above may have rolled the day up too.
+    // A file that the watcher checked again during the command above may have rolled the day up
+    // too.
     watcher.until("Loaded", 1);
     watcher.until("Rolled up", 1);
 

@@ -1,6 +1,6 @@
 //! The gate, the guard, odd Bronze and imports, through whole batches.
 
-use seongbun_lake::tables::*;
+use seongbun_tables::*;
 use seongbun_tests::state::State;
 use seongbun_tests::world::expect;
 use seongbun_tests::*;

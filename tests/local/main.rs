@@ -8,6 +8,7 @@ mod feeds;
 mod input;
 mod normalize;
 mod processes;
+mod protocol;
 mod reference;
 mod rows;
 mod sources;

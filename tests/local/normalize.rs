@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use futures::TryStreamExt;
-use seongbun_lake::tables::{TYPO_MAP, Typo};
 use seongbun_lake::{Change, Remove};
 use seongbun_proto::normalizer::v1::*;
 use seongbun_reference::{KOREAN_ALLERGENS, built_in};
+use seongbun_tables::{TYPO_MAP, Typo};
 use seongbun_tests::processes::{Process, free_address};
 use seongbun_tests::world::ended;
 use seongbun_tests::{Value, World, json};
@@ -393,7 +393,8 @@ async fn reloads_under_load_fail_no_request_mix_no_versions_and_survive_a_broken
             .write_rows(vec![rule("첫째말", name), rule("둘째말", name)])
             .await
             .unwrap();
-        lake.commit(None, vec![Change::rows(&TYPO_MAP, Remove::All, files)])
+        lake.unfenced("it stands for another tool")
+            .commit(vec![Change::rows(&TYPO_MAP, Remove::All, files)])
             .await
             .unwrap();
     };

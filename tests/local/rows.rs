@@ -4,8 +4,8 @@ use proptest::collection::{btree_map, vec};
 use proptest::option::of;
 use proptest::prelude::*;
 
-use seongbun_lake::tables::{Concentration, Product};
 use seongbun_lake::{Micros, Row};
+use seongbun_tables::{Concentration, Product};
 
 fn product() -> impl Strategy<Value = Product> {
     let text = || of("[a가]{0,3}");

@@ -1,16 +1,13 @@
 //! What format version 1 left in a lake, and replicas of two releases.
 
-use seongbun_lake::tables::{
-    INCI_MAPPING, INGEST_LOG, INGREDIENTS, InciMapping, Ingested, Ingredient,
-};
 use seongbun_lake::{Change, Lake, Remove, Row, TableDef};
 use seongbun_proto::normalizer::v1::NormalizeRequest;
+use seongbun_tables::{INCI_MAPPING, INGEST_LOG, INGREDIENTS, InciMapping, Ingested, Ingredient};
 use seongbun_tests::*;
-use tonic::Code;
 
 async fn rewrite<R: Row>(
     lake: &Lake,
-    def: &'static TableDef,
+    def: &TableDef,
     note: Option<&str>,
     edit: impl Fn(&mut Vec<R>),
 ) {
@@ -23,12 +20,14 @@ async fn rewrite<R: Row>(
         .write_rows(rows)
         .await
         .unwrap();
-    lake.commit(
-        None,
-        vec![Change::rows(def, Remove::All, files).noting(&note).unwrap()],
-    )
-    .await
-    .unwrap();
+    lake.unfenced("it stands for another tool")
+        .commit(vec![
+            Change::rows(def, Remove::All, files)
+                .with_record(&note)
+                .unwrap(),
+        ])
+        .await
+        .unwrap();
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -78,34 +77,45 @@ async fn a_run_that_was_logged_under_another_hash_is_the_same_run() {
     );
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn a_version_that_another_matcher_pinned_is_refused() {
+/// Stages reference data as a batch does, and gives the version that answers a request for it.
+async fn version_that_answers(staged_as: &str, matcher_version: Option<&str>) -> String {
     let world = World::default();
-    let version = "0123456789abcdef";
-    let dictionaries =
-        json!({ "typos": [], "word_typos": [], "name_rules": [], "garbage": {}, "custom": [] });
-    let staged = json!({ "starter": true, "ingredients": [], "annexes": [], "allergens": [], "dictionaries": dictionaries });
+    let mut staged = json!({
+        "starter": true,
+        "ingredients": [],
+        "annexes": [],
+        "allergens": [],
+        "dictionaries": { "typos": [], "word_typos": [], "name_rules": [], "garbage": {}, "custom": [] },
+    });
+    if let Some(matcher_version) = matcher_version {
+        staged["matcher_version"] = matcher_version.into();
+    }
     let lake = world.lake();
-    let location = lake.staged(&format!("reference/{version}.json")).unwrap();
+    let location = lake.staged(&format!("reference/{staged_as}.json")).unwrap();
     lake.store()
-        .put(&location, staged.to_string().into_bytes())
+        .put(&location, staged.to_string())
         .await
         .unwrap();
     let request = NormalizeRequest {
         text: "정제수".into(),
-        reference_version: version.into(),
+        reference_version: staged_as.into(),
         ..Default::default()
     };
-    let host = world.host();
-    let refusal = host
+    let reply = world
+        .host()
         .normalizer()
         .unwrap()
         .normalize(request)
         .await
-        .unwrap_err();
-    assert_eq!(refusal.code(), Code::FailedPrecondition);
-    assert!(
-        refusal.message().contains("pinned by another release"),
-        "{refusal}"
-    );
+        .unwrap();
+    reply.into_inner().reference.unwrap().version
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_staged_reference_keeps_its_name_unless_another_matcher_pinned_it() {
+    let name = "0123456789abcdef";
+    let ours = seongbun_reference::matcher_version();
+    assert_eq!(version_that_answers(name, Some(ours)).await, name);
+    assert_ne!(version_that_answers(name, Some("another")).await, name);
+    assert_ne!(version_that_answers(name, None).await, name);
 }

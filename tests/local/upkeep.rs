@@ -2,9 +2,9 @@
 
 use chrono::TimeDelta;
 use seongbun_cli::host::Host;
-use seongbun_lake::tables::{CURRENT, DQ_METRICS, Metric};
 use seongbun_lake::{Change, Remove};
 use seongbun_proto::coordinator::v1::{MaintainRequest, RollbackRequest};
+use seongbun_tables::{CURRENT, DQ_METRICS, Metric};
 use seongbun_tests::crash::{FIRST, SECOND, prepare};
 use seongbun_tests::faults::{Crash, commit};
 use seongbun_tests::state::{State, no_live_file_is_gone};
@@ -133,12 +133,10 @@ async fn maintenance_deletes_only_our_own_old_files_that_nothing_needs() {
             .any(|name| path.starts_with(world.path("bucket/warehouse").join(name)))
     };
     assert!(files.keys().all(|path| path.exists() || ours(path)));
-    lake.commit(
-        None,
-        vec![Change::rows(&DQ_METRICS, Remove::Nothing, in_flight)],
-    )
-    .await
-    .unwrap();
+    lake.unfenced("it stands for another tool")
+        .commit(vec![Change::rows(&DQ_METRICS, Remove::Nothing, in_flight)])
+        .await
+        .unwrap();
     no_live_file_is_gone(&lake).await;
     world
         .cli(&["rollback", "--to", "2026-01-02"])

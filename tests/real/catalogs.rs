@@ -5,14 +5,15 @@ use futures::stream;
 use seongbun_cli::host::Host;
 use seongbun_proto::coordinator::v1::MaintainRequest;
 use seongbun_runtime::{Kind, Target};
-use seongbun_tests::crash::{FIRST, SECOND, Sweep, prepare};
+use seongbun_tests::crash::{FIRST, SECOND, Share, Sweep, prepare};
 use seongbun_tests::faults::Pause;
 use seongbun_tests::servers::{Catalog, Deployment};
 use seongbun_tests::state::{State, no_live_file_is_gone};
 use seongbun_tests::world::{expect, run_on};
 use seongbun_tests::*;
 
-/// Batches, a repeat, a lost lease, a rollback, a backfill and maintenance. Gives the lake after each part.
+/// Batches, a repeat, a lost lease, a rollback, a backfill and maintenance.
+/// Gives the lake after each part.
 async fn story(world: World) -> Vec<State> {
     let world = prepare(world, SECOND).await;
     let mut states = Vec::new();
@@ -93,7 +94,7 @@ async fn survives_a_crash_between_silvers_tables(catalog: Catalog) {
         |target, what: &str| target == Target::Catalog && what == "oliveyoung_silver_error";
     let sweep = Sweep {
         counts,
-        every: 1,
+        share: Share::WHOLE,
         date: SECOND,
         is_atomic: false,
         graph: None,

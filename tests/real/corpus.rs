@@ -225,11 +225,11 @@ fn the_matcher_reaches_its_scores() {
     let full = loaded("reference/ingredients.csv", true);
     scores(&full, "korean", [0.99, 0.9995, 0.999, 29.0]);
     scores(&full, "korean-no-commas", [0.99, 0.0, 0.0, 0.0]);
-    scores(&full, "english", [0.93, 0.999, 0.997, 5.0]);
+    scores(&full, "english", [0.95, 0.999, 0.999, 5.0]);
     scores(&full, "reported", [1.0, 1.0, 1.0, 0.0]);
     let new = World::default();
-    scores(&new, "korean", [0.96, 0.999, 0.997, 29.0]);
-    scores(&new, "english", [0.93, 0.998, 0.99, 5.0]);
+    scores(&new, "korean", [0.965, 0.999, 0.999, 29.0]);
+    scores(&new, "english", [0.94, 0.998, 0.998, 5.0]);
     scores(
         &loaded("reference/ingredients.csv", false),
         "korean",

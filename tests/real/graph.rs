@@ -2,7 +2,7 @@ use chrono::TimeDelta;
 use seongbun_cli::host::Host;
 use seongbun_proto::graph_sync::v1::Method;
 use seongbun_runtime::Target;
-use seongbun_tests::crash::{FIRST, SECOND, Sweep, prepare};
+use seongbun_tests::crash::{FIRST, SECOND, Share, Sweep, prepare};
 use seongbun_tests::faults::{Pause, any_write};
 use seongbun_tests::graph::Graph;
 use seongbun_tests::simulation::{seeds, simulate};
@@ -12,10 +12,10 @@ use seongbun_tests::*;
 #[tokio::test(flavor = "multi_thread")]
 async fn a_crash_before_or_after_any_write_converges() {
     let graph = Graph::empty().await;
-    let every = std::env::var("CRASH_EVERY").map_or(1, |every| every.parse().unwrap());
+    let share = Share::from_environment();
     let sweep = Sweep {
         counts: any_write,
-        every,
+        share,
         date: SECOND,
         is_atomic: true,
         graph: Some(&graph),
@@ -25,7 +25,7 @@ async fn a_crash_before_or_after_any_write_converges() {
         prepare(graph.attach(World::default()), SECOND).await
     };
     let moments = sweep.run(before).await;
-    println!("stopped at one in {every} of {moments} moments");
+    println!("stopped at {share:?} of {moments} moments");
     assert!(moments > 100);
 }
 

@@ -1,9 +1,9 @@
 //! Feeds on S3 and a catalog that commits table by table, and the collector on its other databases.
 
 use seongbun_cli::host::Host;
-use seongbun_lake::tables::INGEST_LOG;
 use seongbun_proto::ingest_gate::v1::FeedChunk;
 use seongbun_runtime::Target;
+use seongbun_tables::INGEST_LOG;
 use seongbun_tests::faults::Crash;
 use seongbun_tests::processes::Process;
 use seongbun_tests::servers::{Catalog, Deployment, mariadb, postgres};

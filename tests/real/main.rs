@@ -4,3 +4,4 @@ mod catalogs;
 mod corpus;
 mod graph;
 mod intake;
+mod lake;

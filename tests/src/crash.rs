@@ -1,4 +1,5 @@
-//! Stops a batch at each of its writes in turn, and checks that running it again ends as an undisturbed run does.
+//! Stops a batch at each of its writes in turn, and checks that running it again ends as an
+//! undisturbed run does.
 
 use seongbun_cli::host::Host;
 
@@ -11,22 +12,46 @@ use crate::{Outcome, World};
 pub const FIRST: &str = "2026-01-01";
 pub const SECOND: &str = "2026-01-04";
 
+/// The moments to stop at.
+#[derive(Clone, Copy, Debug)]
+pub struct Share {
+    pub first: usize,
+    pub every: usize,
+}
+
+impl Share {
+    pub const WHOLE: Self = Self { first: 0, every: 1 };
+
+    /// One in `CRASH_EVERY`, from `CRASH_FIRST` on.
+    pub fn from_environment() -> Self {
+        let number =
+            |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+        Self {
+            first: number("CRASH_FIRST", Self::WHOLE.first),
+            every: number("CRASH_EVERY", Self::WHOLE.every),
+        }
+    }
+}
+
 pub struct Sweep<'a> {
     /// Which writes to stop at.
     pub counts: Counts,
     /// The batch that is stopped.
     pub date: &'a str,
-    /// 1 stops at each moment, and more at only some.
-    pub every: usize,
+    pub share: Share,
     pub is_atomic: bool,
     pub graph: Option<&'a Graph>,
 }
 
 impl Sweep<'_> {
-    /// `before` gives a world in which that batch is next. Gives the first moment that the batch never reached.
+    /// `before` gives a world in which that batch is next.
+    /// Gives the first moment that the batch never reached.
     pub async fn run(&self, before: impl AsyncFn() -> World) -> usize {
         let mut expected = None;
-        for moment in [usize::MAX].into_iter().chain((0..).step_by(self.every)) {
+        for moment in [usize::MAX]
+            .into_iter()
+            .chain((self.share.first..).step_by(self.share.every))
+        {
             let world = before().await;
             let crash = Crash::at(moment, self.counts);
             let env = world.env(None, Some(crash.clone()));

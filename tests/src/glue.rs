@@ -1,5 +1,5 @@
-//! Glue refuses an `UpdateTable` whose `VersionId` is out of date, and fencing rests on that. moto ignores the
-//! field, so this stands in front of it and compares.
+//! Glue refuses an `UpdateTable` whose `VersionId` is out of date, and fencing rests on that.
+//! moto ignores the field, so this stands in front of it and compares.
 
 use std::sync::Arc;
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use seongbun_lake::Lake;
-use seongbun_lake::tables::{CURRENT, INCI_MAPPING, InciMapping, Product, Text};
+use seongbun_tables::{CURRENT, INCI_MAPPING, InciMapping, Product, Text};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::{Mutex, MutexGuard};
@@ -72,7 +72,9 @@ impl Graph {
         let cypher = "MATCH (p:Product) RETURN p {.product_id, .product_name, .brand, .category, .goods_no, \
                       edges: [(p)-[:CONTAINS]->(i:Ingredient) | i.inci_name]} AS row";
         let mut nodes: Vec<Node> = self.rows(cypher).await;
-        nodes.iter_mut().for_each(|node| node.edges.sort());
+        for node in nodes.iter_mut() {
+            node.edges.sort();
+        }
         nodes.sort();
         nodes
     }

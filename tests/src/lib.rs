@@ -9,6 +9,7 @@ pub mod servers;
 pub mod simulation;
 pub mod site;
 pub mod state;
+mod work;
 pub mod world;
 
 pub use seongbun_proto::coordinator::v1::{Outcome, RunBatchRequest, Stage, Summary};

@@ -1,4 +1,5 @@
-//! Real servers. Each takes its address from the environment, and otherwise is started in a container.
+//! Real servers. Each takes its address from the environment, and otherwise is started in a
+//! container.
 
 use object_store::aws::{AwsAuthorizer, AwsCredential};
 use sqlx::{Connection, Executor};

@@ -1,6 +1,7 @@
 //! Random work under random faults, with the invariants checked after each step.
 //!
-//! A seed fixes the steps and the faults. Writes that run at once may still swap places between runs.
+//! A seed fixes the steps and the faults.
+//! Writes that run at once may still swap places between runs.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,30 +11,17 @@ use rand::rngs::StdRng;
 use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{Rng, SeedableRng};
 use seongbun_cli::host::Host;
-use seongbun_lake::lease::{BATCHES, Terms};
-use seongbun_proto::common::v1::File;
-use seongbun_proto::coordinator::v1::{BackfillRequest, MaintainRequest, RollbackRequest};
-use seongbun_proto::normalizer::v1::SyncRequest;
+use seongbun_lake::lease::{BATCHES, LeaseRecord};
 use seongbun_runtime::Interceptor;
 
 use crate::faults::{Crash, Flaky, Pause, any_write, commit};
 use crate::graph::Graph;
 use crate::state::{State, is_settled, no_live_file_is_gone, one_batch_in_silver};
-use crate::world::{batch, run_on};
-use crate::{Outcome, RunBatchRequest, World, json, listing};
+use crate::work::{Before, Ended, NAMES, Work, unguarded};
+use crate::world::run_on;
+use crate::{Outcome, World, listing};
 
 const STEPS: usize = 6;
-const NAMES: [&str; 5] = ["판테놀", "스쿠알란", "리날룰", "알란토인", "우리만아는말"];
-
-#[derive(Clone, Debug)]
-enum Work {
-    Batch(String),
-    /// Says what a word on the labels means, and runs the batch again.
-    Redefine(&'static str, String),
-    Backfill(String),
-    Rollback(String),
-    Maintain(u32),
-}
 
 struct Simulation<'a> {
     world: World,
@@ -101,19 +89,11 @@ impl World {
     }
 }
 
-fn unguarded(date: &str) -> RunBatchRequest {
-    RunBatchRequest {
-        allow_shrink: true,
-        confirm_removals: true,
-        ..batch(date)
-    }
-}
-
 impl Simulation<'_> {
     async fn step(&mut self) {
         let work = self.choose().await;
         match self.random.random_range(0..10) {
-            0..=2 => self.perform(work, None, None).await,
+            0..=2 => self.perform_undisturbed(work).await,
             3..=4 => {
                 let crash = Crash::at(self.random.random_range(0..120), any_write);
                 self.perform(work, None, Some(crash)).await;
@@ -127,7 +107,8 @@ impl Simulation<'_> {
         self.check().await;
     }
 
-    /// A holder stands still until its lease has expired and another has done some work, and then goes on.
+    /// A holder stands still until its lease has expired and another has done some work, and then
+    /// goes on.
     async fn outlive_the_lease(&mut self, work: Work) {
         let pause = Pause::at(self.random.random_range(0..32), commit);
         let sleeper = self.perform(work, Some("sleeper"), Some(pause.clone()));
@@ -138,16 +119,16 @@ impl Simulation<'_> {
         let ((), fenced) = tokio::join!(sleeper, async {
             pause.paused.cancelled().await;
             let lake = self.world.lake();
-            let held = Terms::read(&lake, BATCHES).await.unwrap();
+            let held = LeaseRecord::read(&lake, BATCHES).await.unwrap();
             let was_holding = held.running(self.world.clock.now()).is_some();
             self.world.clock.advance(TimeDelta::minutes(2));
             self.published = one_batch_in_silver(&lake)
                 .await
                 .map(|note| note.date.to_string());
             let meanwhile = self.choose().await;
-            self.perform(meanwhile, None, None).await;
+            self.perform_undisturbed(meanwhile).await;
             let has_lost =
-                was_holding && Terms::read(&lake, BATCHES).await.unwrap().epoch > held.epoch;
+                was_holding && LeaseRecord::read(&lake, BATCHES).await.unwrap().epoch > held.epoch;
             let state = State::of(&lake).await;
             pause.wake.cancel();
             has_lost.then_some(state)
@@ -209,73 +190,30 @@ impl Simulation<'_> {
         date
     }
 
-    /// Under faults any work may fail, and some is refused even without them.
+    /// Under faults any work may fail. Without them, see [`Self::perform_undisturbed`].
     fn perform(
         &self,
         work: Work,
         home: Option<&str>,
         fault: Option<Arc<dyn Interceptor>>,
-    ) -> impl Future<Output = ()> + use<> {
+    ) -> impl Future<Output = Ended> + use<> {
         let env = self.world.env(home, fault);
         let whose = home.unwrap_or("main").to_owned();
         async move {
-            let host = Host::new(&env).unwrap();
-            let mut coordinator = host.coordinator().unwrap();
-            let ended = match work.clone() {
-                Work::Batch(date) => Ok(run_on(&host, unguarded(&date)).await.message),
-                Work::Redefine(name, date) => {
-                    let content = json!([{ "raw": NAMES[4], "standard": name, "action": "add" }])
-                        .to_string()
-                        .into();
-                    let files = vec![File {
-                        name: "custom_ingredient_dict.json".into(),
-                        content,
-                        ..File::default()
-                    }];
-                    let _ = host
-                        .reference()
-                        .unwrap()
-                        .sync(SyncRequest {
-                            files,
-                            ..SyncRequest::default()
-                        })
-                        .await;
-                    Ok(run_on(&host, unguarded(&date)).await.message)
-                }
-                Work::Backfill(batch_date) => {
-                    let run = batch_date.replace('-', "");
-                    let request = BackfillRequest {
-                        source_run_id: run.clone(),
-                        confirm_source_run_id: run,
-                        batch_date,
-                        apply: true,
-                        allow_incomplete: false,
-                    };
-                    coordinator.backfill(request).await.map(|_| "done".into())
-                }
-                Work::Rollback(to) => coordinator
-                    .rollback(RollbackRequest {
-                        to,
-                        dry_run: false,
-                        confirm_removals: true,
-                    })
-                    .await
-                    .map(|_| "done".into()),
-                Work::Maintain(days) => coordinator
-                    .maintain(MaintainRequest {
-                        dry_run: false,
-                        retain_days: Some(days),
-                        grace_hours: Some(1),
-                    })
-                    .await
-                    .map(|_| "done".into()),
-            };
+            let ended = work.perform(&Host::new(&env).unwrap()).await;
             env.stop().await;
-            println!(
-                "  {whose}: {work:?}: {}",
-                ended.unwrap_or_else(|status| status.message().into())
-            );
+            println!("  {whose}: {work:?}: {ended:?}");
+            ended
         }
+    }
+
+    async fn perform_undisturbed(&self, work: Work) {
+        let before = Before::of(&self.world.lake()).await;
+        let ended = self.perform(work.clone(), None, None).await;
+        assert!(
+            work.may_end(&ended, &before),
+            "{work:?} ended as {ended:?} after {before:?}"
+        );
     }
 
     async fn check(&mut self) {

@@ -112,7 +112,8 @@ pub async fn eventually(what: &str, holds: impl AsyncFn() -> bool) {
         .expect(what);
 }
 
-/// A world whose collector ticks often, may reach loopback, and has this database or else a SQLite file.
+/// A world whose collector ticks often, may reach loopback, and has this database or else a SQLite
+/// file.
 pub fn collecting(world: World, database: Option<&str>) -> World {
     let file = format!("sqlite://{}", world.path("trends.db").display());
     world

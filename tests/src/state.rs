@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use itertools::Itertools;
-use seongbun_lake::record::{BACKFILL, Derived, Published};
-use seongbun_lake::tables::*;
 use seongbun_lake::{Lake, Micros, Row, TableDef};
+use seongbun_tables::dates::{BACKFILL_JOB, without_backfills};
+use seongbun_tables::record::{Derived, Published};
+use seongbun_tables::*;
 
 #[derive(Debug, PartialEq)]
 pub struct State {
@@ -20,11 +21,7 @@ pub struct State {
     pub metrics: Vec<Metric>,
 }
 
-async fn plain<R: Row + Debug>(
-    lake: &Lake,
-    def: &'static TableDef,
-    forget: impl Fn(&mut R),
-) -> Vec<R> {
+async fn plain<R: Row + Debug>(lake: &Lake, def: &TableDef, forget: impl Fn(&mut R)) -> Vec<R> {
     let mut rows = lake.rows::<R>(def).await.unwrap();
     rows.iter_mut().for_each(forget);
     rows.sort_by_cached_key(|row| format!("{row:?}"));
@@ -34,7 +31,7 @@ async fn plain<R: Row + Debug>(
 impl State {
     pub async fn of(lake: &Lake) -> Self {
         let product =
-            |row: &mut Product| drop(row.batch_job.take_if(|job| !job.starts_with(BACKFILL)));
+            |row: &mut Product| drop(row.batch_job.take_if(|job| !job.starts_with(BACKFILL_JOB)));
         Self {
             current: plain(lake, &CURRENT, product).await,
             history: plain(lake, &HISTORY, product).await,
@@ -176,19 +173,20 @@ trait Hashable: Debug + Sized {
 
 impl<T: Debug> Hashable for T {}
 
-/// The batch that current holds. Error and history must hold the same, as a reader of a SQL catalog sees them.
+/// The batch that current holds.
+/// Error and history must hold the same, as a reader of a SQL catalog sees them.
 pub async fn one_batch_in_silver(lake: &Lake) -> Option<Published> {
     let [current, error, history] = lake.load_all([&CURRENT, &ERROR, &HISTORY]).await.unwrap();
-    let published = current?.note::<Published>();
+    let published = current?.record::<Published>().unwrap();
     assert_eq!(
-        error.and_then(|table| table.note()),
+        error.and_then(|table| table.record().unwrap()),
         published,
         "current and error hold two batches"
     );
     let in_history: Vec<Product> = match history {
         Some(history) => history
             .scan()
-            .only(seongbun_lake::Filter::default().normal())
+            .only(without_backfills(seongbun_lake::Filter::default()))
             .rows()
             .await
             .unwrap(),
@@ -211,14 +209,18 @@ pub async fn is_settled(lake: &Lake) -> bool {
     let [Some(current), Some(mart)] = lake.load_all([&CURRENT, &MART]).await.unwrap() else {
         return false;
     };
-    let built = mart.note::<Derived>().map(|note| note.silver);
+    let built = mart.record::<Derived>().unwrap().map(|note| note.silver);
     current.property("seongbun.rolling-back-to").is_none()
-        && built == current.note::<Published>().map(|note| note.snapshot)
+        && built
+            == current
+                .record::<Published>()
+                .unwrap()
+                .map(|note| note.snapshot)
 }
 
 /// Every snapshot that a table still names can be read.
 pub async fn no_live_file_is_gone(lake: &Lake) {
-    for table in lake.load_each(&ALL).await.unwrap().into_iter().flatten() {
+    for table in lake.load_each(&all()).await.unwrap().into_iter().flatten() {
         for snapshot in table
             .refs()
             .unwrap()

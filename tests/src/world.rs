@@ -140,7 +140,7 @@ impl World {
         Lake::new(&self.env(None, None))
     }
 
-    pub async fn rows<R: Row>(&self, def: &'static TableDef) -> Vec<R> {
+    pub async fn rows<R: Row>(&self, def: &TableDef) -> Vec<R> {
         self.lake().rows(def).await.unwrap()
     }
 
@@ -270,7 +270,8 @@ pub fn listings(numbers: impl IntoIterator<Item = u32>) -> Vec<Value> {
         .collect()
 }
 
-/// Two crawls with a product of each kind between them: the same, changed, removed, new and rejected.
+/// Two crawls with a product of each kind between them:
+/// the same, changed, removed, new and rejected.
 pub fn two_crawls() -> [Vec<Value>; 2] {
     let later = [
         listing(3, "정제수, 글리세린, 리날룰, 모르는말"),

@@ -111,7 +111,8 @@ impl Column {
             .then_some("min, typical and max must rise in that order")
     }
 
-    /// Reads a trimmed cell. A time must lie `within` a span if one is given, which also settles `01/12/26`.
+    /// Reads a trimmed cell.
+    /// A time must lie `within` a span if one is given, which also settles `01/12/26`.
     pub fn read(
         &self,
         cell: &str,
@@ -174,7 +175,8 @@ impl Column {
         self.in_range(whole as f64).map(|_| whole)
     }
 
-    /// `1,234` is a thousand in a file of commas. Elsewhere it may be a fraction, unless the range rules one out.
+    /// `1,234` is a thousand in a file of commas.
+    /// Elsewhere it may be a fraction, unless the range rules one out.
     fn number(&self, cell: &str, separator: u8) -> Result<f64, String> {
         let parse = |text: Cow<'_, str>| {
             text.parse::<f64>()

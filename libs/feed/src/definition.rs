@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use chrono_tz::Tz;
 use itertools::Itertools;
-use seongbun_lake::tables;
+use seongbun_lake::lease::LEASES;
 use seongbun_runtime::{Kind, Result};
-use serde::{Deserialize, Deserializer};
+use seongbun_tables as tables;
 
 use crate::{Feed, Type};
 
@@ -97,9 +96,9 @@ impl Feed {
 
 /// `ingest_log` and `seongbun sql` know a table by its bare name.
 pub fn refuse_shared_tables(feeds: &mut BTreeMap<String, Result<Feed>>) {
-    let ours = tables::ALL
+    let ours = tables::all()
         .into_iter()
-        .chain([&tables::LEASE])
+        .chain([&*LEASES])
         .map(|def| def.name.to_owned());
     let shared: Vec<_> = feeds
         .values()
@@ -121,26 +120,4 @@ pub fn refuse_shared_tables(feeds: &mut BTreeMap<String, Result<Feed>>) {
             )));
         }
     }
-}
-
-/// An IANA name, or whole hours such as `UTC+9` and `+09:00`.
-pub fn time_zone<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Tz, D::Error> {
-    let text = String::deserialize(deserializer)?;
-    let offset = text
-        .to_uppercase()
-        .replace("UTC", "")
-        .replace("GMT", "")
-        .replace(":00", "");
-    // The signs of these zones' names are the reverse of ISO's.
-    let name = offset.trim().parse::<i8>().map_or(text.clone(), |hours| {
-        format!("Etc/GMT{:+}", -i16::from(hours))
-    });
-    let zone = chrono_tz::TZ_VARIANTS
-        .into_iter()
-        .find(|zone| zone.name().eq_ignore_ascii_case(name.trim()));
-    zone.ok_or_else(|| {
-        serde::de::Error::custom(format!(
-            "{text:?} is not a time zone such as Asia/Seoul or UTC+9"
-        ))
-    })
 }

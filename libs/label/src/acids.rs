@@ -6,8 +6,9 @@ use foldhash::HashMap;
 
 use crate::EntryId;
 use crate::distance::jamo;
-use crate::names::{Names, Source};
+use crate::names::Names;
 use crate::rules::SPELLING;
+use crate::source::Source;
 
 const ACID: &str = "애씨드";
 const SALT: &str = "이트";

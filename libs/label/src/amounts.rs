@@ -1,6 +1,6 @@
 //! Numbers that are no part of a name: amounts, formula codes and numberings.
 
-use crate::atoms::AtomKind;
+use crate::atom::AtomKind;
 use crate::fold::{Text, is_letter};
 use crate::reading::{Bound, Concentration};
 use crate::rules::WORDS;
@@ -143,7 +143,8 @@ fn end_of_number(text: &Text, start: usize) -> usize {
     end
 }
 
-/// `1,000` is a thousand, and so is `1/000` where a shop writes commas as slashes. `0,5` and `7,34` are decimals.
+/// `1,000` is a thousand, and so is `1/000` where a shop writes commas as slashes.
+/// `0,5` and `7,34` are decimals.
 fn number(printed: &str) -> Option<f64> {
     let whole = printed.split('.').next()?;
     let has_thousands = !whole.starts_with("0,")

@@ -1,15 +1,16 @@
-//! A plant's product, by its plant, its parts and its form, in whatever order and under whichever name.
+//! A plant's product, by its plant, its parts and its form, in whatever order and under whichever
+//! name.
 //!
 //! `Avocado (Persea Gratissima) Oil` and `Persea Americana Oil (Avocado)` are one entry.
 
 use crate::botany::{Plant, Printed};
 use crate::fold::{Glyphs, is_letter};
-use crate::names::Source;
 use crate::part::{Hit, Parts, Role};
 use crate::pieces::{Gap, Item, extent};
 use crate::resolve::Resolver;
 use crate::respell::MOST_WORDS;
 use crate::rules::PLANTS;
+use crate::source::Source;
 use crate::words::Phrase;
 
 impl Resolver<'_> {
@@ -57,7 +58,7 @@ impl Resolver<'_> {
     /// The plants that these glyphs may name.
     pub fn plants_of(&self, glyphs: &Glyphs) -> impl Iterator<Item = Plant> + use<> {
         self.printed(glyphs)
-            .map(|printed| self.matcher.botany().plants(&printed))
+            .map(|printed| self.lexicon.botany().plants(&printed))
             .unwrap_or_default()
             .into_iter()
     }
@@ -83,11 +84,11 @@ impl Resolver<'_> {
     /// Whether these glyphs name a plant in Latin.
     pub fn is_botanical(&self, glyphs: &Glyphs) -> bool {
         self.printed(glyphs)
-            .is_some_and(|printed| self.matcher.botany().by_botanical_name(&printed).is_some())
+            .is_some_and(|printed| self.lexicon.botany().by_botanical_name(&printed).is_some())
     }
 
     fn role_of_plant(&self, printed: &Printed) -> Option<Role> {
-        let mut alternatives = self.matcher.botany().entries(printed);
+        let mut alternatives = self.lexicon.botany().entries(printed);
         // Of several that may be meant, an allergen must not be the one that is passed over.
         let place = alternatives
             .iter()

@@ -8,13 +8,15 @@ use smallvec::SmallVec;
 
 use crate::EntryId;
 use crate::fold::{fold_name, is_letter};
-use crate::names::{Meaning, Names, Pattern, Source};
+use crate::names::{Meaning, Names, Pattern};
 use crate::rules::{PLANTS, WORDS};
+use crate::source::Source;
 use crate::words::Phrase;
 
 pub type Plant = u32;
 
-/// The most letters by which a misspelt botanical name differs, where the everyday name beside it agrees.
+/// The most letters by which a misspelt botanical name differs, where the everyday name beside it
+/// agrees.
 const MOST_SLIPS: usize = 3;
 
 /// The plants of the dictionary.
@@ -58,7 +60,8 @@ pub struct Printed {
 }
 
 impl Printed {
-    /// None where other words follow the plant's parts: `Olive Oil PEG-7 Esters` is no plant's product.
+    /// None where other words follow the plant's parts:
+    /// `Olive Oil PEG-7 Esters` is no plant's product.
     pub fn parse(spelling: &str) -> Option<Self> {
         let mut printed = Self::default();
         let mut in_brackets = Material::default();
@@ -224,7 +227,8 @@ impl Botany {
         }
     }
 
-    /// The entries that fit, the likeliest first. A name without a part fits every part that gives its form.
+    /// The entries that fit, the likeliest first.
+    /// A name without a part fits every part that gives its form.
     pub fn entries(&self, printed: &Printed) -> Vec<EntryId> {
         let usual = || self.usual.get(&printed.plant).copied();
         let only = || {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::atoms::{Atom, AtomKind};
+use crate::atom::{Atom, AtomKind};
 use crate::fold::{Glyphs, Text};
 use crate::rules::WORDS;
 use crate::words::Phrase;
@@ -21,7 +21,8 @@ pub struct Pair {
 pub fn find(text: &Text, atoms: &[Atom], within: &Glyphs) -> Vec<Pair> {
     let mut open: Vec<usize> = Vec::new();
     let mut pairs: Vec<Pair> = Vec::new();
-    // Most labels have no bracket, and a search that never stops early is the quickest to show that.
+    // Most labels have no bracket, and a search that never stops early is the quickest to show
+    // that.
     if !text.glyphs[within.clone()]
         .iter()
         .fold(false, |any, &glyph| any | matches!(glyph, '(' | '['))

@@ -10,13 +10,14 @@ use foldhash::{HashMap, HashSet};
 
 use crate::EntryId;
 use crate::acids::Acids;
+use crate::candidates::{Listed, TypoCandidates, hash, is_latin, signature};
 use crate::distance::{difference, edits, jamo, sounds};
 use crate::finder::Script;
 use crate::fold::{is_hangul, is_letter};
-use crate::names::{Names, Pattern, Source};
+use crate::names::{Names, Pattern};
 use crate::rules::PLANTS;
-use crate::shelf::{Listed, Shelf, hash, is_latin, signature};
 use crate::slips::{keeps_class, keeps_meaning, stem_length, without_echoes, without_stutter};
+use crate::source::Source;
 use crate::variants::respell;
 use crate::words::Phrase;
 
@@ -43,7 +44,7 @@ const RARER: u32 = 30;
 /// It knows the names of one script.
 pub struct Speller {
     /// By length.
-    shelves: Vec<Shelf>,
+    shelves: Vec<TypoCandidates>,
     /// How many names have each sequence of letters, by its hash.
     sequences: HashMap<u64, u32>,
     /// How many Latin names have each word, by its hash.
@@ -56,7 +57,7 @@ pub struct Speller {
 impl Speller {
     pub fn new(names: &Names, script: Script) -> Self {
         let mut speller = Self {
-            shelves: (0..=LONGEST).map(|_| Shelf::default()).collect(),
+            shelves: (0..=LONGEST).map(|_| TypoCandidates::default()).collect(),
             sequences: HashMap::default(),
             vocabulary: HashMap::default(),
             respelled: HashMap::default(),
@@ -78,10 +79,9 @@ impl Speller {
             };
             for meaning in &pattern.meanings[..meanings] {
                 if meaning.spelling.is_ascii() {
-                    meaning
-                        .spelling
-                        .split(|glyph| !is_letter(glyph))
-                        .for_each(|word| speller.learn(word));
+                    for word in meaning.spelling.split(|glyph| !is_letter(glyph)) {
+                        speller.learn(word);
+                    }
                 }
                 let letters = respell(&meaning.spelling.replace(|glyph| !is_letter(glyph), ""));
                 let entry = speller
@@ -103,12 +103,14 @@ impl Speller {
                 });
             }
         }
-        PLANTS
+        for word in PLANTS
             .common
             .values()
             .flatten()
             .flat_map(|name| name.split(' '))
-            .for_each(|word| speller.learn(word));
+        {
+            speller.learn(word);
+        }
         speller
     }
 
@@ -116,7 +118,8 @@ impl Speller {
         *self.vocabulary.entry(hash_word(word)).or_default() += 1;
     }
 
-    /// The lists have slips of their own, so a long word that few names have may be one, where others back that up.
+    /// The lists have slips of their own, so a long word that few names have may be one, where
+    /// others back that up.
     fn is_real(&self, word: &str, is_alone: bool) -> bool {
         const RARE: u32 = 3;
         let names = self.vocabulary.get(&hash_word(word)).copied().unwrap_or(0);
@@ -144,7 +147,8 @@ impl Speller {
             return entry;
         }
         let most_jamo = if typed.len() <= 3 { 1 } else { SYLLABLE };
-        // A wrong syllable spoils three sequences at most, so most words that are no names need no search.
+        // A wrong syllable spoils three sequences at most, so most words that are no names need no
+        // search.
         let unheard = sequences(&typed)
             .filter(|&sequence| self.count(sequence) == 0)
             .count();
@@ -239,7 +243,8 @@ impl Speller {
             .collect()
     }
 
-    /// The names at most so many letters and so many jamo away, nearest first, with their distances in jamo.
+    /// The names at most so many letters and so many jamo away, nearest first, with their distances
+    /// in jamo.
     fn within(&self, typed: &[char], letters: usize, most_jamo: usize) -> Vec<(usize, &Listed)> {
         let mut near = Vec::new();
         if typed.len() > LONGEST {
@@ -261,14 +266,14 @@ impl Speller {
         let few = |bits: u64| bits.count_ones() as usize <= most_jamo;
         let alike =
             alike.filter(|(_, listed)| few(listed.sounds & !heard) && few(heard & !listed.sounds));
-        alike
-            .filter(|(bits, _)| (bits ^ wanted).count_ones() as usize <= differing)
-            .for_each(|(_, listed)| {
-                let (from, to) = difference(typed, &listed.letters);
-                let distance =
-                    edits(from, to, letters).and_then(|_| edits(&jamo(from), &jamo(to), most_jamo));
-                near.extend(distance.map(|distance| (distance, listed)));
-            });
+        for (_, listed) in
+            alike.filter(|(bits, _)| (bits ^ wanted).count_ones() as usize <= differing)
+        {
+            let (from, to) = difference(typed, &listed.letters);
+            let distance =
+                edits(from, to, letters).and_then(|_| edits(&jamo(from), &jamo(to), most_jamo));
+            near.extend(distance.map(|distance| (distance, listed)));
+        }
         near.sort_by_key(|(distance, listed)| (*distance, listed.entry));
         near
     }
@@ -309,7 +314,8 @@ impl Speller {
         if is_long && is_inside && distance == 1 && is_far_rarer && is_shared {
             return true;
         }
-        // Chemical names are made of a few hundred words, so one that no name has is a slip. Plants' names are not.
+        // Chemical names are made of a few hundred words, so one that no name has is a slip.
+        // Plants' names are not.
         let is_chemical = stem_length(listed) == listed.len() && listed.len() >= LONG_KOREAN;
         let is_one_syllable = distance <= 2 || from.is_empty() || to.is_empty();
         // What many names have is a word of its own, as 멘틸 is beside 메틸.
@@ -342,7 +348,8 @@ impl Speller {
         if heard_in > 2 || shared_by < 8 * heard_in || shared_by < heard_beside {
             return false;
         }
-        // One syllable is enough for an ingredient of a ferment (효모/쌀발효물), so an extra one is no slip there.
+        // One syllable is enough for an ingredient of a ferment (효모/쌀발효물), so an extra one is no
+        // slip there.
         if to.is_empty() && heard_beside > 0 {
             return false;
         }
@@ -361,7 +368,8 @@ impl Speller {
         }
     }
 
-    /// Whether listed names have the letters around the joint of these two, as they have for 피이지-10 다이메티콘.
+    /// Whether listed names have the letters around the joint of these two, as they have for 피이지-10
+    /// 다이메티콘.
     pub fn joins_as_names_do(&self, left: &str, right: &str) -> bool {
         let left = respell(left);
         let right = respell(right);

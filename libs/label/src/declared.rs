@@ -1,11 +1,11 @@
 //! Takes the allergens and the active ingredients that a note declares out of that note.
 
 use crate::fold::{Glyphs, is_letter};
-use crate::names::Source;
 use crate::part::{Hit, Part, Parts, Role, Standing};
 use crate::reading::{Concentration, DoubtKind, Reason};
 use crate::resolve::Resolver;
 use crate::rules::WORDS;
+use crate::source::Source;
 use crate::words::Phrase;
 
 /// An amount this near to a name, in glyphs, is that name's.
@@ -103,7 +103,7 @@ fn declared_in(resolver: &Resolver<'_>, sentence: &Glyphs) -> Vec<Part> {
         let amount = amount_beside(resolver, glyphs);
         let is_subject = colon.is_some_and(|colon| glyphs.end <= colon);
         let has_share = amount.is_some_and(|amount| amount.unit == "%");
-        let is_active = resolver.matcher.names.actives.contains(&hit.entry);
+        let is_active = resolver.lexicon.names.actives.contains(&hit.entry);
         let is_declared = (is_active && (has_share || is_subject || speaks_of_actives || declares))
             || (declares && resolver.is_of_concern(hit.entry))
             || (only_declares && is_plain_name(resolver, hit));
@@ -137,7 +137,7 @@ fn has_no_other_words(words: &Phrase) -> bool {
 
 /// "Fragrance" and "Vitamin E" in a note speak of what the list has under its own name.
 fn is_plain_name(resolver: &Resolver<'_>, hit: &Hit) -> bool {
-    hit.source != Source::Everyday && !resolver.matcher.names.mixtures.contains(&hit.entry)
+    hit.source != Source::Everyday && !resolver.lexicon.names.mixtures.contains(&hit.entry)
 }
 
 fn amount_beside(resolver: &Resolver<'_>, name: &Glyphs) -> Option<Concentration> {

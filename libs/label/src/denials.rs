@@ -159,12 +159,10 @@ impl Search<'_> {
         let is_korean = self.resolver.phrase(own).is_korean();
         let follows_formula = self.count_names(0..piece.start) >= SHORTEST_FORMULA;
         let is_bare = self.is_bare_heading(&self.items[piece.clone()]);
-        let heads = match is_before_colon {
-            true => {
-                is_korean
-                    && (is_bare || follows_formula || self.is_bare_heading(own) && has_subject)
-            }
-            false => is_bare && is_before_row,
+        let heads = if is_before_colon {
+            is_korean && (is_bare || follows_formula || self.is_bare_heading(own) && has_subject)
+        } else {
+            is_bare && is_before_row
         };
         if !heads {
             return self.backwards(words, piece);

@@ -1,7 +1,10 @@
 //! What a matcher is built from.
 
-/// The position of an entry in [`Dictionary::entries`]. Those of the [`Supplement`] follow, and then
-/// the names that the built-in rules and a custom dictionary add.
+/// Thirty times the open lists, and well within what an automaton can hold.
+pub const MAX_NAME_BYTES: usize = 64 << 20;
+
+/// The position of an entry in [`Dictionary::entries`]. Those of the [`Supplement`] follow, and
+/// then the names that the built-in rules and a custom dictionary add.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EntryId(pub(crate) u32);
 
@@ -80,7 +83,7 @@ pub enum DictionaryError {
         raw: String,
         target: String,
     },
-    #[error("the names have over {} MiB of letters in all", crate::table::MAX_NAME_BYTES >> 20)]
+    #[error("the names have over {} MiB of letters in all", MAX_NAME_BYTES >> 20)]
     TooManyNames,
     #[error("the typo rules are too many: {0}")]
     TooLarge(#[from] aho_corasick::BuildError),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use unicode_normalization::char::decompose_canonical;
 
-use crate::shelf::is_latin;
+use crate::candidates::is_latin;
 
 const SILENT: char = 'ᄋ';
 
@@ -24,11 +24,13 @@ pub fn difference<'a>(left: &'a [char], right: &'a [char]) -> (&'a [char], &'a [
 
 /// The Damerau-Levenshtein distance of two texts of under 256 letters, if it is at most `most`.
 pub fn edits(left: &[char], right: &[char], most: usize) -> Option<usize> {
-    // Each letter of the longer side that pairs with none of the other takes an edit, which rules out most pairs at little cost.
+    // Each letter of the longer side that pairs with none of the other takes an edit, which rules
+    // out most pairs at little cost.
     let mut spare = [0_u8; 256];
     let bucket = |letter: &char| *letter as usize % 256;
-    left.iter()
-        .for_each(|letter| spare[bucket(letter)] = spare[bucket(letter)].saturating_add(1));
+    for letter in left.iter() {
+        spare[bucket(letter)] = spare[bucket(letter)].saturating_add(1);
+    }
     let paired = right.iter().filter(|letter| {
         let count = spare[bucket(letter)];
         spare[bucket(letter)] = count.saturating_sub(1);

@@ -141,7 +141,8 @@ impl Review<'_> {
         }
     }
 
-    /// Whether a name stands between commas, or at the end of a row, as in a list and not in a sentence.
+    /// Whether a name stands between commas, or at the end of a row, as in a list and not in a
+    /// sentence.
     fn stands_in_a_row(&self, name: &Glyphs) -> bool {
         const LONGEST_POINT: usize = 400;
         let glyphs = &self.resolver.text.glyphs;

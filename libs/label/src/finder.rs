@@ -15,14 +15,15 @@ use aho_corasick::automaton::Automaton as _;
 use aho_corasick::nfa::contiguous::NFA;
 
 use crate::alphabet::{Alphabet, starts_letter};
-use crate::atoms::{best_fit, ends_at_comma};
+use crate::fit::{best_fit, ends_at_comma};
 use crate::fold::{Text, has_hangul, is_hangul, is_letter};
 use crate::names::Names;
 
 /// Names have more letters than this, and so do Colour Index numbers.
 const SHORTEST_LATIN: usize = 2;
 const COLOUR_INDEX_DIGITS: usize = 5;
-/// As long as the `ppm`, `C12-15` or `CI 77891` of a Korean label, which should not wait for an automaton.
+/// As long as the `ppm`, `C12-15` or `CI 77891` of a Korean label, which should not wait for an
+/// automaton.
 const SHORT_RUN: usize = 24;
 /// The states this near to the start get a table of all their transitions.
 const DENSE_DEPTH: usize = 2;
@@ -188,7 +189,8 @@ impl Automaton {
             .start_state(Anchored::No)
             .expect("this kind of automaton has both starts");
         let mut end = first_letter;
-        // Stepping it here spares its iterator's start and stop at each of a label's hundreds of matches.
+        // Stepping it here spares its iterator's start and stop at each of a label's hundreds of
+        // matches.
         for byte in self.alphabet.encode(letters) {
             state = nfa.next_state(Anchored::No, state, byte);
             end += u32::from(starts_letter(byte));

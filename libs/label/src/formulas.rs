@@ -122,7 +122,8 @@ impl Draft {
         draft
     }
 
-    /// Notes and key ingredients give way to the list proper. Without one, the formula is not whole.
+    /// Notes and key ingredients give way to the list proper.
+    /// Without one, the formula is not whole.
     fn settle_side_lists(&mut self, parts: &mut [Part]) {
         let is_listed = |hit: &&Hit| !matches!(hit.standing, Standing::InNote | Standing::Key);
         let listed: HashSet<EntryId> = parts
@@ -201,7 +202,8 @@ impl Draft {
     }
 }
 
-/// Names are found by their letters, so one that starts or ends with a bracket has yet to be given it.
+/// Names are found by their letters, so one that starts or ends with a bracket has yet to be given
+/// it.
 fn with_its_brackets(text: &Text, mut glyphs: Glyphs) -> Glyphs {
     let mut unclosed = 0;
     let mut unopened = 0;

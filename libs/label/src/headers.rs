@@ -100,7 +100,7 @@ impl Layout<'_> {
             return false;
         };
         let is_amount = !next.items.iter().any(|item| self.resolver.is_text(item));
-        let mixtures = &self.resolver.matcher.names.mixtures;
+        let mixtures = &self.resolver.lexicon.names.mixtures;
         let is_mixture = parts
             .iter()
             .filter_map(Part::hit)
@@ -327,7 +327,8 @@ impl Layout<'_> {
             }
             return self.parts.push(Part::aside(glyphs, Reason::Header));
         }
-        // A header such as `SPF50+ 01호:` or `Rose, Coral:` was cut at its marks: take back its start.
+        // A header such as `SPF50+ 01호:` or `Rose, Coral:` was cut at its marks:
+        // take back its start.
         while !items[0].gap.has(Gap::LINE)
             && let Some(Part {
                 role: Role::Unknown(_),
@@ -362,7 +363,8 @@ impl Layout<'_> {
         });
     }
 
-    /// Whether the unknown piece at this glyph stands on the header's line, with no ingredient before it there.
+    /// Whether the unknown piece at this glyph stands on the header's line, with no ingredient
+    /// before it there.
     fn is_start_of_header(&self, start: usize, gap: Gap) -> bool {
         let mut earlier = self.parts.iter().rev().take(LONGEST_HEADING);
         match earlier.find(|part| !matches!(part.role, Role::Unknown(_))) {

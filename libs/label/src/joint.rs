@@ -3,7 +3,7 @@
 use crate::EntryId;
 use crate::correct::Speller;
 use crate::resolve::Resolver;
-use crate::rules::WORDS;
+use crate::rules::{WORDS, is_compound};
 
 /// These count syllables. A Latin name needs twice as many letters.
 /// A shorter name may be a part of any word.
@@ -32,7 +32,7 @@ impl<'a> Joint<'a> {
             resolver,
             left,
             right,
-            entries: [left, right].map(|name| resolver.matcher.names.entry_named(name)),
+            entries: [left, right].map(|name| resolver.lexicon.names.entry_named(name)),
         }
     }
 
@@ -82,7 +82,7 @@ impl<'a> Joint<'a> {
             return true;
         }
         let is_mixture = self.entries[1]
-            .is_some_and(|entry| self.resolver.matcher.names.mixtures.contains(&entry));
+            .is_some_and(|entry| self.resolver.lexicon.names.mixtures.contains(&entry));
         if !has_length(self.left, SURE_NAME) || !(has_length(self.right, SURE_NAME) || is_mixture) {
             return false;
         }
@@ -92,7 +92,7 @@ impl<'a> Joint<'a> {
     }
 
     fn are_kin(&self) -> bool {
-        matches!(self.entries, [Some(one), Some(other)] if self.resolver.matcher.names.are_kin(one, other))
+        matches!(self.entries, [Some(one), Some(other)] if self.resolver.lexicon.names.are_kin(one, other))
     }
 
     fn has_concern(&self) -> bool {
@@ -124,16 +124,8 @@ impl<'a> Joint<'a> {
     }
 
     fn speller(&self) -> &Speller {
-        self.resolver.matcher.speller(self.left)
+        self.resolver.lexicon.speller(self.left)
     }
-}
-
-/// Whether these letters end one name that is made of others, as a polymer's or a ferment's is.
-pub fn is_compound(letters: &str) -> bool {
-    WORDS
-        .compound_endings
-        .iter()
-        .any(|ending| letters.contains(ending))
 }
 
 fn has_length(name: &str, syllables: usize) -> bool {

@@ -1,4 +1,5 @@
-//! Tells a label's lists from its footnotes and prose, by where each piece stands. `headers` has the rest.
+//! Tells a label's lists from its footnotes and prose, by where each piece stands.
+//! `headers` has the rest.
 
 use foldhash::{HashSet, HashSetExt};
 
@@ -143,7 +144,8 @@ impl Layout<'_> {
         }
     }
 
-    /// Whether the piece, which starts a line, was placed as a header or as the start of a sentence.
+    /// Whether the piece, which starts a line, was placed as a header or as the start of a
+    /// sentence.
     fn place_line(&mut self, piece: &Piece<'_>, ahead: Ahead<'_>) -> bool {
         if ahead.gap().starts_line() && ahead.run() > 0 && self.is_header_line(piece, ahead) {
             self.add_header(piece.items, ahead);
@@ -270,7 +272,7 @@ impl Layout<'_> {
 
     /// Water is no allergen, active ingredient or shade: with it the list proper has begun.
     fn end_side_list_at(&mut self, entry: EntryId) {
-        if self.resolver.matcher.names.bases.contains(&entry) {
+        if self.resolver.lexicon.names.bases.contains(&entry) {
             self.standing = Standing::Listed;
         }
     }
@@ -285,7 +287,8 @@ impl Layout<'_> {
         if rest.is_empty() {
             return;
         }
-        // What follows a comma of a list, and does not start as a sentence does, may be one more ingredient.
+        // What follows a comma of a list, and does not start as a sentence does, may be one more
+        // ingredient.
         let follows_list = rest[0].gap.is_plain_comma()
             && self.parts.last().is_some_and(|last| last.hit().is_some());
         if follows_list && !is_marked && !self.resolver.starts_sentence(rest) {

@@ -52,7 +52,8 @@ impl Layout<'_> {
                 .get(end)
                 .is_none_or(|next| next.gap.has(Gap::SPACE) || items[end - 1].bracket.is_some())
         };
-        // A bracket or a number that stands apart from the last name belongs to what follows, unless that is a heading.
+        // A bracket or a number that stands apart from the last name belongs to what follows,
+        // unless that is a heading.
         let is_own = |&end: &usize| {
             let last = &items[end - 1];
             let is_apart = !resolver.is_text(last) && last.gap.has(Gap::SPACE);
@@ -84,7 +85,8 @@ impl Layout<'_> {
         self.take_unknown_end(items)
     }
 
-    /// The last ingredient may be unknown, and still must not be taken for a part of what follows it.
+    /// The last ingredient may be unknown, and still must not be taken for a part of what follows
+    /// it.
     fn take_unknown_end<'i>(&mut self, items: &'i [Item]) -> &'i [Item] {
         let resolver = self.resolver;
         let starts_other = |&at: &usize| {
@@ -135,7 +137,8 @@ impl Resolver<'_> {
         is_korean_sentence || self.is_word_of(&WORDS.sentence_starts, &items[0])
     }
 
-    /// Where a maker's code starts that ends these items: a long number, with a few letters and short numbers.
+    /// Where a maker's code starts that ends these items:
+    /// a long number, with a few letters and short numbers.
     fn code_at_end(&self, items: &[Item]) -> Option<usize> {
         const FEWEST_DIGITS: usize = 5;
         let digits = |item: &Item| {

@@ -131,7 +131,8 @@ fn by_name(candidates: &[Candidate], title: &Title) -> Option<Choice> {
     };
     let own_likeness = |candidate: &Candidate| {
         let own = candidate.names.iter().map(|name| name.without(is_shared));
-        // A header with no word of its own is the plain product, where the title has no other's words.
+        // A header with no word of its own is the plain product, where the title has no other's
+        // words.
         Likeness::best(own.map(|name| {
             if name.is_empty() {
                 Likeness::PLAIN

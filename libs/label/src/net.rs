@@ -1,6 +1,7 @@
 //! Finds every known name in a stretch of text, with no regard to what the text says.
 
-use crate::atoms::{AtomKind, CROSSED_COMMA, best_fit};
+use crate::atom::AtomKind;
+use crate::fit::{CROSSED_COMMA, best_fit};
 use crate::fold::{Glyphs, has_hangul, is_hangul};
 use crate::part::{Hit, Part, Role};
 use crate::resolve::Resolver;
@@ -16,7 +17,7 @@ const PARTICLES: [char; 12] = [
 impl Resolver<'_> {
     /// The names among these glyphs, in order, but for those that are a part of a longer one.
     pub fn names_in(&self, glyphs: &Glyphs) -> Vec<Part> {
-        let names = &self.matcher.names;
+        let names = &self.lexicon.names;
         let letters = self.text.letter_range(glyphs);
         let mut parts = Vec::new();
         let mut covered = letters.start;
@@ -45,7 +46,8 @@ impl Resolver<'_> {
         parts
     }
 
-    /// The same, and the allergens and UV filters that single words there misspell. It takes far longer.
+    /// The same, and the allergens and UV filters that single words there misspell.
+    /// It takes far longer.
     pub fn names_and_slips_in(&self, glyphs: &Glyphs) -> Vec<Part> {
         let mut parts = self.names_in(glyphs);
         let named = parts.len();
@@ -79,10 +81,11 @@ impl Resolver<'_> {
             .chain([word.clone()])
             .find_map(|glyphs| {
                 let letters: String = self.text.letters_in(&glyphs).collect();
-                let speller = self.matcher.speller(&letters);
-                let entry = match has_hangul(&letters) {
-                    true => speller.correct_korean(&letters),
-                    false => speller.correct_latin(&Phrase::new(&letters)),
+                let speller = self.lexicon.speller(&letters);
+                let entry = if has_hangul(&letters) {
+                    speller.correct_korean(&letters)
+                } else {
+                    speller.correct_latin(&Phrase::new(&letters))
                 };
                 let hit = Hit::corrected(entry.filter(|&entry| self.is_of_concern(entry))?);
                 Some(Part {

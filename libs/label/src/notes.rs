@@ -1,14 +1,14 @@
 //! What stands beside a name: amounts, codes and brackets.
 
-use crate::atoms::AtomKind;
+use crate::atom::AtomKind;
 use crate::dictionary::Concern;
 use crate::fold::{Glyphs, is_letter};
-use crate::names::Source;
 use crate::part::{Part, Parts, Role, Standing};
 use crate::pieces::{self, Gap, Item, extent};
 use crate::reading::{Concentration, DoubtKind, MatchKind, Reason};
 use crate::resolve::Resolver;
 use crate::rules::WORDS;
+use crate::source::Source;
 use crate::unseparated::NAMES_IN_A_LIST;
 use crate::words::Phrase;
 
@@ -93,7 +93,7 @@ impl Resolver<'_> {
         }
 
         let owning = owner.and_then(|place| parts[place].hit());
-        let declares = owning.is_some_and(|hit| self.matcher.names.mixtures.contains(&hit.entry))
+        let declares = owning.is_some_and(|hit| self.lexicon.names.mixtures.contains(&hit.entry))
             || WORDS.declares.found_in(&phrase);
         let mut added = Parts::new();
         for (piece, reading) in pieces.into_iter().zip(readings) {

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use crate::EntryId;
 use crate::fold::Glyphs;
-use crate::names::Source;
 use crate::reading::{Concentration, DoubtKind, MatchKind, Reason};
+use crate::source::Source;
 
 #[derive(Clone, Debug)]
 pub struct Part {

@@ -2,10 +2,10 @@
 
 use std::ops::{BitOr, Range};
 
-use crate::atoms::{Atom, AtomKind};
+use crate::atom::{Atom, AtomKind};
 use crate::brackets::{self, Pair};
 use crate::fold::{Glyphs, Text, is_hangul};
-use crate::joint::is_compound;
+use crate::rules::is_compound;
 
 /// What stands between two items.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -4,20 +4,21 @@ use std::ops::Range;
 
 use smallvec::smallvec;
 
-use crate::atoms::{Atom, AtomKind};
+use crate::EntryId;
+use crate::atom::{Atom, AtomKind};
 use crate::dictionary::Concern;
 use crate::finder::Found;
 use crate::fold::{Glyphs, Text};
+use crate::lexicon::Lexicon;
 use crate::part::{Hit, Part, Parts, Role};
 use crate::pieces::{Gap, Item, extent};
 use crate::reading::{DoubtKind, Reason};
 use crate::rules::WORDS;
 use crate::words::{Phrase, WordList};
-use crate::{EntryId, Matcher};
 
 /// One label, and all that is known of it before its pieces are judged.
 pub struct Resolver<'a> {
-    pub matcher: &'a Matcher,
+    pub lexicon: &'a Lexicon,
     pub text: &'a Text,
     pub found: &'a Found,
     pub atoms: &'a [Atom],
@@ -80,7 +81,7 @@ impl Resolver<'_> {
         let core = self.core(items);
         let letters = self.letters(&core);
         let respelt = || {
-            self.matcher
+            self.lexicon
                 .speller(&letters)
                 .in_other_spelling(&letters)
                 .map(Hit::corrected)
@@ -197,7 +198,7 @@ impl Resolver<'_> {
         let AtomKind::Name { pattern, .. } = self.atoms[item.atoms.start].kind else {
             return false;
         };
-        item.bracket.is_none() && !self.matcher.names.patterns[pattern as usize].is_ambiguous()
+        item.bracket.is_none() && !self.lexicon.names.patterns[pattern as usize].is_ambiguous()
     }
 
     pub fn is_word(&self, item: &Item) -> bool {
@@ -221,7 +222,7 @@ impl Resolver<'_> {
     /// Whether it is an ingredient with which formulas begin, such as water.
     pub fn is_base(&self, item: &Item) -> bool {
         self.entry(item)
-            .is_some_and(|entry| self.matcher.names.bases.contains(&entry))
+            .is_some_and(|entry| self.lexicon.names.bases.contains(&entry))
     }
 
     /// Whether a list says that it is an allergen or a UV filter.
@@ -262,14 +263,14 @@ impl Resolver<'_> {
         let AtomKind::Name { pattern, meaning } = atom.kind else {
             return None;
         };
-        Some(self.matcher.names.patterns[pattern as usize].meanings[meaning as usize].entry)
+        Some(self.lexicon.names.patterns[pattern as usize].meanings[meaning as usize].entry)
     }
 
     pub fn name_part(&self, atom: &Atom) -> Part {
         let AtomKind::Name { pattern, meaning } = atom.kind else {
             return Part::unknown(atom.glyphs.clone());
         };
-        let names = &self.matcher.names;
+        let names = &self.lexicon.names;
         Part {
             glyphs: atom.glyphs.clone(),
             role: names.role_of(&names.patterns[pattern as usize], meaning),
@@ -283,7 +284,7 @@ impl Resolver<'_> {
     }
 
     pub fn look_up(&self, letters: &str) -> Option<Role> {
-        let names = &self.matcher.names;
+        let names = &self.lexicon.names;
         names.get(letters).map(|pattern| names.role_of(pattern, 0))
     }
 }

@@ -1,13 +1,13 @@
 //! Finds the listed name behind a piece that is printed another way.
 
 use crate::fold::{fold_name, has_hangul, is_hangul, without_brackets};
-use crate::names::Source;
 use crate::part::{Hit, Role};
 use crate::pieces::Item;
 use crate::reading::MatchKind;
 use crate::resolve::Resolver;
 use crate::rules::{SPELLING, SYNONYMS, WORDS};
 use crate::sound::with_letter_names;
+use crate::source::Source;
 use crate::words::Phrase;
 use crate::{botany, misprints};
 
@@ -15,7 +15,8 @@ use crate::{botany, misprints};
 pub const MOST_WORDS: usize = 24;
 
 impl Resolver<'_> {
-    /// A listed name with brackets inside it or qualifiers around it, or in a spelling that a rule knows.
+    /// A listed name with brackets inside it or qualifiers around it, or in a spelling that a rule
+    /// knows.
     pub fn spelled_otherwise(&self, core: &[&Item]) -> Option<Role> {
         if core.is_empty() || core.len() > MOST_WORDS {
             return None;
@@ -37,7 +38,7 @@ impl Resolver<'_> {
                 .all(|pair| pair[0].glyphs.end == pair[1].glyphs.start);
             let letters = self.letters(core);
             let entry =
-                are_glued.then(|| self.matcher.speller(&letters).in_other_spelling(&letters))??;
+                are_glued.then(|| self.lexicon.speller(&letters).in_other_spelling(&letters))??;
             return Some(Role::Ingredient(Hit::corrected(entry)));
         }
         if let Some(role) = self.look_up(&self.letters(core)) {
@@ -57,7 +58,7 @@ impl Resolver<'_> {
         }
         let letters = self.letters(core);
         let by_rule = self
-            .matcher
+            .lexicon
             .names
             .fixed(&letters)
             .and_then(|fixed| self.look_up(&fixed));
@@ -71,7 +72,7 @@ impl Resolver<'_> {
         if let Some(role) = by_rule.or_else(misprinted) {
             return role.reached_as(MatchKind::Corrected);
         }
-        let speller = self.matcher.speller(&letters);
+        let speller = self.lexicon.speller(&letters);
         // Two whole names are no third one with a typo.
         let entry = if core.iter().all(|item| self.is_name(item)) {
             speller.in_other_spelling(&letters)
@@ -133,7 +134,7 @@ impl Resolver<'_> {
         let is_grade = (2..=4).contains(&(letters.len() - name.len())) && name.chars().count() > 2;
         is_grade
             .then(|| self.look_up(name))?
-            .filter(|_| !self.matcher.speller(name).is_numbered(name))
+            .filter(|_| !self.lexicon.speller(name).is_numbered(name))
     }
 
     /// `d-리모넨`, `L-Arginine`.
@@ -166,16 +167,16 @@ impl Resolver<'_> {
         .concat()
         .concat();
         let entry = self
-            .matcher
+            .lexicon
             .names
             .entry_named(&letters)
-            .or_else(|| self.matcher.speller(&letters).in_other_spelling(&letters))?;
+            .or_else(|| self.lexicon.speller(&letters).in_other_spelling(&letters))?;
         Some(Role::Ingredient(Hit::new(entry, Source::BuiltIn)))
     }
 
     /// With its Latin letters spelled out, as in `테트라소듐EDTA`, or an acid under its chemists' name.
     fn in_korean(&self, letters: &str) -> Option<Role> {
-        let speller = self.matcher.speller(letters);
+        let speller = self.lexicon.speller(letters);
         let has_latin = letters.contains(|glyph: char| glyph.is_ascii_alphabetic());
         let spelled_out = if has_latin {
             speller.in_other_spelling(&with_letter_names(letters))
@@ -184,7 +185,7 @@ impl Resolver<'_> {
         };
         // 액 is a solution of the same thing.
         let dissolved = || {
-            self.matcher.names.entry_named(
+            self.lexicon.names.entry_named(
                 letters
                     .strip_suffix('액')
                     .filter(|salt| salt.contains('산'))?,
@@ -223,7 +224,8 @@ impl Resolver<'_> {
             .or_else(swapped)
     }
 
-    /// `FD&C Yellow No. 5 Aluminum Lake` is Yellow 5, and `CI 42090:2` a lake of CI 42090: the lists have them as one.
+    /// `FD&C Yellow No. 5 Aluminum Lake` is Yellow 5, and `CI 42090:2` a lake of CI 42090:
+    /// the lists have them as one.
     fn as_dye(&self, phrase: &Phrase) -> Option<Role> {
         let dye = WORDS.around_dyes.removed_from(phrase);
         dye.words()
@@ -246,7 +248,8 @@ impl Resolver<'_> {
         self.look_up(&letters).or_else(of_lake)
     }
 
-    /// `Avene Thermal Spring Water`: whatever stands before some endings only says where it is from.
+    /// `Avene Thermal Spring Water`:
+    /// whatever stands before some endings only says where it is from.
     fn by_ending(&self, letters: &str) -> Option<Role> {
         const LONGEST_SOURCE: usize = 16;
         let source_of = |ending: &String| letters.strip_suffix(&fold_name(ending));

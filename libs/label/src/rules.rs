@@ -106,3 +106,11 @@ pub struct Plants {
     pub botanical: Vec<Vec<String>>,
     pub common: BTreeMap<String, Vec<String>>,
 }
+
+/// Whether these letters end one name that is made of others, as a polymer's or a ferment's is.
+pub fn is_compound(letters: &str) -> bool {
+    WORDS
+        .compound_endings
+        .iter()
+        .any(|ending| letters.contains(ending))
+}

@@ -1,4 +1,5 @@
-//! Resolves each piece, mends those that a stray break has cut, and measures the rows that they stand in.
+//! Resolves each piece, mends those that a stray break has cut, and measures the rows that they
+//! stand in.
 
 use std::ops::Range;
 
@@ -189,7 +190,8 @@ impl Gathering<'_, '_> {
             last.content = Content::Ingredients(parts);
             return true;
         }
-        // The end of an unknown name that a line break has cut off is no ingredient, though it may be listed.
+        // The end of an unknown name that a line break has cut off is no ingredient, though it may
+        // be listed.
         let is_cut = is_broken_line
             && is_fragment(&last.content)
             && resolver.could_be_one(&both[last.items.len() - 1], &items[0]);

@@ -40,7 +40,9 @@ pub fn cut(names: &Names, parts: &mut [Part]) -> Vec<Section> {
             Some(last) if start == Start::Subheading => {
                 last.parts.end = stretch.end;
                 if !current.seen.is_empty() {
-                    parts[stretch.clone()].iter_mut().for_each(demote);
+                    for part in parts[stretch.clone()].iter_mut() {
+                        demote(part);
+                    }
                 }
             }
             last => {

@@ -1,12 +1,12 @@
 //! Names with a slash or a joining word between them: two ingredients, or two names of one.
 
-use crate::joint::is_compound;
-use crate::names::Source;
 use crate::part::{Hit, Part, Parts, Role};
 use crate::pieces::{Gap, Item, extent};
 use crate::reading::{MatchKind, Reason};
 use crate::resolve::{Resolver, split_at};
 use crate::rules::WORDS;
+use crate::rules::is_compound;
+use crate::source::Source;
 
 /// A piece with more sides is a list, or no name at all.
 const MOST_SIDES: usize = 12;
@@ -19,7 +19,8 @@ impl Resolver<'_> {
         self.join(items, |_| None)
     }
 
-    /// A piece of a list that is no ingredient as a whole. The names that a joining word sets apart still count.
+    /// A piece of a list that is no ingredient as a whole.
+    /// The names that a joining word sets apart still count.
     pub fn as_partly_unknown(&self, items: &[Item]) -> Parts {
         let joined = self.join(items, |side| Some(self.as_unknown(side)));
         joined
@@ -44,7 +45,9 @@ impl Resolver<'_> {
             if self.is_joiner(&side[0]) {
                 parts.push(Part::aside(extent(side), Reason::Annotation));
             } else if !side.iter().any(|item| self.is_text(item)) {
-                side.iter().for_each(|note| self.add_note(note, &mut parts));
+                for note in side.iter() {
+                    self.add_note(note, &mut parts);
+                }
             } else if side[0].gap.has(Gap::OPEN) && self.only_describes(side, &parts) {
                 parts.push(Part::aside(extent(side), Reason::Annotation));
             } else {
@@ -68,7 +71,8 @@ impl Resolver<'_> {
         }
     }
 
-    /// `Aqua/Water/Eau`, `Citronellol/Geraniol`, `Methyl/Butylparaben`, `Prunus Persica/Peach Leaf Extract`.
+    /// `Aqua/Water/Eau`, `Citronellol/Geraniol`, `Methyl/Butylparaben`, `Prunus Persica/Peach Leaf
+    /// Extract`.
     pub fn as_sides(&self, items: &[Item]) -> Option<Parts> {
         self.read_sides(items, |side| self.spelled_side(side))
     }

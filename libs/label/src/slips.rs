@@ -80,7 +80,8 @@ pub fn without_stutter(typed: &[char]) -> Option<Vec<char>> {
     Some([&typed[..at], &typed[at + width..]].concat())
 }
 
-/// The name with one letter for each three or more in a row, which a replacement that ran again leaves.
+/// The name with one letter for each three or more in a row, which a replacement that ran again
+/// leaves.
 pub fn without_echoes(typed: &[char]) -> Option<Vec<char>> {
     let runs = typed.chunk_by(|one, other| one == other);
     let has_echo = runs.clone().any(|run| run.len() > 2 && is_hangul(run[0]));

@@ -3,7 +3,8 @@
 use crate::distance::jamo;
 use crate::rules::SPELLING;
 
-/// With each Latin letter as its Korean name. The C of a chain such as `C12-15` stays, as it does in the lists.
+/// With each Latin letter as its Korean name.
+/// The C of a chain such as `C12-15` stays, as it does in the lists.
 pub fn with_letter_names(letters: &str) -> String {
     let mut spelled = String::new();
     for (at, letter) in letters.char_indices() {

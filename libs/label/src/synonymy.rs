@@ -1,11 +1,11 @@
 //! Shows that two names side by side are one ingredient. Where it cannot, they are two.
 
-use crate::names::Source;
 use crate::part::{Hit, Part};
 use crate::pieces::{Item, extent};
 use crate::reading::MatchKind;
 use crate::resolve::Resolver;
 use crate::rules::WORDS;
+use crate::source::Source;
 use crate::words::Phrase;
 
 impl Resolver<'_> {
@@ -23,7 +23,7 @@ impl Resolver<'_> {
         one.entries().any(|left| {
             other
                 .entries()
-                .any(|right| self.matcher.names.are_kin(left, right))
+                .any(|right| self.lexicon.names.are_kin(left, right))
         })
     }
 
@@ -32,7 +32,8 @@ impl Resolver<'_> {
         if one.hit().is_none() || other.hit().is_none() {
             return false;
         }
-        // A plant's everyday name says less than its botanical one, and may be listed for another species.
+        // A plant's everyday name says less than its botanical one, and may be listed for another
+        // species.
         // So does the older name of a plant's product, which has no part.
         let is_translation = || {
             self.is_botanical(&one.glyphs) != self.is_botanical(&other.glyphs)
@@ -50,7 +51,7 @@ impl Resolver<'_> {
         if self.share_a_name(hit, owning) || self.are_one(note, owner) {
             return true;
         }
-        if self.is_of_concern(hit.entry) || self.matcher.names.mixtures.contains(&owning.entry) {
+        if self.is_of_concern(hit.entry) || self.lexicon.names.mixtures.contains(&owning.entry) {
             return false;
         }
         let is_class = |part: &Part| {
@@ -61,7 +62,7 @@ impl Resolver<'_> {
         let is_everyday = hit.source == Source::Everyday || owning.source == Source::Everyday;
         is_everyday
             || is_class(note)
-            || self.matcher.botany().share_a_genus(hit.entry, owning.entry)
+            || self.lexicon.botany().share_a_genus(hit.entry, owning.entry)
             || self.share_a_plant(&note.glyphs, &owner.glyphs)
     }
 
@@ -81,7 +82,7 @@ impl Resolver<'_> {
 
     /// Of two names of one ingredient, keeps the one that says more exactly which it is.
     pub fn take_the_surer(&self, kept: &mut Hit, other: &Hit) {
-        let names = &self.matcher.names;
+        let names = &self.lexicon.names;
         let vagueness = |hit: &Hit| {
             let is_loose = matches!(
                 hit.source,

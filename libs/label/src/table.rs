@@ -5,13 +5,11 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 use smallvec::SmallVec;
 
 use crate::botany;
-use crate::dictionary::{Dictionary, DictionaryError, Entry, EntryId, Supplement};
+use crate::dictionary::{Dictionary, DictionaryError, Entry, EntryId, MAX_NAME_BYTES, Supplement};
 use crate::fold::{fold_name, fold_spelling, is_letter, without_brackets};
-use crate::names::{Meaning, Names, Pattern, Source, SubstringRules};
+use crate::names::{Meaning, Names, Pattern, SubstringRules};
 use crate::rules::{SYNONYMS, WORDS};
-
-/// Thirty times the open lists, and well within what an automaton can hold.
-pub const MAX_NAME_BYTES: usize = 64 << 20;
+use crate::source::Source;
 
 pub fn build(dictionary: &Dictionary, supplement: &Supplement) -> Result<Names, DictionaryError> {
     if dictionary.entries.is_empty() {
@@ -199,7 +197,8 @@ impl Names {
         Ok(())
     }
 
-    /// A rule whose fix is a name becomes a spelling of the lowest rank, so it cannot touch a valid name.
+    /// A rule whose fix is a name becomes a spelling of the lowest rank, so it cannot touch a valid
+    /// name.
     fn add_typo_rules(&mut self, dictionary: &Dictionary) -> Result<(), DictionaryError> {
         let mut rules = Vec::new();
         for rule in &dictionary.typo_rules {
@@ -342,7 +341,8 @@ fn check_not_blank(kind: &'static str, raw: &str, target: &str) -> Result<(), Di
     Ok(())
 }
 
-/// Whether its brackets hold another name, as in `Zea Mays (Corn) Starch`, and no part of a formula.
+/// Whether its brackets hold another name, as in `Zea Mays (Corn) Starch`, and no part of a
+/// formula.
 fn has_common_name(english: &str) -> bool {
     let Some((before, rest)) = english.split_once(" (") else {
         return false;

@@ -86,12 +86,13 @@ impl Resolver<'_> {
     /// Whether the end of one item and the start of the next stand together in listed names.
     pub fn could_be_one(&self, left: &Item, right: &Item) -> bool {
         let left = self.letters(&[left]);
-        self.matcher
+        self.lexicon
             .speller(&left)
             .joins_as_names_do(&left, &self.letters(&[right]))
     }
 
-    /// Whether names that fill a piece are ingredients each, rather than the parts of one unknown name.
+    /// Whether names that fill a piece are ingredients each, rather than the parts of one unknown
+    /// name.
     fn are_separate(&self, names: &[&Item]) -> bool {
         let is_list = names.len() >= NAMES_IN_A_LIST;
         names.windows(2).all(|pair| match pair[1].gap {
@@ -133,9 +134,9 @@ impl Resolver<'_> {
         let joints = from_start.chain((1..letters.len()).filter(reaches_end));
         let named = |letters: &str| {
             // The start of a longer name, such as 하이드로제네이티드, is no name with a typo.
-            let speller = self.matcher.speller(letters);
+            let speller = self.lexicon.speller(letters);
             let is_whole = |entry: &EntryId| {
-                !fold_name(self.matcher.name(*entry)).starts_with(letters)
+                !fold_name(self.lexicon.name(*entry)).starts_with(letters)
                     && !speller.starts_many_names(letters)
             };
             let corrected = || {
@@ -213,7 +214,8 @@ impl Resolver<'_> {
         Some(parts)
     }
 
-    /// In a list with commas, two names that lack one may be the end of a formula and the start of the next.
+    /// In a list with commas, two names that lack one may be the end of a formula and the start of
+    /// the next.
     fn mark_seam(&self, next: &Item, parts: &mut Parts) {
         match parts.last_mut() {
             Some(Part {

@@ -63,7 +63,8 @@ impl Phrase {
     }
 }
 
-/// Korean glues words together, so a Korean entry is found anywhere. A Latin one is found as whole words.
+/// Korean glues words together, so a Korean entry is found anywhere.
+/// A Latin one is found as whole words.
 #[derive(Deserialize)]
 #[serde(from = "Vec<String>")]
 pub struct WordList {

@@ -223,9 +223,9 @@ fn accounts_for_every_letter(text: &str, reading: &Reading) {
             text.get(span.clone()).is_some(),
             "{span:?} is not a part of {text:?}"
         );
-        covered[span.clone()]
-            .iter_mut()
-            .for_each(|times| *times += 1);
+        for times in covered[span.clone()].iter_mut() {
+            *times += 1;
+        }
     }
     // Unicode calls ㆍ a letter, and labels print it as a dot between names.
     for (at, letter) in text.char_indices().filter(|(_, letter)| {

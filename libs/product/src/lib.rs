@@ -2,6 +2,7 @@
 //! No I/O, no async.
 
 mod category;
+mod listing;
 mod name;
 mod title;
 mod words;
@@ -9,6 +10,7 @@ mod words;
 use std::fmt;
 
 pub use category::{CategoryPair, crawled_pairs};
+pub use listing::Listing;
 pub use name::{NameRule, RuleError};
 pub use title::offers_choice;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
@@ -63,18 +65,6 @@ impl ErrorType {
             Self::UnmappedResidual => "UNMAPPED_RESIDUAL",
         }
     }
-}
-
-/// A listing as it was crawled. What is unknown is empty.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Listing<'a> {
-    pub brand: &'a str,
-    pub name: &'a str,
-    pub main_category: &'a str,
-    pub sub_category: &'a str,
-    pub label: &'a str,
-    pub url: &'a str,
-    pub has_crawled_at: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -207,7 +197,8 @@ pub fn duplicate_key(brand: &str, name: &str) -> String {
 
 /// Text in Unicode's composed form, which is how a Mac's file names become ordinary Hangul.
 pub fn composed(text: &str) -> std::borrow::Cow<'_, str> {
-    // Nothing composes below U+0300, or from U+AC00 to U+D7FF. Their bytes tell that many times faster than `is_nfc`.
+    // Nothing composes below U+0300, or from U+AC00 to U+D7FF.
+    // Their bytes tell that many times faster than `is_nfc`.
     let is_plain = |first: u8, second: u8| {
         (first < 0xcc) | (0xeab0..0xee00).contains(&u16::from_be_bytes([first, second]))
     };

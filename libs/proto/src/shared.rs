@@ -8,7 +8,8 @@ use prost::encoding::{DecodeContext, WireType};
 use prost::{DecodeError, Message};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// It is `M` on the wire and in JSON, and dereferences to it. The sender encodes it once for all its clones.
+/// It is `M` on the wire and in JSON, and dereferences to it.
+/// The sender encodes it once for all its clones.
 #[derive(Clone, Debug)]
 pub enum Shared<M> {
     Received(Box<M>),

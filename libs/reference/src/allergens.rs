@@ -21,7 +21,8 @@ pub enum Presence {
 }
 
 impl CompiledReference {
-    /// Each allergen once, with its surest presence. [`Self::allergen_lists`] has the lists that it is on.
+    /// Each allergen once, with its surest presence.
+    /// [`Self::allergen_lists`] has the lists that it is on.
     pub fn allergens(&self, reading: &Reading) -> Vec<LabelAllergen> {
         fn entries(formula: &Formula, presence: Presence) -> impl Iterator<Item = LabelAllergen> {
             formula.ingredients.iter().map(move |item| LabelAllergen {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use seongbun_label::fold_variants;
 
-use crate::built_in::split;
+use crate::cells::split;
 use crate::identity::Identity;
 
 pub const ANNEXES: [&str; 5] = ["II", "III", "IV", "V", "VI"];
@@ -82,7 +82,8 @@ impl AnnexEntry {
         }
     }
 
-    /// CosIng's export of Annex IV has most rows' product types, limit and conditions one column to the right.
+    /// CosIng's export of Annex IV has most rows' product types, limit and conditions one column to
+    /// the right.
     pub fn with_columns_in_place(mut self) -> Self {
         let is_figure = self.limit.starts_with(|glyph: char| glyph.is_ascii_digit());
         if self.annex == "IV" && self.product_types.trim().is_empty() && !is_figure {
@@ -223,7 +224,8 @@ impl AnnexIndex {
         (status, matches)
     }
 
-    /// CosIng still refers to some entries that were merged into another. That one has its CAS number.
+    /// CosIng still refers to some entries that were merged into another.
+    /// That one has its CAS number.
     fn renumbered(&self, reference: &str, identity: &Identity<'_>) -> Option<&Vec<usize>> {
         let (annex, _) = reference.split_once('/')?;
         let mut by_number = identity

@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use seongbun_label::{fold_name, without_brackets};
 
 use crate::annexes::AnnexEntry;
+use crate::cells::split;
 use crate::ingredient::{CosingName, Ingredient};
 use crate::list::List;
 
@@ -75,7 +76,8 @@ pub(crate) fn mfds() -> &'static [Ingredient] {
     &MFDS
 }
 
-/// The MFDS ingredient list, with CosIng's names and functions, and its CAS numbers where MFDS gives none.
+/// The MFDS ingredient list, with CosIng's names and functions, and its CAS numbers where MFDS
+/// gives none.
 pub fn ingredients() -> Vec<Ingredient> {
     // A number that MFDS gives to another entry would no longer identify that one.
     let taken: HashSet<&String> = mfds()
@@ -125,10 +127,4 @@ fn rows<T>(file: &str, read: impl Fn(&StringRecord) -> T) -> Vec<T> {
         rows.push(read(&record));
     }
     rows
-}
-
-pub(crate) fn split(cell: &str, separator: char) -> Vec<String> {
-    cell.split_terminator(separator)
-        .map(str::to_owned)
-        .collect()
 }

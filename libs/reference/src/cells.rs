@@ -58,3 +58,9 @@ mod tests {
         assert_eq!(super::split_at_commas(&names.join(",")), names);
     }
 }
+
+pub(crate) fn split(cell: &str, separator: char) -> Vec<String> {
+    cell.split_terminator(separator)
+        .map(str::to_owned)
+        .collect()
+}

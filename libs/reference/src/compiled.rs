@@ -12,6 +12,7 @@ use seongbun_label::{
 
 use crate::annexes::{AnnexEntry, AnnexIndex, AnnexMatch, AnnexStatus};
 use crate::built_in::Cosing;
+use crate::cells::split;
 use crate::identity::Identity;
 use crate::ingredient::{CosingName, Ingredient};
 use crate::list::{List, ListError, ListKind};
@@ -228,7 +229,7 @@ impl CompiledReference {
             Some(row) => Ingredient {
                 english_name: row.american_name.clone(),
                 inci_name: row.inci_name.clone(),
-                cas_numbers: built_in::split(&row.cas_numbers, ' '),
+                cas_numbers: split(&row.cas_numbers, ' '),
                 functions: row.functions(),
                 name,
                 other_names,

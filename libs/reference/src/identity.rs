@@ -33,7 +33,8 @@ impl Identity<'_> {
     }
 }
 
-/// As in `Evernia Prunastri (Oakmoss) Extract`. Brackets that touch a word are a part of a chemical name.
+/// As in `Evernia Prunastri (Oakmoss) Extract`.
+/// Brackets that touch a word are a part of a chemical name.
 fn has_common_name(name: &str) -> bool {
     name.contains(" (") && name.contains(") ")
 }

@@ -2,7 +2,8 @@
 
 use crate::cells::split_at_commas;
 
-/// MFDS names these two by a lesser name first, and CosIng lists both the American and the European one.
+/// MFDS names these two by a lesser name first, and CosIng lists both the American and the European
+/// one.
 const USUAL_NAMES: [(&str, &str, &str); 2] =
     [("정제수", "Water", "AQUA"), ("향료", "Fragrance", "PARFUM")];
 
@@ -28,7 +29,8 @@ pub struct CosingName {
     pub american_name: String,
     /// With spaces between them.
     pub cas_numbers: String,
-    /// Annex entries such as `III/366`, with spaces between them. They may follow the word "consider".
+    /// Annex entries such as `III/366`, with spaces between them.
+    /// They may follow the word "consider".
     pub restriction: String,
     /// With semicolons between them.
     pub functions: String,

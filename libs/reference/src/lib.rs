@@ -1,4 +1,5 @@
-//! The built-in ingredient lists, and what reference data says of a label's ingredients. No I/O, no async.
+//! The built-in ingredient lists, and what reference data says of a label's ingredients.
+//! No I/O, no async.
 //!
 //! ```
 //! use seongbun_label::Label;
@@ -16,6 +17,8 @@ mod annexes;
 pub mod built_in;
 mod cells;
 mod compiled;
+pub mod dictionaries;
+pub mod files;
 mod identity;
 mod ingredient;
 mod list;

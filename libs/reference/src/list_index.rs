@@ -74,7 +74,8 @@ impl ListIndex {
         }
     }
 
-    /// The entries that have this ingredient, among the lists of the wanted kinds. A family gives its first.
+    /// The entries that have this ingredient, among the lists of the wanted kinds.
+    /// A family gives its first.
     pub fn join(
         &self,
         identity: &Identity<'_>,

@@ -39,7 +39,8 @@ impl Role {
     }
 }
 
-/// The tokens that a service accepts: `team:read|write:secret[:requests per second]`, comma-separated.
+/// The tokens that a service accepts:
+/// `team:read|write:secret[:requests per second]`, comma-separated.
 #[derive(Clone, Default)]
 pub struct Tokens(Vec<Arc<Token>>);
 

@@ -5,6 +5,7 @@ use std::task::{Context as TaskContext, Poll};
 use std::time::Duration;
 
 use axum::Router;
+use backon::{ExponentialBuilder, Retryable};
 use futures::future::BoxFuture;
 use http::header::AUTHORIZATION;
 use http::{HeaderValue, Request, Response};
@@ -60,9 +61,9 @@ impl Channel {
             .as_ref()
             .map(|token| HeaderValue::try_from(format!("Bearer {}", token.expose())));
         let mut authorization = bearer.transpose().or_kind(Kind::Invalid, "token")?;
-        authorization
-            .iter_mut()
-            .for_each(|value| value.set_sensitive(true));
+        for value in authorization.iter_mut() {
+            value.set_sensitive(true);
+        }
         Ok(Self(Route::Remote {
             peer,
             channel,
@@ -111,7 +112,8 @@ impl Service<Request<Body>> for Channel {
                 let router = slot.get().and_then(std::sync::Weak::upgrade);
                 let router =
                     router.ok_or_else(|| Status::unavailable("the services are not running"))?;
-                // As over a network, the call is a task of its own, which ends if its caller goes away.
+                // As over a network, the call is a task of its own, which ends if its caller goes
+                // away.
                 let call =
                     AbortOnDropHandle::new(tokio::spawn(Router::clone(&router).oneshot(request)));
                 let Ok(response) = call.await.map_err(Error::from)?;
@@ -135,21 +137,19 @@ impl Service<Request<Body>> for Channel {
     }
 }
 
-/// Repeats a call that is safe to repeat. A balanced channel keeps choosing a dead replica for a while.
+/// Repeats a call that is safe to repeat, since a balanced channel keeps choosing a dead replica
+/// for a while.
 pub async fn retried<T, F: Future<Output = Result<T>>>(call: impl Fn() -> F) -> Result<T> {
-    for attempt in 1..8 {
-        match call().await {
-            Err(error)
-                if matches!(
-                    error.kind,
-                    Kind::Unavailable | Kind::Overloaded | Kind::Cancelled
-                ) =>
-            {
-                tracing::warn!(%error, attempt, "trying again");
-                tokio::time::sleep(Duration::from_millis(10 << attempt)).await;
-            }
-            other => return other,
-        }
-    }
-    call().await
+    const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+        .with_min_delay(Duration::from_millis(20))
+        .with_max_times(7);
+    call.retry(BACKOFF)
+        .when(|error| {
+            matches!(
+                error.kind,
+                Kind::Unavailable | Kind::Overloaded | Kind::Cancelled
+            )
+        })
+        .notify(|error, _| tracing::warn!(%error, "trying again"))
+        .await
 }

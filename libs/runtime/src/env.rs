@@ -119,7 +119,8 @@ impl Env {
 
 /// The async runtime of a binary.
 pub fn runtime() -> Result<Runtime> {
-    // Idle blocking threads take turns, and each holds freed memory. Kept for 10 s, they nearly double a batch's peak.
+    // Idle blocking threads take turns, and each holds freed memory.
+    // Kept for 10 s, they nearly double a batch's peak.
     Ok(Builder::new_multi_thread()
         .enable_all()
         .thread_keep_alive(Duration::from_millis(8))

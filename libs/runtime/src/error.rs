@@ -24,8 +24,8 @@ pub enum Kind {
     NotFound,
     /// A guard said no. A person must look, and then mend the data or confirm.
     Refused,
-    /// Other work holds the lease, or took it over. Try again when that has ended.
-    Busy,
+    /// Other work is in the way. Try again when that has ended.
+    Busy(Conflict),
     /// A server did not answer. Try again.
     Unavailable,
     /// Slow down, and try again.
@@ -40,51 +40,45 @@ pub enum Kind {
     Internal,
 }
 
-const CODES: [(Kind, Code, StatusCode); 11] = [
-    (
-        Kind::Internal,
-        Code::Internal,
-        StatusCode::INTERNAL_SERVER_ERROR,
-    ),
-    (
-        Kind::Invalid,
-        Code::InvalidArgument,
-        StatusCode::UNPROCESSABLE_ENTITY,
-    ),
-    (
-        Kind::TooLarge,
-        Code::OutOfRange,
-        StatusCode::PAYLOAD_TOO_LARGE,
-    ),
-    (Kind::NotFound, Code::NotFound, StatusCode::NOT_FOUND),
-    (
-        Kind::Refused,
-        Code::FailedPrecondition,
-        StatusCode::CONFLICT,
-    ),
-    (Kind::Busy, Code::Aborted, StatusCode::CONFLICT),
-    (
-        Kind::Unavailable,
-        Code::Unavailable,
-        StatusCode::SERVICE_UNAVAILABLE,
-    ),
-    (
-        Kind::Overloaded,
-        Code::ResourceExhausted,
-        StatusCode::TOO_MANY_REQUESTS,
-    ),
-    (
-        Kind::Unauthenticated,
-        Code::Unauthenticated,
-        StatusCode::UNAUTHORIZED,
-    ),
-    (Kind::Denied, Code::PermissionDenied, StatusCode::FORBIDDEN),
-    (
-        Kind::Cancelled,
-        Code::Cancelled,
-        StatusCode::SERVICE_UNAVAILABLE,
-    ),
-];
+/// What kind of other work is in the way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conflict {
+    /// Another has the lease, so this work did not begin.
+    LeaseHeld,
+    /// Another has taken the lease over. This work may write nothing more, and speak for nothing.
+    LeaseLost,
+    /// Another writer changed a table. This work still has whatever lease it had.
+    TableChanged,
+}
+
+/// The domain of the `google.rpc.ErrorInfo` that carries a conflict.
+const ERROR_DOMAIN: &str = "seongbun";
+
+impl Conflict {
+    pub fn error(self, message: impl Display) -> Error {
+        Kind::Busy(self).error(message)
+    }
+
+    fn reason(self) -> &'static str {
+        match self {
+            Self::LeaseHeld => "LEASE_HELD",
+            Self::LeaseLost => "LEASE_LOST",
+            Self::TableChanged => "TABLE_CHANGED",
+        }
+    }
+
+    /// A service of an earlier release gives no reason.
+    fn of(status: &Status) -> Self {
+        let reason = status
+            .get_details_error_info()
+            .map(|info| info.reason)
+            .unwrap_or_default();
+        [Self::LeaseLost, Self::TableChanged]
+            .into_iter()
+            .find(|conflict| conflict.reason() == reason)
+            .unwrap_or(Self::LeaseHeld)
+    }
+}
 
 impl Kind {
     pub fn error(self, message: impl Display) -> Error {
@@ -96,11 +90,36 @@ impl Kind {
     }
 
     fn codes(self) -> (Code, StatusCode) {
-        let (_, grpc, http) = CODES
-            .into_iter()
-            .find(|(kind, ..)| *kind == self)
-            .unwrap_or(CODES[0]);
-        (grpc, http)
+        match self {
+            Self::Invalid => (Code::InvalidArgument, StatusCode::UNPROCESSABLE_ENTITY),
+            Self::TooLarge => (Code::OutOfRange, StatusCode::PAYLOAD_TOO_LARGE),
+            Self::NotFound => (Code::NotFound, StatusCode::NOT_FOUND),
+            Self::Refused => (Code::FailedPrecondition, StatusCode::CONFLICT),
+            Self::Busy(_) => (Code::Aborted, StatusCode::CONFLICT),
+            Self::Unavailable => (Code::Unavailable, StatusCode::SERVICE_UNAVAILABLE),
+            Self::Overloaded => (Code::ResourceExhausted, StatusCode::TOO_MANY_REQUESTS),
+            Self::Unauthenticated => (Code::Unauthenticated, StatusCode::UNAUTHORIZED),
+            Self::Denied => (Code::PermissionDenied, StatusCode::FORBIDDEN),
+            Self::Cancelled => (Code::Cancelled, StatusCode::SERVICE_UNAVAILABLE),
+            Self::Internal => (Code::Internal, StatusCode::INTERNAL_SERVER_ERROR),
+        }
+    }
+
+    fn of(status: &Status) -> Self {
+        match status.code() {
+            Code::InvalidArgument => Self::Invalid,
+            Code::OutOfRange => Self::TooLarge,
+            Code::NotFound => Self::NotFound,
+            Code::FailedPrecondition => Self::Refused,
+            Code::Aborted => Self::Busy(Conflict::of(status)),
+            Code::ResourceExhausted => Self::Overloaded,
+            Code::Unauthenticated => Self::Unauthenticated,
+            Code::PermissionDenied => Self::Denied,
+            Code::Cancelled => Self::Cancelled,
+            Code::Internal => Self::Internal,
+            // Services of ours send no other code, so it comes from the network between.
+            _ => Self::Unavailable,
+        }
     }
 }
 
@@ -132,14 +151,9 @@ impl Display for Error {
 impl<E: std::error::Error + 'static> From<E> for Error {
     fn from(error: E) -> Self {
         if let Some(status) = (&error as &dyn Any).downcast_ref::<Status>() {
-            let known = CODES
-                .into_iter()
-                .find(|(_, code, _)| *code == status.code());
-            let kind = known.map_or(Kind::Unavailable, |(kind, ..)| kind);
-            return kind.error(if status.message().is_empty() {
-                status.code().description()
-            } else {
-                status.message()
+            return Kind::of(status).error(match status.message() {
+                "" => status.code().description(),
+                message => message,
             });
         }
         let mut message = error.to_string();
@@ -158,23 +172,22 @@ impl<E: std::error::Error + 'static> From<E> for Error {
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
         let (code, _) = error.kind.codes();
-        match error.field {
-            Some(field) => {
-                let details = ErrorDetails::with_bad_request_violation(field, &error.message);
-                Self::with_error_details(code, error.message, details)
+        let details = match (error.kind, error.field) {
+            (Kind::Busy(conflict), _) => {
+                ErrorDetails::with_error_info(conflict.reason(), ERROR_DOMAIN, [])
             }
-            None => Self::new(code, error.message),
-        }
+            (_, Some(field)) => ErrorDetails::with_bad_request_violation(field, &error.message),
+            (_, None) => return Self::new(code, error.message),
+        };
+        Self::with_error_details(code, error.message, details)
     }
 }
 
 impl IntoResponse for Error {
     fn into_response(self) -> axum::response::Response {
-        (
-            self.kind.codes().1,
-            axum::Json(serde_json::json!({ "detail": self.message })),
-        )
-            .into_response()
+        let (_, status) = self.kind.codes();
+        let body = serde_json::json!({ "detail": self.message });
+        (status, axum::Json(body)).into_response()
     }
 }
 
@@ -196,5 +209,23 @@ impl<T, E: Into<Error>> Context<T> for Result<T, E> {
 
     fn or_kind(self, kind: Kind, doing: impl Display) -> Result<T> {
         self.context(doing).map_err(|error| Error { kind, ..error })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_conflict_keeps_its_kind_across_grpc() {
+        for conflict in [
+            Conflict::LeaseHeld,
+            Conflict::LeaseLost,
+            Conflict::TableChanged,
+        ] {
+            let sent = Status::from(conflict.error("in the way"));
+            assert_eq!(sent.code(), Code::Aborted);
+            assert_eq!(Error::from(sent).kind, Kind::Busy(conflict));
+        }
     }
 }

@@ -2,7 +2,8 @@
 
 const HEX_DIGITS: usize = 32;
 
-/// A hash of named fields. Each has its length before it, so that no two lists of fields run together alike.
+/// A hash of named fields.
+/// Each has its length before it, so that no two lists of fields run together alike.
 pub struct Fingerprint(blake3::Hasher);
 
 impl Fingerprint {

@@ -28,6 +28,14 @@ impl BatchDate {
             })
     }
 
+    /// For a field of a message in which empty text means that there is no date.
+    pub fn parse_unless_empty(field: &'static str, text: &str) -> Result<Option<Self>> {
+        if text.is_empty() {
+            return Ok(None);
+        }
+        Self::parse(field, text).map(Some)
+    }
+
     /// The UTC day of an instant in microseconds.
     pub fn of_micros(micros: i64) -> Self {
         Self(
@@ -142,7 +150,7 @@ impl Display for Stamp {
 pub struct Epoch(NonZeroU64);
 
 impl Epoch {
-    /// `None` for 0, which marks a request as a probe.
+    /// `None` for 0, which no lease has.
     pub fn new(value: u64) -> Option<Self> {
         NonZeroU64::new(value).map(Self)
     }
@@ -158,6 +166,40 @@ impl Epoch {
 
     pub fn get(self) -> u64 {
         self.0.get()
+    }
+}
+
+impl Display for Epoch {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+/// Whether a request may write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// It writes nothing, and says what it would do.
+    Plan,
+    /// It writes, for the holder of the lease with this epoch.
+    Write(Epoch),
+}
+
+impl Mode {
+    /// Reads a request's `epoch` field, in which 0 asks for a plan.
+    pub fn of(epoch: u64) -> Self {
+        Epoch::new(epoch).map_or(Self::Plan, Self::Write)
+    }
+
+    /// The `epoch` field of a request in this mode.
+    pub fn epoch(self) -> u64 {
+        match self {
+            Self::Plan => 0,
+            Self::Write(epoch) => epoch.get(),
+        }
+    }
+
+    pub fn writes(self) -> bool {
+        self != Self::Plan
     }
 }
 

@@ -14,9 +14,9 @@ pub mod telemetry;
 
 pub use channel::{Channel, retried};
 pub use env::{Clock, Env, Interceptor, Moment, Target, blocking, runtime};
-pub use error::{Context, Error, Kind, Result, Rpc};
+pub use error::{Conflict, Context, Error, Kind, Result, Rpc};
 pub use fingerprint::Fingerprint;
-pub use ids::{BatchDate, Epoch, ReferenceVersion, RunId, Stamp, first_instant};
+pub use ids::{BatchDate, Epoch, Mode, ReferenceVersion, RunId, Stamp, first_instant};
 pub use metrics::Metrics;
 pub use serve::{Server, main};
 pub use settings::Settings;

@@ -23,7 +23,8 @@ use tonic_health::server::HealthReporter;
 use crate::telemetry::Telemetry;
 use crate::{Channel, Context, Env, Kind, Result, Settings, layers};
 
-/// How long open requests may take once the process is asked to stop. Commits are always waited for.
+/// How long open requests may take once the process is asked to stop.
+/// Commits are always waited for.
 const GRACE: Duration = Duration::from_secs(20);
 
 pub struct Server {
@@ -88,7 +89,8 @@ impl Server {
         self.default_http = Some(default_address);
     }
 
-    /// Routes on a port of their own. If it is taken, as by a second process on this machine, they are not served.
+    /// Routes on a port of their own.
+    /// If it is taken, as by a second process on this machine, they are not served.
     pub fn add_side_http(&mut self, routes: Router, address: SocketAddr) {
         self.side = Some((routes, address));
     }

@@ -182,7 +182,8 @@ impl Settings {
         Self::parse(values, &names)
     }
 
-    /// Reports every problem at once. Of the names that no setting has, those in `strict` are problems.
+    /// Reports every problem at once.
+    /// Of the names that no setting has, those in `strict` are problems.
     fn parse(mut values: BTreeMap<String, String>, strict: &[String]) -> Result<Self> {
         values.retain(|_, value| !value.trim().is_empty());
         let mut source = Source {

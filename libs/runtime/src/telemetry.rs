@@ -41,16 +41,15 @@ impl Telemetry {
         let logs = tracing_subscriber::fmt::layer()
             .with_writer(std::io::stderr)
             .with_target(false);
-        let logs = match settings.json_logs {
-            true => logs
-                .json()
+        let logs = if settings.json_logs {
+            logs.json()
                 .flatten_event(true)
                 .with_span_list(false)
-                .boxed(),
-            false => logs
-                .with_ansi(std::io::stderr().is_terminal())
+                .boxed()
+        } else {
+            logs.with_ansi(std::io::stderr().is_terminal())
                 .compact()
-                .boxed(),
+                .boxed()
         };
         tracing_subscriber::registry()
             .with(traces.with_filter(ours(Level::INFO)))

@@ -24,9 +24,9 @@ impl Columns {
                     headers.into_keys().collect::<Vec<_>>().join(", "),
                 ));
             }
-            headers.values_mut().for_each(|usual| {
+            for usual in headers.values_mut() {
                 usual.retain(|usual| crate::plain(usual) != crate::plain(&header))
-            });
+            }
             headers.insert(field.clone(), vec![header]);
             needed.push(field);
         }

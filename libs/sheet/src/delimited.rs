@@ -1,6 +1,7 @@
 //! CSV, with whichever separator shows the header.
 
-use crate::{Error, HEADER_SEARCH, MAX_CELLS, MAX_COLUMNS, Row};
+use crate::error::{Error, HEADER_SEARCH, MAX_CELLS, MAX_COLUMNS};
+use crate::table::Row;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 

@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use crate::{Error, MAX_CELLS, MAX_COLUMNS, Row};
+use crate::error::{Error, MAX_CELLS, MAX_COLUMNS};
+use crate::table::Row;
 
 /// Reads an array of objects, an object that holds one such array, or an object per line.
 pub fn read(text: &str) -> Result<Vec<Row>, Error> {

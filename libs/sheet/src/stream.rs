@@ -9,7 +9,9 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::delimited::{END, separator};
-use crate::{Error, HEADER_SEARCH, Row, named_encoding};
+use crate::error::{Error, HEADER_SEARCH};
+use crate::table::Row;
+use crate::text::named_encoding;
 
 const MAX_ROW_BYTES: u64 = 1 << 20;
 

@@ -1,4 +1,5 @@
-//! Dates and times as people and their spreadsheets write them. A spelling with two readings is refused.
+//! Dates and times as people and their spreadsheets write them.
+//! A spelling with two readings is refused.
 
 use std::ops::Range;
 use std::sync::LazyLock;

@@ -5,7 +5,8 @@ use std::io::Cursor;
 
 use calamine::{Data, Reader, SheetType, SheetVisible, Xlsx};
 
-use crate::{Error, MAX_CELLS, MAX_COLUMNS, Row};
+use crate::error::{Error, MAX_CELLS, MAX_COLUMNS};
+use crate::table::Row;
 
 const MAX_TEXT_BYTES: usize = 1 << 30;
 

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use seongbun_proto::coordinator::v1::{RunBatchRequest, Stage};
-use seongbun_runtime::BatchDate;
+
+use crate::values::{date, mapping, today};
 
 /// Turns cosmetics listings into Iceberg tables and a Neo4j graph, and reads ingredient labels.
 #[derive(Parser)]
@@ -151,7 +152,8 @@ pub enum Mode {
 pub enum Reference {
     /// Show the lists of allergens, the regulations and the families that replies name
     Lists,
-    /// Load ingredient lists, annexes, and lists of allergens or families. Each replaces its own kind, and no other
+    /// Load ingredient lists, annexes, and lists of allergens or families.
+    /// Each replaces its own kind, and no other
     #[command(after_help = WHERE_TO_GET)]
     Import {
         /// CSV or .xlsx files, folders of them, or lists in TOML
@@ -261,7 +263,8 @@ pub struct Normalize {
     /// The product's brand
     #[arg(long, requires = "text")]
     pub brand: Option<String>,
-    /// Read {"brand","name","ingredients"} from each line of standard input, and print an object for each
+    /// Read {"brand","name","ingredients"} from each line of standard input, and print an object
+    /// for each
     #[arg(long)]
     pub jsonl: bool,
     /// Read a CSV or .xlsx sheet, and return it with result columns
@@ -383,19 +386,4 @@ impl Run {
             confirm_removals: self.confirm_removals,
         }
     }
-}
-
-pub fn today() -> String {
-    chrono::Utc::now().date_naive().to_string()
-}
-
-pub fn date(text: &str) -> Result<String, String> {
-    BatchDate::parse("date", text)
-        .map(|date| date.to_string())
-        .map_err(|_| "write it as YYYY-MM-DD".into())
-}
-
-pub fn mapping(text: &str) -> Result<(String, String), String> {
-    let (field, header) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
-    Ok((field.trim().to_lowercase(), header.trim().to_owned()))
 }

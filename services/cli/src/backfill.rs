@@ -6,9 +6,10 @@ use seongbun_proto::coordinator::v1::BackfillRequest;
 use seongbun_runtime::{Kind, Result};
 use serde_json::json;
 
+use crate::app::App;
 use crate::args::Backfill;
 use crate::modes::{require_durable, switch, variable};
-use crate::{App, output};
+use crate::output;
 
 pub async fn run(app: &App, options: Backfill) -> Result<()> {
     let request = match options.source_run_id {
@@ -27,10 +28,9 @@ pub async fn run(app: &App, options: Backfill) -> Result<()> {
         .backfill(request)
         .await?
         .into_inner();
-    response
-        .refusals
-        .iter()
-        .for_each(|refusal| output::warn(format_args!("to apply would be refused: {refusal}")));
+    for refusal in &response.refusals {
+        output::warn(format_args!("to apply would be refused: {refusal}"));
+    }
     let result = match response.result.as_str() {
         "" => json!(response),
         result => json!({ "result": result, "metrics": response.metrics }),

@@ -6,17 +6,19 @@ use seongbun_proto::coordinator::v1::{GetStatusRequest, RunBatchRequest};
 use seongbun_proto::dq_api::v1::{Change, ListChangesRequest};
 use seongbun_runtime::{Context, Kind, Result, Settings};
 
+use crate::app::{App, Exit};
 use crate::args::Arguments;
 use crate::modes::variable;
 use crate::output::Output;
 use crate::samples::{SAMPLES, write_crawl};
-use crate::{App, Exit, explain, run, summary};
+use crate::{explain, run, summary};
 
 const HOME: &str = ".seongbun-demo";
 /// A file in the home folder, which says that the lake there is the demo's.
 const MARK: &str = "demo";
 
-/// Of the user's settings only the home counts, so that invented products reach no real bucket or graph.
+/// Of the user's settings only the home counts, so that invented products reach no real bucket or
+/// graph.
 pub fn settings(arguments: &Arguments) -> Result<Settings> {
     let mut flags = arguments.flags();
     let home = flags
@@ -84,28 +86,31 @@ pub async fn run(app: &App) -> Result<Exit> {
         batch_date: SAMPLES[1].batch_date.into(),
         ..Default::default()
     };
-    app.out.show(
-        app.host.quality()?.list_changes(request).await?.get_ref(),
-        |page, changes| {
-            page.heading("== What changed between them ==");
-            let row = |change: &Change| [change.product_name.clone(), explain::change(change)];
-            page.table(&[], changes.items.iter().map(row));
-            let program = std::env::args().next().unwrap_or_else(|| "seongbun".into());
-            let home = std::env::current_dir()
-                .ok()
-                .and_then(|here| home.strip_prefix(here).ok())
-                .unwrap_or(home);
-            let command = format!("{program} --home {}", home.display());
-            page.heading("Look around");
-            page.line(format_args!(
-                "  {command} serve        then open http://127.0.0.1:8000/console/"
-            ));
-            page.line(format_args!("  {command} explain 장벽 크림"));
-            page.line(format_args!(
-                "  {command} sql 'FROM gold_ingredient_frequency LIMIT 5'"
-            ));
-        },
-    )?;
+    let response = app
+        .host
+        .quality()?
+        .list_changes(request)
+        .await?
+        .into_inner();
+    app.out.show(&response, |page, changes| {
+        page.heading("== What changed between them ==");
+        let row = |change: &Change| [change.product_name.clone(), explain::change(change)];
+        page.table(&[], changes.items.iter().map(row));
+        let program = std::env::args().next().unwrap_or_else(|| "seongbun".into());
+        let home = std::env::current_dir()
+            .ok()
+            .and_then(|here| home.strip_prefix(here).ok())
+            .unwrap_or(home);
+        let command = format!("{program} --home {}", home.display());
+        page.heading("Look around");
+        page.line(format_args!(
+            "  {command} serve        then open http://127.0.0.1:8000/console/"
+        ));
+        page.line(format_args!("  {command} explain 장벽 크림"));
+        page.line(format_args!(
+            "  {command} sql 'FROM gold_ingredient_frequency LIMIT 5'"
+        ));
+    })?;
     Ok(Exit::Done)
 }
 

@@ -1,16 +1,17 @@
 //! `seongbun doctor`: tries each part of a deployment, and says what to fix.
 
-use seongbun_lake::{Lake, tables};
+use seongbun_lake::Lake;
 use seongbun_proto::coordinator::v1::GetStatusRequest;
 use seongbun_proto::normalizer::v1::LookUpRequest;
 use seongbun_runtime::{Channel, Kind, Result, Settings};
+use seongbun_tables as tables;
 use serde::Serialize;
 use tonic_health::pb::HealthCheckRequest;
 use tonic_health::pb::health_check_response::ServingStatus;
 use tonic_health::pb::health_client::HealthClient;
 
+use crate::app::{App, Exit};
 use crate::output::Tone;
-use crate::{App, Exit};
 
 #[derive(Serialize)]
 struct Finding {
@@ -69,19 +70,22 @@ pub async fn check(app: &App) -> Result<Exit> {
     app.out.show(&findings, |page, findings| {
         page.toned_table(
             &[],
-            findings.iter().map(|found| match found.ok {
-                true => (
-                    Tone::Plain,
-                    ["ok".into(), found.check.into(), found.detail.clone()],
-                ),
-                false => (
-                    Tone::Alarm,
-                    [
-                        "FAILED".into(),
-                        found.check.into(),
-                        format!("{}\nFix: {}", found.detail, found.fix),
-                    ],
-                ),
+            findings.iter().map(|found| {
+                if found.ok {
+                    (
+                        Tone::Plain,
+                        ["ok".into(), found.check.into(), found.detail.clone()],
+                    )
+                } else {
+                    (
+                        Tone::Alarm,
+                        [
+                            "FAILED".into(),
+                            found.check.into(),
+                            format!("{}\nFix: {}", found.detail, found.fix),
+                        ],
+                    )
+                }
             }),
         );
     })?;
@@ -122,7 +126,7 @@ async fn warehouse(lake: &Lake) -> Result<String> {
 /// Planning a scan finds a table that has delete files, or whose manifests are gone.
 async fn catalog(lake: &Lake) -> Result<String> {
     let found: Vec<_> = lake
-        .load_each(&tables::ALL)
+        .load_each(&tables::all())
         .await?
         .into_iter()
         .flatten()
@@ -137,14 +141,10 @@ async fn catalog(lake: &Lake) -> Result<String> {
 }
 
 async fn reference(app: &App) -> Result<String> {
-    let response = app
-        .host
-        .normalizer()?
-        .look_up(LookUpRequest {
-            query: "정제수".into(),
-        })
-        .await?
-        .into_inner();
+    let request = LookUpRequest {
+        query: "정제수".into(),
+    };
+    let response = app.host.normalizer()?.look_up(request).await?.into_inner();
     let reference = response.reference.unwrap_or_default();
     let list = if reference.built_in_list {
         "the built-in"

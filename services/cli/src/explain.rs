@@ -4,8 +4,9 @@ use itertools::Itertools;
 use seongbun_proto::dq_api::v1::{Change, ExplainRequest, Trace};
 use seongbun_runtime::{Kind, Result};
 
+use crate::app::App;
+use crate::label;
 use crate::output::{self, Page};
-use crate::{App, label};
 
 pub async fn run(app: &App, search: String, batch_date: Option<String>) -> Result<()> {
     let request = ExplainRequest {
@@ -13,7 +14,9 @@ pub async fn run(app: &App, search: String, batch_date: Option<String>) -> Resul
         batch_date: batch_date.unwrap_or_default(),
     };
     let explanation = app.host.quality()?.explain(request).await?.into_inner();
-    explanation.notes.iter().for_each(output::warn);
+    for warning in &explanation.notes {
+        output::warn(warning);
+    }
     if explanation.traces.is_empty() {
         let date = &explanation.batch_date;
         return Err(Kind::NotFound.error(format!(
@@ -21,10 +24,9 @@ pub async fn run(app: &App, search: String, batch_date: Option<String>) -> Resul
         )));
     }
     app.out.show(&explanation, |page, explanation| {
-        explanation
-            .traces
-            .iter()
-            .for_each(|found| trace(page, found, &explanation.batch_date));
+        for found in &explanation.traces {
+            trace(page, found, &explanation.batch_date);
+        }
         if explanation.total as usize > explanation.traces.len() {
             page.heading(format_args!(
                 "These are {} of {} listings. Give more words, or a goods number.",

@@ -3,18 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
-use seongbun_proto::coordinator::v1::{
-    FeedState, GenerateFileRequest, IngestFileResponse, ListFeedsRequest,
-};
-use seongbun_proto::gold_builder::v1::{RollUpRequest, RollUpResponse};
-use seongbun_proto::ingest_gate::v1::{FeedChunk, Load};
-use seongbun_runtime::{Context, Result, some_of, thousands};
-use tokio::io::AsyncReadExt;
+use seongbun_proto::coordinator::v1::{FeedState, GenerateFileRequest, ListFeedsRequest};
+use seongbun_proto::gold_builder::v1::RollUpRequest;
+use seongbun_runtime::{Context, Result, some_of};
 
-use crate::output::{self, Page};
-use crate::{App, Exit, args, files, watch};
-
-const CHUNK_BYTES: u64 = 1 << 20;
+use crate::app::{App, Exit};
+use crate::feed_file::{describe_rollup, ingest};
+use crate::output;
+use crate::{files, values, watch};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -49,7 +45,7 @@ pub enum Command {
     /// Roll up one local day into a table and a CSV file
     Rollup {
         feed: String,
-        #[arg(long, value_parser = args::date)]
+        #[arg(long, value_parser = values::date)]
         date: String,
     },
 }
@@ -79,14 +75,12 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
             out,
             seed,
         } => {
-            let file = client
-                .generate_file(GenerateFileRequest {
-                    feed,
-                    batch_id: hour.unwrap_or_default(),
-                    seed,
-                })
-                .await?
-                .into_inner();
+            let request = GenerateFileRequest {
+                feed,
+                batch_id: hour.unwrap_or_default(),
+                seed,
+            };
+            let file = client.generate_file(request).await?.into_inner();
             let path = std::path::absolute(out.join(files::name_of(Path::new(&file.name))))?;
             std::fs::create_dir_all(&out)
                 .and_then(|()| std::fs::write(&path, file.content))
@@ -134,91 +128,6 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
         }
     }
     Ok(Exit::Done)
-}
-
-/// Sends the file at `path` under a name, and prints what became of it.
-pub async fn ingest(
-    app: &App,
-    feed: &str,
-    name: &str,
-    path: &Path,
-    accept_changed_input: bool,
-) -> Result<()> {
-    let mut file = tokio::fs::File::open(path).await.context(path.display())?;
-    let (sender, chunks) = tokio::sync::mpsc::channel(2);
-    let send = async move {
-        loop {
-            let mut content = Vec::with_capacity(CHUNK_BYTES as usize);
-            let last = (&mut file)
-                .take(CHUNK_BYTES)
-                .read_to_end(&mut content)
-                .await
-                .context(path.display())?
-                == 0;
-            let chunk = FeedChunk {
-                feed: feed.into(),
-                file_name: name.into(),
-                accept_changed_input,
-                content,
-                last,
-            };
-            if sender.send(chunk).await.is_err() || last {
-                return Result::<_>::Ok(());
-            }
-        }
-    };
-    let call = async {
-        Ok(app
-            .host
-            .feeds()?
-            .ingest_file(tokio_stream::wrappers::ReceiverStream::new(chunks))
-            .await?)
-    };
-    let ((), response) = futures::try_join!(send, call)?;
-    app.out.show(
-        response.get_ref(),
-        |page, IngestFileResponse { file, rollup }| {
-            let file = file.clone().unwrap_or_default();
-            let batch = &file.batch_id;
-            let rows = thousands(file.rows);
-            page.line(match file.load() {
-                Load::Skipped => format!(
-                    "Skip: {name}: the batch {batch} is already loaded, with the same {rows} rows."
-                ),
-                Load::Replaced => {
-                    format!("Replaced: {name}: the batch {batch} now has its {rows} rows.")
-                }
-                Load::Loaded | Load::Unspecified => {
-                    format!("Loaded: {name}: {rows} rows, as the batch {batch}.")
-                }
-            });
-            rollup
-                .iter()
-                .for_each(|rollup| describe_rollup(page, rollup));
-        },
-    )
-}
-
-fn describe_rollup(page: &mut Page, rollup: &RollUpResponse) {
-    let done = if rollup.had_work {
-        "Rolled up"
-    } else {
-        "Up to date"
-    };
-    page.line(format!(
-        "{done}: {} rows in {} and {}",
-        thousands(rollup.rows),
-        rollup.table,
-        rollup.file
-    ));
-    page.line(format!(
-        "Missing: {}",
-        if rollup.missing.is_empty() {
-            "nothing".into()
-        } else {
-            rollup.missing.join(", ")
-        }
-    ));
 }
 
 fn row(feed: &FeedState) -> [String; 5] {

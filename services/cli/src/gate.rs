@@ -3,8 +3,9 @@
 use seongbun_proto::ingest_gate::v1::{ExcludeRequest, Exclusion, ImportProductsRequest};
 use seongbun_runtime::{Result, thousands};
 
+use crate::app::App;
 use crate::args::{Gate, Import};
-use crate::{App, files};
+use crate::files;
 
 pub async fn import(app: &App, Import { file, shop, sheet }: Import) -> Result<()> {
     let file = Some(files::read(&file, sheet.encoding.as_deref())?);
@@ -13,7 +14,13 @@ pub async fn import(app: &App, Import { file, shop, sheet }: Import) -> Result<(
         shop: shop.unwrap_or_default(),
         columns: sheet.map.into_iter().collect(),
     };
-    app.out.show(app.host.gate()?.import_products(request).await?.get_ref(), |page, response| {
+    let response = app
+        .host
+        .gate()?
+        .import_products(request)
+        .await?
+        .into_inner();
+    app.out.show(&response, |page, response| {
         page.table(
             &["field", "column"],
             response.columns.iter().map(|(field, header)| [field.clone(), header.clone()]),
@@ -21,12 +28,9 @@ pub async fn import(app: &App, Import { file, shop, sheet }: Import) -> Result<(
         let rows = thousands(response.rows);
 let shop = &response.shop;
 let run = &response.run_id;
-        page.heading(match response.unchanged {
-            true => format!("The run {run} of {shop} already has these {rows} products, so nothing was written."),
-            false => {
+        page.heading(if response.unchanged { format!("The run {run} of {shop} already has these {rows} products, so nothing was written.") } else {
                 format!("Imported {rows} products as the run {run} of {shop}. `seongbun run` takes them into Silver.")
-            }
-        });
+            });
     })
 }
 
@@ -53,24 +57,22 @@ pub async fn bars(app: &App, command: Gate) -> Result<()> {
         },
         Gate::List => ExcludeRequest::default(),
     };
-    app.out.show(
-        app.host.gate()?.exclude(request).await?.get_ref(),
-        |page, response| {
-            let row = |bar: &Exclusion| {
-                [
-                    bar.run_id.clone(),
-                    if bar.category.is_empty() {
-                        "all".into()
-                    } else {
-                        bar.category.clone()
-                    },
-                    bar.reason.clone(),
-                ]
-            };
-            match response.exclusions.as_slice() {
-                [] => page.line("No run is barred."),
-                bars => page.table(&["barred run", "category", "reason"], bars.iter().map(row)),
-            }
-        },
-    )
+    let response = app.host.gate()?.exclude(request).await?.into_inner();
+    app.out.show(&response, |page, response| {
+        let row = |bar: &Exclusion| {
+            [
+                bar.run_id.clone(),
+                if bar.category.is_empty() {
+                    "all".into()
+                } else {
+                    bar.category.clone()
+                },
+                bar.reason.clone(),
+            ]
+        };
+        match response.exclusions.as_slice() {
+            [] => page.line("No run is barred."),
+            bars => page.table(&["barred run", "category", "reason"], bars.iter().map(row)),
+        }
+    })
 }

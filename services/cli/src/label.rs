@@ -7,7 +7,7 @@ use seongbun_proto::normalizer::v1::{
 };
 use seongbun_runtime::Result;
 
-use crate::App;
+use crate::app::App;
 use crate::output::{Page, Tone};
 
 /// Whether any list of allergens has it.
@@ -203,7 +203,9 @@ pub async fn look_up(app: &App, query: String) -> Result<()> {
         if response.entries.is_empty() {
             page.line("No ingredient goes by that.");
         }
-        response.entries.iter().for_each(|found| entry(page, found));
+        for found in &response.entries {
+            entry(page, found);
+        }
         page.list("The nearest names", &response.suggestions);
     })
 }

@@ -1,10 +1,12 @@
 //! The `seongbun` command. It hosts every service in one process, or is the client of remote ones.
 
+mod app;
 mod args;
 mod backfill;
 mod demo;
 mod doctor;
 mod explain;
+mod feed_file;
 mod feeds;
 mod files;
 mod gate;
@@ -22,6 +24,7 @@ mod sql;
 mod status;
 mod summary;
 mod upkeep;
+mod values;
 mod watch;
 
 use std::process::ExitCode;
@@ -31,25 +34,12 @@ use seongbun_runtime::telemetry::Telemetry;
 use seongbun_runtime::{Env, Error, Result, Settings};
 use tracing::Level;
 
+use crate::app::{App, Exit};
 use crate::args::{Arguments, Command};
 use crate::host::Host;
 use crate::output::Output;
 
-/// How a command ends. Usage errors exit with 2.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Exit {
-    Done = 0,
-    Failed = 1,
-    Blocked = 99,
-}
-
 const USAGE: u8 = 2;
-
-/// What every command is given.
-struct App {
-    host: Host,
-    out: Output,
-}
 
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
@@ -102,7 +92,7 @@ async fn hosted(arguments: Arguments, settings: Settings) -> Result<Exit> {
 async fn dispatch(app: App, command: Command) -> Result<Exit> {
     match command {
         Command::Run(options) if options.shadow.is_some() => {
-            return shadow::rehearse(&app, options).await;
+            return shadow::run(&app, options).await;
         }
         Command::Run(options) => return run::run(&app, options.request()).await,
         Command::Mode(mode) => return modes::run(&app, mode).await,

@@ -5,8 +5,10 @@ use seongbun_proto::coordinator::v1::{
 };
 use seongbun_runtime::{Kind, Result};
 
-use crate::args::{Mode, today};
-use crate::{App, Exit, run, upkeep};
+use crate::app::{App, Exit};
+use crate::args::Mode;
+use crate::values::today;
+use crate::{run, upkeep};
 
 pub async fn run(app: &App, mode: Mode) -> Result<Exit> {
     require_durable(app)?;

@@ -15,8 +15,9 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 
+use crate::app::App;
 use crate::args::{Normalize, Sheet};
-use crate::{App, files, label, output};
+use crate::{files, label, output};
 
 /// Four times a label's limit, so that the service is the one to refuse a long label.
 const MAX_LINE_BYTES: usize = 1 << 20;

@@ -129,10 +129,9 @@ impl Page {
         for (tone, row) in rows {
             let cells: Vec<_> = row.into_iter().map(|cell| harmless(&cell)).collect();
             numeric.resize(cells.len().max(numeric.len()), true);
-            cells
-                .iter()
-                .zip(&mut numeric)
-                .for_each(|(cell, numeric)| *numeric &= is_number(cell));
+            for (cell, numeric) in cells.iter().zip(&mut numeric) {
+                *numeric &= is_number(cell);
+            }
             table.add_row(cells.into_iter().map(|cell| match tone {
                 Tone::Plain => comfy_table::Cell::new(cell),
                 Tone::Notice => comfy_table::Cell::new(cell).fg(comfy_table::Color::Yellow),

@@ -1,12 +1,16 @@
 //! `seongbun reference`: the ingredient lists and the dictionaries.
 
 use itertools::Itertools;
-use seongbun_proto::normalizer::v1::*;
+use seongbun_proto::normalizer::v1::{
+    ExportRequest, ImportRequest, ImportResponse, ImportedFile, PlanRequest, PlanResponse,
+    PlannedChange, SuggestRequest, SuggestResponse, Suggestion, SyncRequest,
+};
 use seongbun_runtime::{Context, DICTIONARY_FILES, Result, some_of, thousands};
 
+use crate::app::App;
 use crate::args::Reference;
+use crate::files;
 use crate::output::{self, Page};
-use crate::{App, files};
 
 /// How much of a long list a person is shown. JSON has all.
 const SHOWN: usize = 20;
@@ -39,9 +43,12 @@ pub async fn run(app: &App, command: Reference) -> Result<()> {
                 files: files::dictionaries(&folder)?,
                 accept_id_changes,
                 dry_run,
+                ..SyncRequest::default()
             };
             let response = reference.sync(request).await?.into_inner();
-            response.warnings.iter().for_each(output::warn);
+            for warning in &response.warnings {
+                output::warn(warning);
+            }
             app.out.show(&response, |page, response| {
                 page.table(
                     &["dictionary", "entries"],
@@ -75,13 +82,13 @@ pub async fn run(app: &App, command: Reference) -> Result<()> {
             suggestions,
         ),
         Reference::Plan { folder } => {
-            let response = reference
-                .plan(PlanRequest {
-                    files: files::dictionaries(&folder)?,
-                })
-                .await?
-                .into_inner();
-            response.warnings.iter().for_each(output::warn);
+            let request = PlanRequest {
+                files: files::dictionaries(&folder)?,
+            };
+            let response = reference.plan(request).await?.into_inner();
+            for warning in &response.warnings {
+                output::warn(warning);
+            }
             app.out.show(&response, plan)
         }
     }

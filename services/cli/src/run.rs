@@ -8,9 +8,10 @@ use seongbun_proto::coordinator::v1::{CancelBatchRequest, Outcome, RunBatchReque
 use seongbun_runtime::{Context, Kind, Result};
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::app::{App, Exit};
 use crate::host::Host;
 use crate::output::{self, harmless};
-use crate::{App, Exit, summary};
+use crate::summary;
 
 const STAGES: u64 = 5;
 
@@ -25,7 +26,9 @@ pub async fn run(app: &App, request: RunBatchRequest) -> Result<Exit> {
 
 /// The warnings go to standard error, and a failure becomes the command's error.
 pub fn exit(summary: &Summary) -> Result<Exit> {
-    summary.warnings.iter().for_each(output::warn);
+    for warning in &summary.warnings {
+        output::warn(warning);
+    }
     match summary.outcome() {
         Outcome::Blocked => Ok(Exit::Blocked),
         Outcome::Done | Outcome::NothingToDo | Outcome::Skipped => Ok(Exit::Done),

@@ -2,19 +2,21 @@
 
 use std::path::Path;
 
-use seongbun_lake::tables::{
-    ALLERGENS, ANNEXES, COSING, CURRENT, CUSTOM, EXCLUSIONS, GARBAGE, HISTORY, INCI_MAPPING,
-    INGREDIENTS, LISTS, TYPO_MAP,
-};
-use seongbun_lake::{Change, Duck, Files, Filter, Lake, Remove, Scan, Store, TableDef};
+use seongbun_duck::Duck;
+use seongbun_lake::{Change, Files, Lake, Remove, Scan, Store, TableDef};
 use seongbun_proto::coordinator::v1::{Outcome, RunBatchRequest, Summary};
 use seongbun_runtime::{BatchDate, Env, Kind, Result, Settings, blocking, thousands};
+use seongbun_tables::{
+    ALLERGENS, ANNEXES, COSING, CURRENT, CUSTOM, EXCLUSIONS, GARBAGE, HISTORY, INCI_MAPPING,
+    INGREDIENTS, LISTS, TYPO_MAP, dates,
+};
 use serde::{Deserialize, Serialize};
 
+use crate::app::{App, Exit};
 use crate::args::Run;
 use crate::host::Host;
 use crate::output::Page;
-use crate::{App, Exit, run, summary};
+use crate::{run, summary};
 
 #[derive(Serialize)]
 struct Report {
@@ -30,7 +32,7 @@ struct Difference {
     examples: Vec<String>,
 }
 
-pub async fn rehearse(app: &App, options: Run) -> Result<Exit> {
+pub async fn run(app: &App, options: Run) -> Result<Exit> {
     let live = &app.host.lake;
     let temporary = Store::scratch()?;
     let home = std::path::absolute(
@@ -92,7 +94,7 @@ fn scratch_settings(live: &Settings, home: &Path) -> Settings {
 }
 
 async fn copy_input(live: &Lake, scratch: &Lake, date: BatchDate) -> Result<()> {
-    let defs = [
+    let defs: [&TableDef; _] = [
         &INGREDIENTS,
         &INCI_MAPPING,
         &ANNEXES,
@@ -112,32 +114,24 @@ async fn copy_input(live: &Lake, scratch: &Lake, date: BatchDate) -> Result<()> 
         .flatten()
         .filter(|table| table.head().is_some())
     {
-        copy(table.scan(), table.def, scratch).await?;
+        copy(table.scan(), &table.def, scratch).await?;
     }
     // When the live Silver already has this date, the base is the date before it.
     if let Some(history) = live.load(&HISTORY).await?
-        && let Some(before) = history
-            .scan()
-            .only(Filter::before(date).normal())
-            .newest_date()
-            .await?
+        && let Some((_, rows)) = dates::last_batch_before(&history, date).await?
     {
-        copy(
-            history.scan().only(Filter::on(before).normal()),
-            &HISTORY,
-            scratch,
-        )
-        .await?;
+        copy(rows, &HISTORY, scratch).await?;
     }
     Ok(())
 }
 
-async fn copy(rows: Scan, def: &'static TableDef, scratch: &Lake) -> Result<()> {
+async fn copy(rows: Scan, def: &TableDef, scratch: &Lake) -> Result<()> {
     let files = rows.open().await?;
     let target = scratch.ensure(def).await?;
-    let written = blocking(move || files.copy_to(&target)).await?;
+    let written = target.write_scanned(files).await?;
     scratch
-        .commit(None, vec![Change::rows(def, Remove::All, written)])
+        .unfenced("nobody else has the scratch lake")
+        .commit(vec![Change::rows(def, Remove::All, written)])
         .await
 }
 

@@ -1,11 +1,14 @@
 //! `seongbun sources`: the pages that trend keywords are collected from.
 
 use clap::{Args, Subcommand};
-use seongbun_proto::collector::v1::*;
+use seongbun_proto::collector::v1::{
+    AddSourceRequest, CollectRequest, Keyword, ListSourcesRequest, ReparseRequest,
+    SetSourceRequest, Source,
+};
 use seongbun_runtime::{Kind, Result};
 
+use crate::app::{App, Exit};
 use crate::output::{Page, Tone};
-use crate::{App, Exit};
 
 const OPTIONS: &str = "\
 Kinds and their options:
@@ -56,8 +59,9 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Setup {
-    /// An option of the scraper, such as --option 'items=ol.top li'. An empty value removes it. May be repeated
-    #[arg(long, value_name = "NAME=VALUE", value_parser = crate::args::mapping)]
+    /// An option of the scraper, such as --option 'items=ol.top li'. An empty value removes it.
+    /// May be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = crate::values::mapping)]
     option: Vec<(String, String)>,
     /// Minutes between attempts [default for a new source: 60]
     #[arg(long, value_name = "MINUTES")]
@@ -152,14 +156,12 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
             snapshot,
             all,
         } => {
-            let response = client
-                .reparse(ReparseRequest {
-                    name,
-                    snapshot_id: snapshot.unwrap_or_default(),
-                    all,
-                })
-                .await?
-                .into_inner();
+            let request = ReparseRequest {
+                name,
+                snapshot_id: snapshot.unwrap_or_default(),
+                all,
+            };
+            let response = client.reparse(request).await?.into_inner();
             app.out.show(&response, |page, response| {
                 page.line(format!(
                     "Kept pages that now give keywords: {}",

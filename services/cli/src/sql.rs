@@ -1,11 +1,13 @@
 //! `seongbun sql`: one read-only query over the tables.
 
 use arrow::array::AsArray;
+use seongbun_duck::{Described, Duck, identifier, quoted};
 use seongbun_feed::Feed;
-use seongbun_lake::{Described, Duck, Files, Lake, identifier, quoted, tables};
+use seongbun_lake::{Files, Lake, TableDef};
 use seongbun_runtime::{Kind, Result, blocking};
+use seongbun_tables as tables;
 
-use crate::App;
+use crate::app::App;
 use crate::output::{self, Output};
 
 pub async fn run(app: &App, query: String) -> Result<()> {
@@ -29,18 +31,18 @@ pub async fn run(app: &App, query: String) -> Result<()> {
         }
     })
     .await;
-    printed.map_err(
-        |error| match error.message.contains("Expected a single SELECT") {
-            true => Kind::Invalid
-                .error("sql is read-only: give one SELECT, DESCRIBE, SUMMARIZE or SHOW TABLES"),
-            false => {
-                Kind::Invalid.error(error.message.split("\n\nLINE ").next().unwrap_or_default())
-            }
-        },
-    )
+    printed.map_err(|error| {
+        if error.message.contains("Expected a single SELECT") {
+            Kind::Invalid
+                .error("sql is read-only: give one SELECT, DESCRIBE, SUMMARIZE or SHOW TABLES")
+        } else {
+            Kind::Invalid.error(error.message.split("\n\nLINE ").next().unwrap_or_default())
+        }
+    })
 }
 
-/// Has views of the tables that the query names, or of all if it names none, and can read no other file.
+/// Has views of the tables that the query names, or of all if it names none, and can read no other
+/// file.
 async fn open(lake: &Lake, query: &str) -> Result<Duck> {
     let query = query.to_lowercase();
     let mut views = Vec::new();
@@ -48,22 +50,23 @@ async fn open(lake: &Lake, query: &str) -> Result<Duck> {
         .await?
         .into_iter()
         .flat_map(|feed| [Some(feed.raw_table()), feed.rollup_table(&[])]);
-    let all: Vec<_> = tables::ALL.into_iter().chain(feeds.flatten()).collect();
+    let of_feeds: Vec<TableDef> = feeds.flatten().collect();
+    let all: Vec<&TableDef> = tables::all().into_iter().chain(&of_feeds).collect();
     let named: Vec<_> = all
         .iter()
         .copied()
-        .filter(|def| query.contains(def.name))
+        .filter(|def| query.contains(&def.name))
         .collect();
     let defs = if named.is_empty() { all } else { named };
     for (def, table) in defs.iter().zip(lake.load_each(&defs).await?) {
-        views.push((*def, Files::of(table).await?));
+        views.push((TableDef::clone(def), Files::of(table).await?));
     }
     let settings = lake.env().settings.clone();
     blocking(move || {
         let mut duck = Duck::open(&settings)?;
         views
             .iter()
-            .try_for_each(|(def, files)| duck.view(def.name, def, files.as_ref()))?;
+            .try_for_each(|(def, files)| duck.view(&def.name, def, files.as_ref()))?;
         duck.seal()?;
         Ok(duck)
     })

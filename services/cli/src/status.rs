@@ -3,20 +3,23 @@
 use seongbun_proto::coordinator::v1::{GetStatusRequest, GetStatusResponse, Outcome, Summary};
 use seongbun_runtime::{Result, thousands};
 
-use crate::App;
+use crate::app::App;
 use crate::output::{self, Page, Tone};
 
 pub async fn show(app: &App, attempts: u32) -> Result<()> {
+    let request = GetStatusRequest {
+        attempts,
+        ..Default::default()
+    };
     let status = app
         .host
         .coordinator()?
-        .get_status(GetStatusRequest {
-            attempts,
-            ..Default::default()
-        })
+        .get_status(request)
         .await?
         .into_inner();
-    status.warnings.iter().for_each(output::warn);
+    for warning in &status.warnings {
+        output::warn(warning);
+    }
     app.out.show(&status, describe)
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use seongbun_proto::GateStatus;
 use seongbun_proto::coordinator::v1::{Outcome, Summary};
 use seongbun_proto::ingest_gate::v1::{Decision, Verdict};
 use seongbun_runtime::{metric_text, thousands};
@@ -50,12 +51,28 @@ pub fn describe(page: &mut Page, summary: &Summary, dry_run: bool) {
         };
         page.toned_table(&[], summary.stages.iter().map(row));
     }
+    if dry_run {
+        plan(page, summary);
+    }
     page.list("Unusual for this lake", &summary.anomalies);
     if summary.too_little_history && summary.outcome() == Outcome::Done {
         page.line("  Anomaly checks: too little history.");
     }
     if !matches!(summary.outcome(), Outcome::Failed | Outcome::Cancelled) {
         page.heading(&summary.message);
+    }
+}
+
+fn plan(page: &mut Page, summary: &Summary) {
+    match summary
+        .pending_stages()
+        .map(|stage| stage.word())
+        .join(", ")
+        .as_str()
+    {
+        _ if summary.outcome() != Outcome::NothingToDo => {}
+        "" => page.heading("Every stage is up to date."),
+        stages => page.heading(format_args!("Stages that would run: {stages}")),
     }
 }
 
@@ -98,10 +115,10 @@ fn gate(page: &mut Page, decision: &Decision, every_category: bool) {
         });
         page.toned_table(&["category", "verdict", "run", "rows", "passed over"], rows);
     }
-    let heading = match decision.status {
-        2 => "The gate blocks this batch",
-        3 => "The gate was skipped, and would have intervened",
-        _ => "The gate warns",
+    let heading = match decision.gate_status() {
+        GateStatus::Blocked => "The gate blocks this batch",
+        GateStatus::Overridden => "The gate was skipped, and would have intervened",
+        GateStatus::Passed | GateStatus::Warned => "The gate warns",
     };
     page.list(heading, &decision.reasons);
 }

@@ -5,7 +5,7 @@ use seongbun_proto::coordinator::v1::{MaintainRequest, ReconcileRequest, Rollbac
 use seongbun_proto::graph_sync::v1::{ExportRequest, Method, SyncResponse};
 use seongbun_runtime::{Result, thousands};
 
-use crate::App;
+use crate::app::App;
 use crate::args::{Maintain, Reconcile, Rollback};
 use crate::output::{self, Page};
 
@@ -17,17 +17,20 @@ pub async fn rollback(
         confirm_removals,
     }: Rollback,
 ) -> Result<()> {
+    let request = RollbackRequest {
+        to: to.clone(),
+        dry_run,
+        confirm_removals,
+    };
     let response = app
         .host
         .coordinator()?
-        .rollback(RollbackRequest {
-            to: to.clone(),
-            dry_run,
-            confirm_removals,
-        })
+        .rollback(request)
         .await?
         .into_inner();
-    response.warnings.iter().for_each(output::warn);
+    for warning in &response.warnings {
+        output::warn(warning);
+    }
     app.out.show(&response, |page, response| {
         page.table(
             &["table", "later rows"],
@@ -36,19 +39,22 @@ pub async fn rollback(
                 .iter()
                 .map(|(table, rows)| [table.clone(), thousands(*rows)]),
         );
-        response
+        for graph in response
             .graph
             .iter()
             .filter(|graph| graph.method() != Method::NotConfigured)
-            .for_each(|graph| drift(page, graph));
+        {
+            drift(page, graph);
+        }
         let dates = if response.dates.is_empty() {
             "no date".into()
         } else {
             response.dates.join(", ")
         };
-        page.heading(match dry_run {
-            true => format!("Dry run: going back to {to} would undo {dates}."),
-            false => format!("The lake is back at {to}. Undone: {dates}."),
+        page.heading(if dry_run {
+            format!("Dry run: going back to {to} would undo {dates}.")
+        } else {
+            format!("The lake is back at {to}. Undone: {dates}.")
         });
     })
 }
@@ -60,25 +66,25 @@ pub async fn reconcile(
         confirm_removals,
     }: Reconcile,
 ) -> Result<()> {
-    app.out.show(
-        app.host
-            .coordinator()?
-            .reconcile(ReconcileRequest {
-                apply,
-                confirm_removals,
-            })
-            .await?
-            .get_ref(),
-        |page, response| {
-            drift(page, response);
-            page.list("The first differences", &response.examples);
-            page.heading(match (response.examples.is_empty(), apply) {
-                (true, _) => "The graph equals Silver.",
-                (false, true) => "Mended: the graph equals Silver.",
-                (false, false) => "The graph has drifted. Pass --apply to mend it.",
-            });
-        },
-    )
+    let request = ReconcileRequest {
+        apply,
+        confirm_removals,
+    };
+    let response = app
+        .host
+        .coordinator()?
+        .reconcile(request)
+        .await?
+        .into_inner();
+    app.out.show(&response, |page, response| {
+        drift(page, response);
+        page.list("The first differences", &response.examples);
+        page.heading(match (response.examples.is_empty(), apply) {
+            (true, _) => "The graph equals Silver.",
+            (false, true) => "Mended: the graph equals Silver.",
+            (false, false) => "The graph has drifted. Pass --apply to mend it.",
+        });
+    })
 }
 
 fn drift(page: &mut Page, graph: &SyncResponse) {
@@ -96,22 +102,21 @@ fn drift(page: &mut Page, graph: &SyncResponse) {
 }
 
 pub async fn export_graph(app: &App) -> Result<()> {
-    app.out.show(
-        app.host
-            .coordinator()?
-            .export_graph(ExportRequest {})
-            .await?
-            .get_ref(),
-        |page, response| {
-            page.table(
-                &["folder in the bucket", "rows"],
-                response
-                    .rows
-                    .iter()
-                    .map(|(folder, rows)| [folder.clone(), thousands(*rows)]),
-            );
-        },
-    )
+    let response = app
+        .host
+        .coordinator()?
+        .export_graph(ExportRequest {})
+        .await?
+        .into_inner();
+    app.out.show(&response, |page, response| {
+        page.table(
+            &["folder in the bucket", "rows"],
+            response
+                .rows
+                .iter()
+                .map(|(folder, rows)| [folder.clone(), thousands(*rows)]),
+        );
+    })
 }
 
 pub async fn maintain(
@@ -127,55 +132,58 @@ pub async fn maintain(
         retain_days,
         grace_hours,
     };
-    app.out.show(
-        app.host.coordinator()?.maintain(request).await?.get_ref(),
-        |page, response| {
-            let touched: Vec<_> = response
-                .tables
-                .iter()
-                .filter(|table| {
-                    **table
-                        != Maintenance {
-                            name: table.name.clone(),
-                            ..Default::default()
-                        }
-                })
-                .collect();
-            if touched.is_empty() {
-                return page.line("Nothing to do.");
-            }
-            let row = |table: &Maintenance| {
-                let [expired, compacted, deleted] = [
-                    table.snapshots_expired,
-                    table.files_compacted,
-                    table.files_deleted,
-                ]
-                .map(thousands);
-                [
-                    table.name.clone(),
-                    expired,
-                    compacted,
-                    deleted,
-                    thousands((table.bytes_deleted / 1024) as f64),
-                    table.note.clone(),
-                ]
-            };
-            page.table(
-                &[
-                    "",
-                    "snapshots expired",
-                    "files compacted",
-                    "files deleted",
-                    "KiB",
-                    "",
-                ],
-                touched.into_iter().map(row),
-            );
-            page.heading(if dry_run {
-                "Dry run: nothing was written."
-            } else {
-                "Done."
-            });
-        },
-    )
+    let response = app
+        .host
+        .coordinator()?
+        .maintain(request)
+        .await?
+        .into_inner();
+    app.out.show(&response, |page, response| {
+        let touched: Vec<_> = response
+            .tables
+            .iter()
+            .filter(|table| {
+                **table
+                    != Maintenance {
+                        name: table.name.clone(),
+                        ..Default::default()
+                    }
+            })
+            .collect();
+        if touched.is_empty() {
+            return page.line("Nothing to do.");
+        }
+        let row = |table: &Maintenance| {
+            let [expired, compacted, deleted] = [
+                table.snapshots_expired,
+                table.files_compacted,
+                table.files_deleted,
+            ]
+            .map(thousands);
+            [
+                table.name.clone(),
+                expired,
+                compacted,
+                deleted,
+                thousands((table.bytes_deleted / 1024) as f64),
+                table.note.clone(),
+            ]
+        };
+        page.table(
+            &[
+                "",
+                "snapshots expired",
+                "files compacted",
+                "files deleted",
+                "KiB",
+                "",
+            ],
+            touched.into_iter().map(row),
+        );
+        page.heading(if dry_run {
+            "Dry run: nothing was written."
+        } else {
+            "Done."
+        });
+    })
 }

@@ -14,7 +14,8 @@ use seongbun_runtime::{Context, Kind, Result, blocking};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 
-use crate::{App, feeds, output};
+use crate::app::App;
+use crate::{feed_file, output};
 
 /// How long a file must stand still. A writer may close it and open it again to append.
 const QUIET: Duration = Duration::from_secs(1);
@@ -94,11 +95,9 @@ pub async fn watch(app: &App, feed: &str, folder: &str) -> Result<()> {
     let keep_checking = async {
         loop {
             tokio::time::sleep(CHECK_EVERY).await;
-            check()
-                .await
-                .err()
-                .iter()
-                .for_each(|error| output::warn(format!("the metrics are behind: {error}")));
+            for error in check().await.err().iter() {
+                output::warn(format!("the metrics are behind: {error}"));
+            }
         }
     };
     tokio::select! {
@@ -242,7 +241,7 @@ impl Watch<'_> {
             if self.watcher.is_some() && (open || blocking(move || Ok(has_writer(&path))).await?) {
                 return Ok(Some(QUIET / 4));
             }
-            feeds::ingest(self.app, self.feed, name(key), &local.path, false)
+            feed_file::ingest(self.app, self.feed, name(key), &local.path, false)
                 .await
                 .map(|()| None)
         };

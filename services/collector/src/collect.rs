@@ -4,10 +4,11 @@ use chrono::{DateTime, Utc};
 use seongbun_proto::collector::v1::{ReparseRequest, ReparseResponse, Snapshot, Source};
 use seongbun_runtime::{Context, Kind, Result, blocking};
 
+use crate::collector::Collector;
 use crate::database::{FAILED, SUCCESS};
 use crate::page::Page;
 use crate::scrapers::{self, Parsed};
-use crate::{Collector, fitted, stamp};
+use crate::stored::{fitted, stamp};
 
 const RAW: &str = "raw.html";
 const PARSED: &str = "parsed.json";

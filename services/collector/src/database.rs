@@ -202,7 +202,8 @@ impl Database {
         Ok(())
     }
 
-    /// Options that are not a JSON object of texts are read as none, which the scraper then reports.
+    /// Options that are not a JSON object of texts are read as none, which the scraper then
+    /// reports.
     pub async fn sources(&self) -> Result<Vec<Source>> {
         let sql = "SELECT name, kind, url, options, CASE WHEN is_active THEN 1 ELSE 0 END, \
                    CASE WHEN collect_interval_minutes > 1 THEN collect_interval_minutes ELSE 1 END, \

@@ -14,6 +14,7 @@ use url::{Origin, Url};
 
 use crate::address::Allowed;
 use crate::page::Page;
+use crate::stored::{fitted, stamp};
 
 /// The name that robots.txt knows us by.
 const AGENT: &str = "seongbun";
@@ -114,8 +115,7 @@ impl Fetcher {
             if !response.status().is_success() {
                 return Err(self.refusal(&response, "the page"));
             }
-            let content_type =
-                crate::fitted(&header(&response, CONTENT_TYPE).unwrap_or_default(), 255);
+            let content_type = fitted(&header(&response, CONTENT_TYPE).unwrap_or_default(), 255);
             let content = body(response, MAX_PAGE_BYTES).await?;
             if content.len() > MAX_PAGE_BYTES {
                 return Err(Kind::TooLarge
@@ -154,7 +154,8 @@ impl Fetcher {
         Ok(robot)
     }
 
-    /// By RFC 9309, a robots.txt that is not there allows all, and one that cannot be reached allows nothing.
+    /// By RFC 9309, a robots.txt that is not there allows all, and one that cannot be reached
+    /// allows nothing.
     async fn rules(&self, mut url: Url) -> Result<Vec<u8>, Refusal> {
         for _ in 0..=MAX_REDIRECTS {
             let response = self.get(&url).await?;
@@ -214,7 +215,7 @@ impl Fetcher {
             });
         let retry_after = wait.map(|wait| now + wait.min(LONGEST_WAIT));
         let until = retry_after
-            .map(|until| format!(", and asked for a wait until {}", crate::stamp(until)))
+            .map(|until| format!(", and asked for a wait until {}", stamp(until)))
             .unwrap_or_default();
         Refusal {
             error: Kind::Unavailable.error(format!("{what} answered {}{until}", response.status())),

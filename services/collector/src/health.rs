@@ -9,7 +9,8 @@ use axum::{Json, Router};
 use seongbun_proto::collector::v1::Source;
 use serde_json::{Value, json};
 
-use crate::{Collector, stamp};
+use crate::collector::Collector;
+use crate::stored::stamp;
 
 pub fn routes(collector: Arc<Collector>) -> Router {
     Router::new()

@@ -1,7 +1,9 @@
-//! Collects trend keywords from pages, each on its schedule, and publishes the ingredients that they name.
+//! Collects trend keywords from pages, each on its schedule, and publishes the ingredients that
+//! they name.
 
 mod address;
 mod collect;
+mod collector;
 mod database;
 mod fetch;
 mod health;
@@ -11,24 +13,15 @@ mod page;
 mod rpc;
 mod schedule;
 mod scrapers;
+mod stored;
 
 use std::sync::{Arc, Mutex};
 
-use chrono::{DateTime, SecondsFormat, Utc};
 use seongbun_lake::Lake;
 use seongbun_proto::collector::v1::collector_service_server::CollectorServiceServer;
 use seongbun_runtime::{Channel, Server};
 
-struct Collector {
-    lake: Lake,
-    database: database::Database,
-    fetcher: fetch::Fetcher,
-    normalizer: Channel,
-    gold: Channel,
-    last_tick: Mutex<Option<DateTime<Utc>>>,
-    /// Held while mentions are published.
-    publishing: tokio::sync::Mutex<()>,
-}
+use crate::collector::Collector;
 
 /// Gives the `/health` route, for the caller to serve.
 pub fn register(
@@ -47,26 +40,8 @@ pub fn register(
         publishing: tokio::sync::Mutex::default(),
     });
     server.add_background(collector.clone().keep_ticking());
-    server.add(CollectorServiceServer::new(rpc::Service(collector.clone())));
+    server.add(CollectorServiceServer::new(rpc::Service {
+        collector: collector.clone(),
+    }));
     health::routes(collector)
-}
-
-/// A time as the database keeps it.
-fn stamp(time: DateTime<Utc>) -> String {
-    time.to_rfc3339_opts(SecondsFormat::Millis, true)
-}
-
-/// Also reads a time that a user's SQL wrote, which is UTC unless it says otherwise.
-fn unstamp(text: &str) -> Option<DateTime<Utc>> {
-    [text, &format!("{text}Z"), &format!("{text}:00")]
-        .into_iter()
-        .find_map(|text| text.parse().ok())
-}
-
-/// Text that a column of this many characters takes.
-fn fitted(text: &str, most: usize) -> String {
-    text.chars()
-        .filter(|letter| *letter != '\0')
-        .take(most)
-        .collect()
 }

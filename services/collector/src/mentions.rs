@@ -1,16 +1,19 @@
-//! Publishes the ingredients that keywords name as `trend_mentions`, a day at a time, and has Gold follow.
+//! Publishes the ingredients that keywords name as `trend_mentions`, a day at a time, and has Gold
+//! follow.
 
 use std::collections::BTreeSet;
 
 use chrono::{NaiveTime, TimeDelta};
 use itertools::Itertools;
-use seongbun_lake::tables::{Mention, TREND_MENTIONS};
-use seongbun_lake::{Change, Filter, Remove};
+use seongbun_lake::{Change, Fenced, Filter, Remove};
 use seongbun_proto::gold_builder::v1::BuildTrendsRequest;
 use seongbun_proto::gold_builder::v1::gold_builder_service_client::GoldBuilderServiceClient;
-use seongbun_runtime::{BatchDate, Context, Epoch, Result};
+use seongbun_runtime::{BatchDate, Context, Result};
+use seongbun_tables::{Mention, TREND_MENTIONS};
 
-use crate::{Collector, naming, stamp, unstamp};
+use crate::collector::Collector;
+use crate::naming;
+use crate::stored::{stamp, unstamp};
 
 impl Collector {
     /// Snapshots stay pending until all of this has worked, so a failure only warns.
@@ -37,7 +40,7 @@ impl Collector {
             // Most keywords name no ingredient, and then the lake is not touched.
             if self.changed_mentions(date).await?.is_some() {
                 self.lake
-                    .holding(&TREND_MENTIONS, |epoch| self.replace(epoch, date))
+                    .with_table_lease(&TREND_MENTIONS, |fenced| self.replace(fenced, date))
                     .await?;
             }
         }
@@ -51,8 +54,9 @@ impl Collector {
         Ok(())
     }
 
-    /// The keywords are read again under the lease, so that an older reading never replaces a newer.
-    async fn replace(&self, epoch: Epoch, date: BatchDate) -> Result<()> {
+    /// The keywords are read again under the lease, so that an older reading never replaces a
+    /// newer.
+    async fn replace(&self, fenced: Fenced, date: BatchDate) -> Result<()> {
         let Some(mentions) = self.changed_mentions(date).await? else {
             return Ok(());
         };
@@ -62,15 +66,12 @@ impl Collector {
             .await?
             .write_rows(mentions)
             .await?;
-        self.lake
-            .commit(
-                Some(epoch),
-                vec![Change::rows(
-                    &TREND_MENTIONS,
-                    Remove::Where(Filter::on(date)),
-                    files,
-                )],
-            )
+        fenced
+            .commit(vec![Change::rows(
+                &TREND_MENTIONS,
+                Remove::Where(Filter::on(date)),
+                files,
+            )])
             .await
     }
 

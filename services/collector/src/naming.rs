@@ -1,4 +1,5 @@
-//! Which ingredients a keyword names. The normalizer knows the names, and this asks it about each run of words.
+//! Which ingredients a keyword names.
+//! The normalizer knows the names, and this asks it about each run of words.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;

@@ -2,17 +2,25 @@
 
 use std::sync::Arc;
 
-use seongbun_lake::tables::TREND_MENTIONS;
 use seongbun_proto::collector::v1::collector_service_server::CollectorService;
-use seongbun_proto::collector::v1::*;
+use seongbun_proto::collector::v1::{
+    AddSourceRequest, CollectRequest, ListSourcesRequest, ListSourcesResponse, ReparseRequest,
+    ReparseResponse, SetSourceRequest, Snapshot, Source,
+};
 use seongbun_proto::common::v1::{MaintainRequest, MaintainResponse};
-use seongbun_runtime::{Kind, Result, Rpc};
+use seongbun_runtime::{Conflict, Kind, Result, Rpc};
+use seongbun_tables::TREND_MENTIONS;
+use seongbun_tables::maintenance::Maintenance;
 use tonic::Request;
 
+use crate::collector::Collector;
 use crate::schedule::held_until;
-use crate::{Collector, scrapers, stamp};
+use crate::scrapers;
+use crate::stored::stamp;
 
-pub struct Service(pub(crate) Arc<Collector>);
+pub struct Service {
+    pub collector: Arc<Collector>,
+}
 
 impl Collector {
     pub async fn list(&self) -> Result<Vec<Source>> {
@@ -33,7 +41,7 @@ impl Collector {
             )));
         }
         if !self.database.claim_turn(&source, &stamp(now)).await? {
-            return Err(Kind::Busy.error(format!("{name} is being collected just now")));
+            return Err(Conflict::LeaseHeld.error(format!("{name} is being collected just now")));
         }
         self.collect(&source, now).await
     }
@@ -43,7 +51,7 @@ impl Collector {
 impl CollectorService for Service {
     async fn list_sources(&self, _: Request<ListSourcesRequest>) -> Rpc<ListSourcesResponse> {
         Ok(ListSourcesResponse {
-            sources: self.0.list().await?,
+            sources: self.collector.list().await?,
         }
         .into())
     }
@@ -51,7 +59,7 @@ impl CollectorService for Service {
     async fn add_source(&self, request: Request<AddSourceRequest>) -> Rpc<Source> {
         let source = request.into_inner().source.unwrap_or_default();
         scrapers::check(&source)?;
-        if !self.0.database.add(&source).await? {
+        if !self.collector.database.add(&source).await? {
             return Err(Kind::Refused
                 .error(format!(
                     "{} exists: change it with `seongbun sources set`",
@@ -59,12 +67,12 @@ impl CollectorService for Service {
                 ))
                 .into());
         }
-        Ok(self.0.database.source(&source.name).await?.into())
+        Ok(self.collector.database.source(&source.name).await?.into())
     }
 
     async fn set_source(&self, request: Request<SetSourceRequest>) -> Rpc<Source> {
         let request = request.into_inner();
-        let before = self.0.database.source(&request.name).await?;
+        let before = self.collector.database.source(&request.name).await?;
         let mut source = Source {
             kind: request.kind.clone().unwrap_or(before.kind),
             url: request.url.clone().unwrap_or(before.url),
@@ -86,13 +94,13 @@ impl CollectorService for Service {
         {
             scrapers::check(&source)?;
         }
-        self.0.database.set(&request, &source).await?;
+        self.collector.database.set(&request, &source).await?;
         Ok(source.into())
     }
 
     async fn collect(&self, request: Request<CollectRequest>) -> Rpc<Snapshot> {
-        let collector = self.0.clone();
-        self.0
+        let collector = self.collector.clone();
+        self.collector
             .lake
             .env()
             .detached(async move { collector.collect_now(&request.into_inner().name).await })
@@ -100,8 +108,8 @@ impl CollectorService for Service {
     }
 
     async fn reparse(&self, request: Request<ReparseRequest>) -> Rpc<ReparseResponse> {
-        let collector = self.0.clone();
-        self.0
+        let collector = self.collector.clone();
+        self.collector
             .lake
             .env()
             .detached(async move { collector.reparse(request.into_inner()).await })
@@ -109,13 +117,10 @@ impl CollectorService for Service {
     }
 
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
-        Ok(MaintainResponse {
-            tables: self
-                .0
-                .lake
-                .maintain_apart(&[&TREND_MENTIONS], request.get_ref())
-                .await?,
-        }
-        .into())
+        let mut maintenance = Maintenance::new(&self.collector.lake, request.into_inner());
+        maintenance
+            .tables_with_own_lease(&[&TREND_MENTIONS])
+            .await?;
+        Ok(maintenance.into_response().into())
     }
 }

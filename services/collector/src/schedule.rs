@@ -6,7 +6,8 @@ use chrono::{DateTime, TimeDelta, Utc};
 use seongbun_proto::collector::v1::Source;
 use seongbun_runtime::Result;
 
-use crate::{Collector, stamp, unstamp};
+use crate::collector::Collector;
+use crate::stored::{stamp, unstamp};
 
 /// Until when the site asked to be left alone, if that has not passed.
 pub fn held_until(source: &Source, now: DateTime<Utc>) -> Option<DateTime<Utc>> {

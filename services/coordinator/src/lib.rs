@@ -1,15 +1,23 @@
 //! Sequences batches, backfills, rollbacks and maintenance, one at a time per lake.
+//!
+//! Start with `batch`, which reads like "A batch" in `docs/architecture.md`.
 
 mod attempt;
 mod backfill;
 mod batch;
+mod coordinator;
 mod feeds;
+mod held_lease;
 mod ledger;
 mod peers;
+mod post_publish;
+mod request;
+mod rollback;
 mod rpc;
-mod settle;
-mod spread;
-mod turn;
+mod silver_state;
+mod spark;
+mod stages;
+mod status;
 mod upkeep;
 
 use std::sync::Arc;
@@ -20,22 +28,14 @@ use seongbun_proto::coordinator::v1::coordinator_service_server::CoordinatorServ
 use seongbun_proto::coordinator::v1::feed_service_server::FeedServiceServer;
 use seongbun_runtime::Server;
 
-struct Coordinator {
-    lake: Lake,
-    peers: Peers,
-    ledger: ledger::Ledger,
-}
+use crate::coordinator::Coordinator;
 
 pub fn register(lake: &Lake, server: &mut Server, peers: Peers) {
-    let coordinator = Arc::new(Coordinator {
-        lake: lake.clone(),
-        peers,
-        ledger: ledger::Ledger::new(lake.env()),
-    });
-    server.add_background(feeds::Service(coordinator.clone()).keep_checking());
-    server.add(FeedServiceServer::new(feeds::Service(coordinator.clone())));
-    server.add(CoordinatorServiceServer::new(rpc::Service {
+    let coordinator = Arc::new(Coordinator::new(lake, peers));
+    let feeds = feeds::Service::new(coordinator.clone());
+    server.add_background(feeds.clone().keep_checking());
+    server.add(FeedServiceServer::new(feeds));
+    server.add(CoordinatorServiceServer::new(rpc::Service::new(
         coordinator,
-        running: Arc::default(),
-    }));
+    )));
 }

@@ -7,7 +7,6 @@ use seongbun_proto::graph_sync::v1::graph_sync_service_client::GraphSyncServiceC
 use seongbun_proto::ingest_gate::v1::ingest_gate_service_client::IngestGateServiceClient;
 use seongbun_proto::normalizer::v1::reference_service_client::ReferenceServiceClient;
 use seongbun_proto::silver_writer::v1::silver_writer_service_client::SilverWriterServiceClient;
-use seongbun_proto::silver_writer::v1::{GetStateRequest, State};
 use seongbun_runtime::{Channel, MAX_REPLY_BYTES, Result};
 
 pub struct Peers {
@@ -62,13 +61,14 @@ impl Peers {
     pub(crate) fn collector(&self) -> Option<CollectorServiceClient<Channel>> {
         self.collector.clone().map(CollectorServiceClient::new)
     }
-
-    pub(crate) async fn silver_state(&self) -> Result<State> {
-        reply(self.silver().get_state(GetStateRequest {})).await
-    }
 }
 
 /// The message of a call's reply.
-pub async fn reply<T>(call: impl Future<Output = seongbun_runtime::Rpc<T>>) -> Result<T> {
-    Ok(call.await?.into_inner())
+///
+/// The call goes on the heap, since a step that holds many of them could overflow the stack.
+pub fn reply<T>(
+    call: impl Future<Output = seongbun_runtime::Rpc<T>>,
+) -> impl Future<Output = Result<T>> {
+    let call = Box::pin(call);
+    async { Ok(call.await?.into_inner()) }
 }

@@ -1,117 +1,118 @@
 //! The gRPC service.
 
-use std::collections::BTreeSet;
 use std::panic::AssertUnwindSafe;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures::stream::BoxStream;
 use futures::{FutureExt, StreamExt};
 use seongbun_proto::common::v1::MaintainResponse;
 use seongbun_proto::coordinator::v1::coordinator_service_server::CoordinatorService;
-use seongbun_proto::coordinator::v1::*;
+use seongbun_proto::coordinator::v1::spread_batch_request::Step;
+use seongbun_proto::coordinator::v1::{
+    BackfillRequest, BackfillResponse, CancelBatchRequest, CancelBatchResponse,
+    CreateTablesRequest, CreateTablesResponse, GetStatusRequest, GetStatusResponse,
+    MaintainRequest, ReconcileRequest, RollbackRequest, RollbackResponse, RunBatchRequest,
+    RunBatchResponse, SpreadBatchRequest,
+};
 use seongbun_proto::graph_sync::v1::{ExportRequest, ExportResponse, SyncResponse};
 use seongbun_runtime::{BatchDate, Error, Kind, Result, Rpc};
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::Coordinator;
-use crate::attempt::{Attempt, ending};
-use crate::spread::Engine;
+use crate::attempt::{Attempt, Work};
+use crate::batch::Batch;
+use crate::coordinator::Coordinator;
+use crate::peers::reply;
+use crate::request::BatchRequest;
+use crate::spark::SparkDriver;
+use crate::{backfill, rollback, status, upkeep};
 
 type Events = BoxStream<'static, Result<RunBatchResponse, Status>>;
 
+#[derive(Clone)]
 pub struct Service {
-    pub(crate) coordinator: Arc<Coordinator>,
-    pub running: Arc<Mutex<Vec<Running>>>,
+    coordinator: Arc<Coordinator>,
+    running: Arc<Mutex<Vec<Running>>>,
 }
 
-pub struct Running {
-    request: RunBatchRequest,
+/// A batch that this process is running.
+#[derive(Clone)]
+struct Running {
+    request: BatchRequest,
     attempt: Arc<Attempt>,
 }
 
-/// Two requests for the same work come out equal.
-fn normalized(request: RunBatchRequest) -> Result<RunBatchRequest> {
-    let all = [
-        Stage::Reference,
-        Stage::Gate,
-        Stage::Silver,
-        Stage::Gold,
-        Stage::Graph,
-    ]
-    .map(i32::from);
-    let mut stages = BTreeSet::from_iter(
-        if request.stages.is_empty() {
-            &all[..]
-        } else {
-            &request.stages
-        }
-        .iter()
-        .copied(),
-    );
-    if !stages.iter().all(|stage| all.contains(stage)) {
-        return Err(Error::field("stages", "one is not a stage"));
-    }
-    stages.extend(
-        stages
-            .contains(&Stage::Silver.into())
-            .then_some(i32::from(Stage::Gate)),
-    );
-    let batch_date = BatchDate::parse("batch_date", &request.batch_date)?.to_string();
-    Ok(RunBatchRequest {
-        batch_date,
-        stages: stages.into_iter().collect(),
-        ..request
-    })
-}
-
 impl Service {
-    /// The events of the attempt that is running this request, which is started if there is none.
-    fn follow(&self, request: RunBatchRequest, engine: Option<Engine>) -> Rpc<Events> {
-        let events = self.attach(normalized(request)?, engine).follow();
-        Ok(Response::new(
-            events
-                .map(|event| Ok(RunBatchResponse { event: Some(event) }))
-                .boxed(),
-        ))
+    pub fn new(coordinator: Arc<Coordinator>) -> Self {
+        Self {
+            coordinator,
+            running: Arc::default(),
+        }
     }
 
-    /// An engine always gets an attempt of its own, which waits for the lease, since only one may be given the work.
-    fn attach(&self, request: RunBatchRequest, engine: Option<Engine>) -> Arc<Attempt> {
-        let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(same) = running.iter().find(|other| {
-            engine.is_none() && other.request == request && !other.attempt.cancel.is_cancelled()
-        }) {
+    fn running(&self) -> MutexGuard<'_, Vec<Running>> {
+        self.running.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The events of the attempt that is running this request, which is started if there is none.
+    fn follow(&self, request: RunBatchRequest, spark: Option<SparkDriver>) -> Rpc<Events> {
+        let attempt = self.attach_or_start(BatchRequest::parse(request)?, spark);
+        let responses = attempt
+            .follow()
+            .map(|event| Ok(RunBatchResponse { event: Some(event) }));
+        Ok(Response::new(responses.boxed()))
+    }
+
+    /// Spark never attaches, since only one driver may be given the work. It waits for the lease.
+    fn attach_or_start(&self, request: BatchRequest, spark: Option<SparkDriver>) -> Arc<Attempt> {
+        let mut running = self.running();
+        let same = running
+            .iter()
+            .find(|other| other.request == request && !other.attempt.cancel.is_cancelled());
+        if let Some(same) = same
+            && spark.is_none()
+        {
             return same.attempt.clone();
         }
-        let coordinator = self.coordinator.clone();
-        let list = self.running.clone();
         let env = self.coordinator.lake.env();
-        let attempt = Arc::new(Attempt::new(env, "batch", &request.batch_date));
-        running.push(Running {
-            request: request.clone(),
+        let attempt = Arc::new(Attempt::new(env, Work::Batch(request.date)));
+        let batch = Running {
+            request,
             attempt: attempt.clone(),
-        });
-        let own = attempt.clone();
-        env.spawn(async move {
-            let result = AssertUnwindSafe(coordinator.run_batch(&own, &request, engine.as_ref()))
-                .catch_unwind()
-                .await;
-            own.conclude(ending(&result.unwrap_or_else(|_| {
-                Err(Kind::Internal.error("the batch hit a bug: see the coordinator's log"))
-            })));
-            list.lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .retain(|other| other.attempt.id != own.id);
-            own.close();
-        });
+        };
+        running.push(batch.clone());
+        env.spawn(self.clone().run_to_its_end(batch, spark));
         attempt
     }
 
+    async fn run_to_its_end(
+        self,
+        Running { request, attempt }: Running,
+        spark: Option<SparkDriver>,
+    ) {
+        let batch = Batch {
+            coordinator: &self.coordinator,
+            request: &request,
+            attempt: &attempt,
+            spark: spark.as_ref(),
+        };
+        let result = AssertUnwindSafe(batch.run())
+            .catch_unwind()
+            .await
+            .unwrap_or_else(|_| {
+                Err(Kind::Internal.error("the batch hit a bug: see the coordinator's log"))
+            });
+        attempt.conclude(&result);
+        self.running()
+            .retain(|other| other.attempt.id != attempt.id);
+        attempt.close();
+    }
+
     /// Runs work to its end, even if its caller goes away.
-    async fn detached<T: Send + 'static, F: Future<Output = Result<T>> + Send + 'static>(
-        &self,
-        work: impl FnOnce(Arc<Coordinator>) -> F,
-    ) -> Rpc<T> {
+    async fn detached<T, F>(&self, work: impl FnOnce(Arc<Coordinator>) -> F) -> Rpc<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
         self.coordinator
             .lake
             .env()
@@ -130,70 +131,67 @@ impl CoordinatorService for Service {
     }
 
     async fn spread_batch(&self, request: Request<Streaming<SpreadBatchRequest>>) -> Rpc<Events> {
-        let mut steps = request.into_inner();
-        match steps.message().await?.and_then(|first| first.step) {
-            Some(spread_batch_request::Step::Batch(batch)) => {
-                self.follow(batch, Some(Engine(steps.into())))
-            }
+        let mut messages = request.into_inner();
+        match messages.message().await?.and_then(|first| first.step) {
+            Some(Step::Batch(batch)) => self.follow(batch, Some(SparkDriver::new(messages))),
             _ => Err(Error::field("batch", "it must be the first message").into()),
         }
     }
 
     async fn cancel_batch(&self, request: Request<CancelBatchRequest>) -> Rpc<CancelBatchResponse> {
-        let date = BatchDate::parse("batch_date", &request.into_inner().batch_date)?.to_string();
-        let running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
-        let matching: Vec<_> = running
+        let date = BatchDate::parse("batch_date", &request.into_inner().batch_date)?;
+        let mut was_running = false;
+        for batch in self
+            .running()
             .iter()
-            .filter(|batch| batch.request.batch_date == date)
-            .collect();
-        matching
-            .iter()
-            .for_each(|batch| batch.attempt.cancel.cancel());
-        Ok(CancelBatchResponse {
-            was_running: !matching.is_empty(),
+            .filter(|batch| batch.request.date == date)
+        {
+            batch.attempt.cancel.cancel();
+            was_running = true;
         }
-        .into())
+        Ok(CancelBatchResponse { was_running }.into())
     }
 
     async fn backfill(&self, request: Request<BackfillRequest>) -> Rpc<BackfillResponse> {
-        self.detached(|coordinator| async move { coordinator.backfill(request.into_inner()).await })
+        let request = request.into_inner();
+        self.detached(|coordinator| async move { backfill::backfill(&coordinator, request).await })
             .await
     }
 
     async fn rollback(&self, request: Request<RollbackRequest>) -> Rpc<RollbackResponse> {
-        self.detached(|coordinator| async move { coordinator.rollback(request.into_inner()).await })
+        let request = request.into_inner();
+        self.detached(|coordinator| async move { rollback::roll_back(&coordinator, request).await })
             .await
     }
 
     async fn reconcile(&self, request: Request<ReconcileRequest>) -> Rpc<SyncResponse> {
-        self.detached(
-            |coordinator| async move { coordinator.reconcile(request.into_inner()).await },
-        )
-        .await
+        let request = request.into_inner();
+        self.detached(|coordinator| async move { upkeep::reconcile(&coordinator, request).await })
+            .await
     }
 
     async fn export_graph(&self, request: Request<ExportRequest>) -> Rpc<ExportResponse> {
-        Ok(self
-            .coordinator
-            .peers
-            .graph()
-            .export(request.into_inner())
-            .await?
-            .into_inner()
-            .into())
+        Ok(
+            reply(self.coordinator.peers.graph().export(request.into_inner()))
+                .await?
+                .into(),
+        )
     }
 
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
-        self.detached(|coordinator| async move { coordinator.maintain(request.into_inner()).await })
+        let request = request.into_inner();
+        self.detached(|coordinator| async move { upkeep::maintain(&coordinator, request).await })
             .await
     }
 
     async fn create_tables(&self, _: Request<CreateTablesRequest>) -> Rpc<CreateTablesResponse> {
-        self.detached(|coordinator| async move { coordinator.create_tables().await })
+        self.detached(|coordinator| async move { upkeep::create_tables(&coordinator).await })
             .await
     }
 
     async fn get_status(&self, request: Request<GetStatusRequest>) -> Rpc<GetStatusResponse> {
-        Ok(self.coordinator.status(request.into_inner()).await?.into())
+        Ok(status::status(&self.coordinator, request.into_inner())
+            .await?
+            .into())
     }
 }

@@ -2,11 +2,16 @@
 
 use std::sync::Arc;
 
-use seongbun_lake::record::{Published, batch_tag};
-use seongbun_lake::tables::{CHANGE_LOG, CURRENT, ERROR, HISTORY, TRENDS};
-use seongbun_lake::{Duck, Filter, Lake, Scan, Table, TableDef};
-use seongbun_proto::dq_api::v1::*;
+use seongbun_duck::Duck;
+use seongbun_lake::{Filter, Lake, Scan, Table, TableDef};
+use seongbun_proto::dq_api::v1::{
+    Changes, GetProductHistoryRequest, ListChangesRequest, ListProductsRequest,
+    ListRejectionsRequest, ListTrendsRequest, ListUnknownPiecesRequest, Products, Rejections,
+    Trends, UnknownPieces,
+};
 use seongbun_runtime::{BatchDate, Error, Kind, Result, blocking};
+use seongbun_tables::record::{Published, batch_tag};
+use seongbun_tables::{CHANGE_LOG, CURRENT, ERROR, HISTORY, TRENDS, dates};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -63,7 +68,7 @@ impl Drill {
             return BatchDate::parse("batch_date", text);
         }
         let date = match self.lake.load(&CURRENT).await? {
-            Some(current) => current.batch_date().await?,
+            Some(current) => dates::of_current(&current).await?,
             None => None,
         };
         date.ok_or_else(|| Kind::NotFound.error("no batch has been published yet"))
@@ -71,14 +76,13 @@ impl Drill {
 
     /// What Silver recorded of a batch, while its tag lasts.
     pub async fn published(&self, date: BatchDate) -> Result<Option<Published>> {
-        Ok(self
-            .lake
-            .load(&CURRENT)
-            .await?
-            .and_then(|current| current.note_of(current.tagged(&batch_tag(date))?)))
+        match self.lake.load(&CURRENT).await? {
+            Some(current) => current.record_at(&batch_tag(date)),
+            None => Ok(None),
+        }
     }
 
-    async fn scan(&self, def: &'static TableDef, filter: Filter) -> Result<Option<Scan>> {
+    async fn scan(&self, def: &TableDef, filter: Filter) -> Result<Option<Scan>> {
         Ok(self
             .lake
             .load(def)

@@ -1,8 +1,12 @@
-//! Answers that gather from the lake and from other services: a batch's report and a listing's trace.
+//! Answers that gather from the lake and from other services:
+//! a batch's report and a listing's trace.
 
 use seongbun_proto::coordinator::v1::GetStatusRequest;
 use seongbun_proto::coordinator::v1::coordinator_service_client::CoordinatorServiceClient;
-use seongbun_proto::dq_api::v1::*;
+use seongbun_proto::dq_api::v1::{
+    BatchReport, ExplainRequest, Explanation, GetBatchRequest, ListChangesRequest,
+    ListProductsRequest, ListRejectionsRequest, Trace,
+};
 use seongbun_proto::ingest_gate::v1::ingest_gate_service_client::IngestGateServiceClient;
 use seongbun_proto::ingest_gate::v1::{Decision, GetDecisionRequest};
 use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
@@ -11,7 +15,7 @@ use seongbun_runtime::{BatchDate, Kind, MAX_REPLY_BYTES, Result};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::queries::required;
-use crate::rpc::Service;
+use crate::service::Service;
 
 const TRACES: Option<u32> = Some(10);
 
@@ -32,8 +36,8 @@ impl Service {
         let mut notes = Vec::new();
         let batch_date = date.to_string();
         let stages = self
-            .shelf
-            .book()
+            .cache
+            .snapshot()
             .await?
             .batches()
             .get(&batch_date)
@@ -84,10 +88,9 @@ impl Service {
             })
             .await?
             .into_inner();
-        decision
-            .categories
-            .iter_mut()
-            .for_each(|category| category.parts.clear());
+        for category in &mut decision.categories {
+            category.parts.clear();
+        }
         Ok(Some(decision))
     }
 
@@ -183,7 +186,7 @@ impl Service {
                 title,
                 brand,
                 reference_version: reference_version.clone(),
-                id: String::new(),
+                ..NormalizeRequest::default()
             };
             trace.matches = noted(
                 &mut notes,

@@ -7,22 +7,22 @@ use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use seongbun_lake::tables::DQ_METRICS;
 use seongbun_proto::dq_api::v1::quality_service_server::QualityService;
 use seongbun_proto::normalizer::v1::{NormalizeRequest, NormalizeResponse};
 use seongbun_runtime::{Context, Kind, Result};
+use seongbun_tables::DQ_METRICS;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use crate::openapi;
-use crate::rpc::Service;
+use crate::service::Service;
 
 type Parameters = Result<Query<BTreeMap<String, String>>, QueryRejection>;
 
 macro_rules! routes {
     ($($path:literal => $rpc:literal $method:ident,)*) => {
         /// Each route with its RPC.
-        pub const ROUTES: &[(&str, &str)] = &[$(($path, $rpc),)*];
+        const ROUTES: &[(&str, &str)] = &[$(($path, $rpc),)*];
 
         fn quality_routes() -> Router<Service> {
             Router::new()$(.route($path, get(async |State(service): State<Service>, parameters: Parameters| {
@@ -56,7 +56,10 @@ routes! {
 pub fn routes(service: Service) -> Router {
     quality_routes()
         .route("/health", get(health))
-        .route("/openapi.json", get(async || Json(openapi::document())))
+        .route(
+            "/openapi.json",
+            get(async || Json(openapi::document(ROUTES))),
+        )
         .route("/dq/normalize", post(normalize))
         .with_state(service)
 }
@@ -75,7 +78,7 @@ fn request<T: DeserializeOwned>(parameters: Parameters) -> Result<T> {
 /// It needs no token, so the cause of a failure goes to the log.
 async fn health(State(service): State<Service>) -> (StatusCode, Json<Value>) {
     let table = DQ_METRICS.to_string();
-    match service.shelf.book().await {
+    match service.cache.snapshot().await {
         Ok(_) => (
             StatusCode::OK,
             Json(json!({ "status": "ok", "table": table })),

@@ -6,7 +6,7 @@ use seongbun_proto::coordinator::v1::feed_service_client::FeedServiceClient;
 use seongbun_proto::coordinator::v1::{ListFeedsRequest, ListFeedsResponse};
 use seongbun_runtime::{Kind, Result};
 
-use crate::rpc::Service;
+use crate::service::Service;
 
 impl Service {
     pub async fn feeds(&self) -> Result<ListFeedsResponse> {

@@ -1,37 +1,30 @@
 //! `dq_metrics`: records, logs and reports them, and serves them with the rows behind them.
 
 mod anomalies;
-mod book;
 mod console;
 mod discord;
 mod drill;
 mod explain;
 mod http;
 mod intake;
+mod metrics;
 mod openapi;
 mod queries;
 mod record;
 mod rpc;
+mod service;
 
 use std::sync::Arc;
 
 use seongbun_lake::Lake;
 use seongbun_proto::dq_api::v1::quality_service_server::QualityServiceServer;
 use seongbun_proto::dq_api::v1::recorder_service_server::RecorderServiceServer;
-use seongbun_runtime::{Channel, Result, Server};
-
-/// The services that a drill-down asks. It goes on without one that has no address, and says so.
-#[derive(Clone)]
-pub struct Peers {
-    pub collector: Result<Channel>,
-    pub coordinator: Result<Channel>,
-    pub ingest_gate: Result<Channel>,
-    pub normalizer: Result<Channel>,
-}
+use seongbun_runtime::Server;
+pub use service::Peers;
 
 pub fn register(lake: &Lake, server: &mut Server, peers: Peers) {
-    let service = rpc::Service {
-        shelf: Arc::new(book::Shelf::new(lake)),
+    let service = service::Service {
+        cache: Arc::new(metrics::MetricsCache::new(lake)),
         drill: Arc::new(drill::Drill::new(lake)),
         peers,
     };

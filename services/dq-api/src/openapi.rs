@@ -8,8 +8,6 @@ use prost_reflect::{
 };
 use serde_json::{Map, Value, json};
 
-use crate::http::ROUTES;
-
 static POOL: LazyLock<DescriptorPool> = LazyLock::new(|| {
     DescriptorPool::decode(seongbun_proto::DESCRIPTORS)
         .expect("the build script wrote valid descriptors")
@@ -51,19 +49,16 @@ fn add_nulls(value: &mut Value, message: &MessageDescriptor) {
         Value::Object(fields) => {
             for field in message.fields() {
                 let value = fields.entry(field.name()).or_insert(Value::Null);
-                field
-                    .kind()
-                    .as_message()
-                    .filter(|_| !field.is_map())
-                    .iter()
-                    .for_each(|inner| add_nulls(value, inner));
+                for inner in field.kind().as_message().filter(|_| !field.is_map()).iter() {
+                    add_nulls(value, inner);
+                }
             }
         }
         _ => {}
     }
 }
 
-pub fn document() -> Value {
+pub fn document(routes: &[(&str, &str)]) -> Value {
     let mut schemas = Map::new();
     let mut paths = Map::new();
     let failure = json!({ "description": "401 no valid token, 404 not found, 422 bad parameter, 429 too many requests, 503 storage is down",
@@ -76,7 +71,7 @@ pub fn document() -> Value {
         json!({ "operationId": rpc.name(), "summary": comment(&rpc.parent_file(), rpc.path()),
             "responses": { "200": { "description": "The answer", "content": content(reply) }, "default": failure } })
     };
-    for (path, rpc) in ROUTES.iter().map(|(path, rpc)| (*path, quality(rpc))) {
+    for (path, rpc) in routes.iter().map(|(path, rpc)| (*path, quality(rpc))) {
         let mut get = operation(&rpc, &mut schemas);
         let parameter = |field: FieldDescriptor| {
             let description = comment(&field.parent_file(), field.path());

@@ -5,11 +5,16 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use seongbun_lake::Micros;
-use seongbun_lake::tables::Metric;
-use seongbun_proto::dq_api::v1::*;
+use seongbun_proto::dq_api::v1::{
+    BatchMetrics, Batches, ErrorCount, ErrorTypes, Freshness, GetErrorTypesRequest,
+    GetFreshnessRequest, GetLatestRequest, GetSeriesRequest, Lag, Latest, ListBatchesRequest,
+    ListRowsRequest, PipelineLag, Point, Row, Rows, Series, StageAge,
+};
 use seongbun_runtime::{Error, Kind, Result, count};
+use seongbun_tables::Metric;
+use seongbun_tables::stages::{CRAWL, GATE, SILVER};
 
-use crate::book::{Book, CRAWL, GATE, SILVER, plain};
+use crate::metrics::{MetricsSnapshot, plain};
 
 const MOST_ROWS: u32 = 2000;
 const DAY_MS: i64 = 86_400_000;
@@ -52,10 +57,10 @@ fn hours(from: Micros, to: Micros) -> f64 {
     (to.0.saturating_sub(from.0) as f64 / 36e6).round() / 100.0
 }
 
-pub fn latest(book: &Book, request: GetLatestRequest) -> Result<Latest> {
+pub fn latest(snapshot: &MetricsSnapshot, request: GetLatestRequest) -> Result<Latest> {
     let stage = required("stage", &request.stage)?;
     let metric = required("metric", &request.metric)?;
-    let row = within(book.series(stage, metric), request.from, request.to)?.last();
+    let row = within(snapshot.series(stage, metric), request.from, request.to)?.last();
     let row =
         row.ok_or_else(|| Kind::NotFound.error(format!("{stage} has no value of {metric}")))?;
     let Metric {
@@ -74,8 +79,12 @@ pub fn latest(book: &Book, request: GetLatestRequest) -> Result<Latest> {
     })
 }
 
-pub fn series(book: &Book, request: GetSeriesRequest, now: Micros) -> Result<Series> {
-    let rows = book.series(
+pub fn series(
+    snapshot: &MetricsSnapshot,
+    request: GetSeriesRequest,
+    now: Micros,
+) -> Result<Series> {
+    let rows = snapshot.series(
         required("stage", &request.stage)?,
         required("metric", &request.metric)?,
     );
@@ -100,7 +109,7 @@ pub fn series(book: &Book, request: GetSeriesRequest, now: Micros) -> Result<Ser
     })
 }
 
-pub fn rows(book: &Book, request: ListRowsRequest) -> Result<Rows> {
+pub fn rows(snapshot: &MetricsSnapshot, request: ListRowsRequest) -> Result<Rows> {
     let wanted = |row: &&Arc<Metric>| {
         let tests = [
             (&request.stage, plain(&row.stage)),
@@ -133,7 +142,7 @@ pub fn rows(book: &Book, request: ListRowsRequest) -> Result<Rows> {
     };
     let limit = bounded("limit", request.limit, 200, MOST_ROWS)? as usize;
     Ok(Rows {
-        items: within(&book.rows, request.from, request.to)?
+        items: within(&snapshot.rows, request.from, request.to)?
             .iter()
             .rev()
             .filter(wanted)
@@ -143,8 +152,12 @@ pub fn rows(book: &Book, request: ListRowsRequest) -> Result<Rows> {
     })
 }
 
-pub fn freshness(book: &Book, request: GetFreshnessRequest, now: Micros) -> Freshness {
-    let stages = book
+pub fn freshness(
+    snapshot: &MetricsSnapshot,
+    request: GetFreshnessRequest,
+    now: Micros,
+) -> Freshness {
+    let stages = snapshot
         .last_runs()
         .into_iter()
         .filter(|(stage, _)| request.stage.is_empty() || request.stage == *stage);
@@ -158,10 +171,10 @@ pub fn freshness(book: &Book, request: GetFreshnessRequest, now: Micros) -> Fres
     }
 }
 
-pub fn pipeline_lag(book: &Book, now: Micros) -> PipelineLag {
-    let last_runs = book.last_runs();
+pub fn pipeline_lag(snapshot: &MetricsSnapshot, now: Micros) -> PipelineLag {
+    let last_runs = snapshot.last_runs();
     let [crawl, silver] = [CRAWL, SILVER].map(|stage| last_runs.get(stage).copied());
-    let blocked = book
+    let blocked = snapshot
         .series(GATE, "gate_status")
         .last()
         .filter(|row| row.metric_value == Some(2.0))
@@ -180,13 +193,16 @@ pub fn pipeline_lag(book: &Book, now: Micros) -> PipelineLag {
     }
 }
 
-pub fn error_types(book: &Book, request: GetErrorTypesRequest) -> Result<ErrorTypes> {
+pub fn error_types(
+    snapshot: &MetricsSnapshot,
+    request: GetErrorTypesRequest,
+) -> Result<ErrorTypes> {
     let stage = if request.stage.is_empty() {
         SILVER
     } else {
         &request.stage
     };
-    let totals = book.series(stage, "silver_error");
+    let totals = snapshot.series(stage, "silver_error");
     let Some(total) = within(totals, request.from, request.to)?.last() else {
         let status = if totals.is_empty() {
             "no_data"
@@ -198,7 +214,7 @@ pub fn error_types(book: &Book, request: GetErrorTypesRequest) -> Result<ErrorTy
             ..ErrorTypes::default()
         });
     };
-    let run = book.runs(|row| {
+    let run = snapshot.runs(|row| {
         row.run_id == total.run_id && row.batch_date == total.batch_date && row.stage == total.stage
     });
     let metrics = run.iter().flat_map(|run| &run.metrics);
@@ -230,8 +246,8 @@ pub fn error_types(book: &Book, request: GetErrorTypesRequest) -> Result<ErrorTy
     })
 }
 
-pub fn batches(book: &Book, request: ListBatchesRequest) -> Result<Batches> {
-    let page = book
+pub fn batches(snapshot: &MetricsSnapshot, request: ListBatchesRequest) -> Result<Batches> {
+    let page = snapshot
         .batches()
         .iter()
         .rev()
@@ -244,7 +260,7 @@ pub fn batches(book: &Book, request: ListBatchesRequest) -> Result<Batches> {
         })
         .collect();
     Ok(Batches {
-        total: count(book.batches().len()),
+        total: count(snapshot.batches().len()),
         items,
     })
 }
@@ -256,7 +272,7 @@ mod tests {
     const HOUR: i64 = 3_600_000_000;
 
     /// Rows of (hour, stage, metric, value). The hour also names the run.
-    fn book(rows: &[(i64, &str, &str, f64)]) -> Book {
+    fn snapshot(rows: &[(i64, &str, &str, f64)]) -> MetricsSnapshot {
         let row = |(hour, stage, name, value): &(i64, &str, &str, f64)| Metric {
             run_id: Some(hour.to_string()),
             stage: Some(stage.to_string()),
@@ -265,7 +281,7 @@ mod tests {
             created_at: Some(Micros(hour * HOUR + 999)),
             ..Metric::default()
         };
-        Book::new(
+        MetricsSnapshot::new(
             None,
             [(String::new(), rows.iter().map(row).map(Arc::new).collect())].into(),
         )
@@ -273,7 +289,7 @@ mod tests {
 
     #[test]
     fn a_span_includes_both_its_ends_and_days_count_back_from_now() {
-        let book = book(&[
+        let snapshot = snapshot(&[
             (1, "s", "m", 1.0),
             (2, "s", "m", 2.0),
             (50, "s", "m", 3.0),
@@ -287,7 +303,7 @@ mod tests {
                 from,
                 to,
             };
-            series(&book, request, Micros(60 * HOUR))
+            series(&snapshot, request, Micros(60 * HOUR))
                 .map(|series| {
                     series
                         .items
@@ -314,7 +330,7 @@ mod tests {
 
     #[test]
     fn a_crawl_waits_until_silver_is_done_or_the_gate_blocks() {
-        let lag = |rows: &[_]| pipeline_lag(&book(rows), Micros(10 * HOUR)).items[0].lag_hours;
+        let lag = |rows: &[_]| pipeline_lag(&snapshot(rows), Micros(10 * HOUR)).items[0].lag_hours;
         let crawl = (7, CRAWL, "products_total", 1.0);
         let old = (1, SILVER, "silver_ok", 1.0);
         assert_eq!(lag(&[]), 0.0);
@@ -328,7 +344,7 @@ mod tests {
     fn error_types_say_whether_they_add_up() {
         let status = |rows: &[_], from| {
             error_types(
-                &book(rows),
+                &snapshot(rows),
                 GetErrorTypesRequest {
                     from,
                     ..Default::default()

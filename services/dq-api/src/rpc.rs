@@ -1,49 +1,41 @@
 //! The two gRPC services.
 
-use std::sync::Arc;
-
-use seongbun_lake::Micros;
-use seongbun_lake::tables::DQ_METRICS;
 use seongbun_proto::collector::v1::{ListSourcesRequest, ListSourcesResponse};
 use seongbun_proto::common::v1::{ClaimRequest, ClaimResponse, MaintainRequest, MaintainResponse};
 use seongbun_proto::coordinator::v1::{ListFeedsRequest, ListFeedsResponse};
 use seongbun_proto::dq_api::v1::quality_service_server::QualityService;
 use seongbun_proto::dq_api::v1::recorder_service_server::RecorderService;
-use seongbun_proto::dq_api::v1::*;
+use seongbun_proto::dq_api::v1::{
+    BatchReport, Batches, Changes, ErrorTypes, ExplainRequest, Explanation, Freshness,
+    GetBatchRequest, GetErrorTypesRequest, GetFreshnessRequest, GetLatestRequest,
+    GetPipelineLagRequest, GetProductHistoryRequest, GetSeriesRequest, Latest, ListBatchesRequest,
+    ListChangesRequest, ListProductsRequest, ListRejectionsRequest, ListRowsRequest,
+    ListRunsRequest, ListRunsResponse, ListTrendsRequest, ListUnknownPiecesRequest, PipelineLag,
+    Products, RecordRequest, RecordResponse, Rejections, Rows, Series, Trends, UnknownPieces,
+};
 use seongbun_runtime::{Epoch, Rpc};
+use seongbun_tables::DQ_METRICS;
+use seongbun_tables::maintenance::Maintenance;
 use tonic::Request;
 
-use crate::book::{Shelf, plain};
-use crate::drill::Drill;
-use crate::{Peers, queries, record};
-
-#[derive(Clone)]
-pub struct Service {
-    pub shelf: Arc<Shelf>,
-    pub drill: Arc<Drill>,
-    pub peers: Peers,
-}
-
-impl Service {
-    fn now(&self) -> Micros {
-        self.shelf.lake.env().clock.now().into()
-    }
-}
+use crate::metrics::plain;
+use crate::service::Service;
+use crate::{queries, record};
 
 #[tonic::async_trait]
 impl RecorderService for Service {
     async fn record(&self, request: Request<RecordRequest>) -> Rpc<RecordResponse> {
-        let shelf = self.shelf.clone();
-        self.shelf
+        let cache = self.cache.clone();
+        self.cache
             .lake
             .env()
-            .detached(async move { record::record(&shelf, request.into_inner()).await })
+            .detached(async move { record::record(&cache, request.into_inner()).await })
             .await
     }
 
     async fn list_runs(&self, request: Request<ListRunsRequest>) -> Rpc<ListRunsResponse> {
         let ListRunsRequest { batch_date, run_id } = request.into_inner();
-        let runs = self.shelf.book().await?.runs(|row| {
+        let runs = self.cache.snapshot().await?.runs(|row| {
             (batch_date.is_empty() || row.batch_date == batch_date)
                 && (run_id.is_empty() || plain(&row.run_id) == run_id)
         });
@@ -51,51 +43,56 @@ impl RecorderService for Service {
     }
 
     async fn claim(&self, request: Request<ClaimRequest>) -> Rpc<ClaimResponse> {
-        self.shelf
-            .lake
-            .claim(&[&DQ_METRICS], Epoch::required(request.into_inner().epoch)?)
-            .await?;
+        let epoch = Epoch::required(request.get_ref().epoch)?;
+        self.cache.lake.fenced(epoch).claim(&[&DQ_METRICS]).await?;
         Ok(ClaimResponse {}.into())
     }
 
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
-        Ok(self
-            .shelf
-            .lake
-            .maintain(&[&DQ_METRICS], &[], request.into_inner())
-            .await?
-            .into())
+        let mut maintenance = Maintenance::new(&self.cache.lake, request.into_inner());
+        maintenance.tables(&[&DQ_METRICS]).await?;
+        Ok(maintenance.into_response().into())
     }
 }
 
 #[tonic::async_trait]
 impl QualityService for Service {
     async fn get_latest(&self, request: Request<GetLatestRequest>) -> Rpc<Latest> {
-        Ok(queries::latest(&*self.shelf.book().await?, request.into_inner())?.into())
+        Ok(queries::latest(&*self.cache.snapshot().await?, request.into_inner())?.into())
     }
 
     async fn get_series(&self, request: Request<GetSeriesRequest>) -> Rpc<Series> {
-        Ok(queries::series(&*self.shelf.book().await?, request.into_inner(), self.now())?.into())
+        Ok(queries::series(
+            &*self.cache.snapshot().await?,
+            request.into_inner(),
+            self.now(),
+        )?
+        .into())
     }
 
     async fn list_rows(&self, request: Request<ListRowsRequest>) -> Rpc<Rows> {
-        Ok(queries::rows(&*self.shelf.book().await?, request.into_inner())?.into())
+        Ok(queries::rows(&*self.cache.snapshot().await?, request.into_inner())?.into())
     }
 
     async fn get_freshness(&self, request: Request<GetFreshnessRequest>) -> Rpc<Freshness> {
-        Ok(queries::freshness(&*self.shelf.book().await?, request.into_inner(), self.now()).into())
+        Ok(queries::freshness(
+            &*self.cache.snapshot().await?,
+            request.into_inner(),
+            self.now(),
+        )
+        .into())
     }
 
     async fn get_pipeline_lag(&self, _: Request<GetPipelineLagRequest>) -> Rpc<PipelineLag> {
-        Ok(queries::pipeline_lag(&*self.shelf.book().await?, self.now()).into())
+        Ok(queries::pipeline_lag(&*self.cache.snapshot().await?, self.now()).into())
     }
 
     async fn get_error_types(&self, request: Request<GetErrorTypesRequest>) -> Rpc<ErrorTypes> {
-        Ok(queries::error_types(&*self.shelf.book().await?, request.into_inner())?.into())
+        Ok(queries::error_types(&*self.cache.snapshot().await?, request.into_inner())?.into())
     }
 
     async fn list_batches(&self, request: Request<ListBatchesRequest>) -> Rpc<Batches> {
-        Ok(queries::batches(&*self.shelf.book().await?, request.into_inner())?.into())
+        Ok(queries::batches(&*self.cache.snapshot().await?, request.into_inner())?.into())
     }
 
     async fn get_batch(&self, request: Request<GetBatchRequest>) -> Rpc<BatchReport> {

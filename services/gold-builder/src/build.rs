@@ -1,163 +1,191 @@
-//! Runs the SQL files over a published batch and its base, and commits their results.
+//! Builds the Gold of the batch that was published last, unless it is built.
 
-use std::collections::BTreeMap;
+use seongbun_lake::{Change, Fenced, Files, Filter, Lake, Remove, Table};
+use seongbun_proto::gold_builder::v1::{BuildRequest, BuildResponse};
+use seongbun_runtime::{Channel, Conflict, Context, Mode, Result, Stamp, blocking};
+use seongbun_tables::record::{Derived, Published, batch_tag};
+use seongbun_tables::{CHANGE_LOG, CURRENT, FREQUENCY, INCI_MAPPING, MART, dates};
 
-use seongbun_lake::record::{Derived, Published, batch_tag};
-use seongbun_lake::tables::{CHANGE_LOG, CURRENT, FREQUENCY, INCI_BY_NAME, INCI_MAPPING, MART};
-use seongbun_lake::{Change, DataFile, Duck, Files, Filter, Lake, Remove, Table};
-use seongbun_proto::gold_builder::v1::BuildResponse;
-use seongbun_runtime::{Channel, Context, Epoch, Result, Settings, Stamp, blocking};
-
+use crate::derive::{Derivation, Targets};
 use crate::reread::Rereader;
+use crate::sql;
 
-struct Inputs {
-    silver: Files,
-    base: Files,
-    /// Another tool's statistics may have their keys in another order, and nulls.
-    base_is_ours: bool,
-    mapping: Option<Files>,
-    /// None when the base was read with the batch's reference data, or no normalizer is set.
-    rereader: Option<Rereader>,
+/// What Gold is built from, and what it was last built from.
+struct Sources {
+    current: Table,
+    batch: Published,
+    /// Another tool has since written a later date to Silver, and so has built the mart.
+    is_overtaken: bool,
+    mapping: Option<Table>,
+    last_build: Option<Derived>,
 }
 
 pub async fn build(
     lake: &Lake,
     normalizer: Option<Channel>,
-    epoch: Option<Epoch>,
-    keep_mapping: bool,
+    request: BuildRequest,
 ) -> Result<BuildResponse> {
-    let [current, mapping, mart] = lake.load_all([&CURRENT, &INCI_MAPPING, &MART]).await?;
-    let Some((current, published)) =
-        current.and_then(|table| table.note::<Published>().map(|note| (table, note)))
-    else {
+    let sources = Sources::load(lake).await?;
+    refuse_another_snapshot(request.silver_snapshot, sources.as_ref())?;
+    let Some(sources) = sources else {
         return Ok(BuildResponse::default());
     };
-    let last = mart.as_ref().and_then(Table::note::<Derived>);
-    let mapping_state = mapping.as_ref().and_then(Table::state);
-    let built = last.clone().filter(|last| {
-        last.silver == published.snapshot && (keep_mapping || last.mapping == mapping_state)
-    });
-    if let Some(built) = built {
+    if let Some(built) = sources.built(request.keep_mapping) {
         return Ok(BuildResponse {
             had_work: false,
-            batch_job: built.job,
-            metrics: built.metrics,
+            batch_job: built.job.clone(),
+            metrics: built.metrics.clone(),
         });
     }
-    if epoch.is_none() {
+    let Mode::Write(epoch) = Mode::of(request.epoch) else {
         return Ok(BuildResponse {
             had_work: true,
             ..BuildResponse::default()
         });
-    }
-
-    let stamp = Stamp::after(
-        last.as_ref().and_then(|last| Stamp::of_job(&last.job)),
-        lake.env().clock.now(),
-    );
-    let date = published.date;
-    let job = format!("iceberg_silver_to_gold_{stamp}");
-    let mut note = Derived {
-        date,
-        job,
-        silver: published.snapshot,
-        mapping: mapping_state,
-        metrics: BTreeMap::new(),
     };
-    let base_note = published
-        .base
-        .and_then(|base| current.note_of::<Published>(base));
-    let has_new_reference = base_note
-        .as_ref()
-        .is_none_or(|base| base.reference != published.reference);
-    let rereader = |normalizer| Rereader {
-        normalizer,
-        reference_version: published.reference.clone(),
-    };
-    let inputs = Inputs {
-        silver: current.scan().open().await?,
-        base: current
-            .scan_at(published.base)
-            .open()
-            .await
-            .context("the batch's base")?,
-        base_is_ours: base_note.is_some(),
-        rereader: normalizer.filter(|_| has_new_reference).map(rereader),
-        mapping: Files::of(mapping).await?,
-    };
-    let targets = futures::try_join!(
-        lake.require(&CHANGE_LOG),
-        lake.require(&FREQUENCY),
-        lake.require(&MART)
-    )?;
-    // With a tag, the mart that another tool left can be rolled back to.
-    let foreign = published
-        .base_date
-        .map(batch_tag)
-        .filter(|tag| last.is_none() && !published.replaced && targets.2.tagged(tag).is_none());
-    let foreign = foreign.map(|tag| (tag, targets.2.state()));
-
-    let settings = lake.env().settings.clone();
-    let names = note.clone();
-    let ([changes, frequency, mart], metrics) =
-        blocking(move || derive(&settings, &inputs, &names, &targets)).await?;
-    note.metrics = metrics;
-    // The mart goes last: its note is what says that Gold is built.
-    let mart = Change::rows(&MART, Remove::All, mart)
-        .noting(&note)?
-        .tagged(batch_tag(date));
-    let changes = vec![
-        Change::rows(&CHANGE_LOG, Remove::Where(Filter::on(date)), changes).noting(&note)?,
-        Change::rows(&FREQUENCY, Remove::Where(Filter::on(date)), frequency).noting(&note)?,
-        foreign
-            .into_iter()
-            .fold(mart, |mart, (tag, snapshot)| mart.tag(tag, snapshot)),
-    ];
-    lake.commit(epoch, changes).await?;
+    let built = write(&lake.fenced(epoch), normalizer, sources).await?;
     Ok(BuildResponse {
         had_work: true,
-        batch_job: note.job,
-        metrics: note.metrics,
+        batch_job: built.job,
+        metrics: built.metrics,
     })
 }
 
-type Results = ([Vec<DataFile>; 3], BTreeMap<String, f64>);
-
-fn derive(
-    settings: &Settings,
-    inputs: &Inputs,
-    note: &Derived,
-    targets: &(Table, Table, Table),
-) -> Result<Results> {
-    let mut duck = Duck::open(settings)?;
-    duck.view("silver", &CURRENT, Some(&inputs.silver))?;
-    duck.view("base", &CURRENT, Some(&inputs.base))?;
-    duck.view("whole_mapping", &INCI_MAPPING, inputs.mapping.as_ref())?;
-    // Each join hashes its right side, which the SQL keeps narrow. Left to choose, DuckDB copies Silver's lists there.
-    duck.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'; SET preserve_insertion_order = false")?;
-    duck.set("base_is_ours", inputs.base_is_ours)?;
-    duck.set("batch_job", &note.job)?;
-    duck.set("batch_micros", note.date.micros())?;
-    duck.set("silver_snapshot", note.silver)?;
-    duck.execute(include_str!("sql/plain_stats.sql"))?;
-    duck.execute(include_str!("sql/prepare.sql"))?;
-    if let Some(rereader) = &inputs.rereader {
-        rereader.correct_causes(&duck)?;
+/// A request that names no snapshot, with 0, takes whichever was published last.
+fn refuse_another_snapshot(asked: i64, sources: Option<&Sources>) -> Result<()> {
+    if asked == 0 || sources.is_some_and(|sources| sources.batch.snapshot == asked) {
+        return Ok(());
     }
-    duck.execute(&format!("CREATE TABLE inci AS {INCI_BY_NAME}"))?;
+    Err(Conflict::TableChanged.error(format!(
+        "snapshot {asked} of Silver is no longer the published one: run again"
+    )))
+}
 
-    let files = [
-        duck.write(include_str!("sql/change_log.sql"), &targets.0)
-            .context("the change log")?,
-        duck.write(include_str!("sql/frequency.sql"), &targets.1)
-            .context("the frequency table")?,
-        duck.write(include_str!("sql/mart.sql"), &targets.2)
-            .context("the mart")?,
-    ];
-    Ok((
-        files,
-        duck.rows(include_str!("sql/metrics.sql"))?
-            .pop()
-            .unwrap_or_default(),
-    ))
+impl Sources {
+    /// `None` when we have published no batch.
+    async fn load(lake: &Lake) -> Result<Option<Self>> {
+        let [current, mapping, mart] = lake.load_all([&CURRENT, &INCI_MAPPING, &MART]).await?;
+        let Some(current) = current else {
+            return Ok(None);
+        };
+        let Some(batch) = Published::last(&current)? else {
+            return Ok(None);
+        };
+        let is_overtaken = dates::of_current(&current).await? > Some(batch.date);
+        let last_build = match mart {
+            Some(mart) if is_overtaken => mart.record_at(&batch_tag(batch.date))?,
+            Some(mart) => mart.record()?,
+            None => None,
+        };
+        Ok(Some(Self {
+            current,
+            batch,
+            is_overtaken,
+            mapping,
+            last_build,
+        }))
+    }
+
+    fn mapping_snapshot(&self) -> Option<i64> {
+        self.mapping.as_ref().and_then(Table::data_snapshot)
+    }
+
+    /// The last build, if it stands. With `keep_older`, one from an older mapping or SQL does too.
+    fn built(&self, keep_older: bool) -> Option<&Derived> {
+        let build = self
+            .last_build
+            .as_ref()
+            .filter(|build| build.silver == self.batch.snapshot)?;
+        let is_fresh =
+            build.mapping == self.mapping_snapshot() && build.sql_version == sql::batch_version();
+        (is_fresh || keep_older).then_some(build)
+    }
+}
+
+async fn write(fenced: &Fenced, normalizer: Option<Channel>, sources: Sources) -> Result<Derived> {
+    let lake = fenced.lake();
+    let date = sources.batch.date;
+    let last_stamp = sources
+        .last_build
+        .as_ref()
+        .and_then(|build| Stamp::of_job(&build.job));
+    let job = format!(
+        "iceberg_silver_to_gold_{}",
+        Stamp::after(last_stamp, lake.env().clock.now())
+    );
+    let targets = Targets::load(lake).await?;
+    let mart_before = targets.mart.clone();
+
+    let derivation = derivation(&sources, normalizer, job.clone()).await?;
+    let settings = lake.env().settings.clone();
+    let derived = blocking(move || derivation.run(&settings, &targets)).await?;
+
+    let record = Derived {
+        date,
+        job,
+        silver: sources.batch.snapshot,
+        mapping: sources.mapping_snapshot(),
+        sql_version: sql::batch_version(),
+        metrics: derived.metrics,
+    };
+    let of_date = Remove::Where(Filter::on(date));
+    let change_log =
+        Change::rows(&CHANGE_LOG, of_date.clone(), derived.change_log).with_record(&record)?;
+    let frequency = Change::rows(&FREQUENCY, of_date, derived.frequency).with_record(&record)?;
+    let mut mart = Change::rows(&MART, Remove::All, derived.mart)
+        .with_record(&record)?
+        .tagged(batch_tag(date));
+    if sources.is_overtaken {
+        mart = mart.off_main();
+    } else if let Some(tag) = tag_for_another_tools_mart(&sources, &mart_before) {
+        mart = mart.tag(tag, mart_before.data_snapshot());
+    }
+    // The mart goes last: its record is what says that Gold is built.
+    fenced.commit(vec![change_log, frequency, mart]).await?;
+    Ok(record)
+}
+
+async fn derivation(
+    sources: &Sources,
+    normalizer: Option<Channel>,
+    job: String,
+) -> Result<Derivation> {
+    let Sources { current, batch, .. } = sources;
+    let base_batch = match batch.base {
+        Some(base) => current.record_of::<Published>(base)?,
+        None => None,
+    };
+    let has_same_reference = base_batch
+        .as_ref()
+        .is_some_and(|base| base.reference == batch.reference);
+    let rereader = match normalizer {
+        Some(normalizer) if !has_same_reference => Some(Rereader {
+            normalizer,
+            reference_version: batch.reference.clone(),
+        }),
+        _ => None,
+    };
+    Ok(Derivation {
+        job,
+        date: batch.date,
+        silver_snapshot: batch.snapshot,
+        // The batch's own snapshot, since another tool may have rewritten the head.
+        silver: current.scan_at(Some(batch.snapshot)).open().await?,
+        base: current
+            .scan_at(batch.base)
+            .open()
+            .await
+            .context("the batch's base")?,
+        base_is_ours: base_batch.is_some(),
+        mapping: Files::of(sources.mapping.clone()).await?,
+        rereader,
+    })
+}
+
+/// The mart that another tool left for the base gets that date's tag, so that it can be rolled back
+/// to.
+fn tag_for_another_tools_mart(sources: &Sources, mart: &Table) -> Option<String> {
+    let tag = batch_tag(sources.batch.base_date?);
+    let is_of_the_base = sources.last_build.is_none() && !sources.batch.replaced;
+    (is_of_the_base && mart.tagged(&tag).is_none()).then_some(tag)
 }

@@ -4,12 +4,14 @@
 //! the new data. If that gives the new ingredients, the maker has changed none.
 
 use futures::{TryStreamExt, stream};
-use seongbun_lake::Duck;
+use seongbun_duck::Duck;
 use seongbun_proto::normalizer::v1::NormalizeRequest;
 use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
 use seongbun_runtime::{Channel, Context, Result};
 use serde::Deserialize;
 use tokio::runtime::Handle;
+
+use crate::sql;
 
 pub struct Rereader {
     pub normalizer: Channel,
@@ -29,7 +31,7 @@ struct OldLabel {
 impl Rereader {
     /// Corrects the causes that `prepare.sql` gave. It blocks.
     pub fn correct_causes(&self, duck: &Duck) -> Result<()> {
-        let labels: Vec<OldLabel> = duck.rows(include_str!("sql/old_labels.sql"))?;
+        let labels: Vec<OldLabel> = duck.rows(sql::OLD_LABELS)?;
         if labels.is_empty() {
             return Ok(());
         }
@@ -37,7 +39,7 @@ impl Rereader {
             .block_on(self.unchanged(labels))
             .context("the normalizer")?;
         duck.set("unchanged", unchanged.join(" "))?;
-        duck.execute(include_str!("sql/only_read_otherwise.sql"))
+        duck.execute(sql::ONLY_READ_OTHERWISE)
     }
 
     /// The ids of the products whose old label gives their new ingredients.
@@ -47,6 +49,7 @@ impl Rereader {
             title: std::mem::take(&mut label.title),
             brand: std::mem::take(&mut label.brand),
             reference_version: self.reference_version.clone(),
+            omit_facts: true,
             ..NormalizeRequest::default()
         };
         let requests: Vec<NormalizeRequest> = labels.iter_mut().map(request).collect();

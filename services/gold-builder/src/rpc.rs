@@ -1,43 +1,57 @@
 //! The gRPC service.
 
 use seongbun_feed::Feed;
-use seongbun_lake::tables::{CHANGE_LOG, FREQUENCY, MART, TRENDS};
-use seongbun_lake::{Change, Filter, Lake, TableDef};
-use seongbun_proto::common::v1::*;
+use seongbun_lake::{Filter, Lake, TableDef};
+use seongbun_proto::common::v1::{
+    ClaimRequest, ClaimResponse, MaintainRequest, MaintainResponse, RollbackRequest,
+    RollbackResponse,
+};
 use seongbun_proto::gold_builder::v1::gold_builder_service_server::GoldBuilderService;
-use seongbun_proto::gold_builder::v1::*;
-use seongbun_runtime::{BatchDate, Channel, Epoch, Rpc};
+use seongbun_proto::gold_builder::v1::{
+    BuildRequest, BuildResponse, BuildTrendsRequest, BuildTrendsResponse, RollUpRequest,
+    RollUpResponse,
+};
+use seongbun_runtime::{BatchDate, Channel, Epoch, Mode, Result, Rpc};
+use seongbun_tables::maintenance::Maintenance;
+use seongbun_tables::rollback::Rollback;
+use seongbun_tables::{CHANGE_LOG, FREQUENCY, MART, TRENDS};
 use tonic::Request;
 
 use crate::{build, rollup, trends};
 
-static TABLES: [&TableDef; 3] = [&CHANGE_LOG, &FREQUENCY, &MART];
-
+#[derive(Clone)]
 pub struct Service {
     pub lake: Lake,
     pub normalizer: Option<Channel>,
 }
 
+/// The tables that batches write.
+fn batch_tables() -> [&'static TableDef; 3] {
+    [&CHANGE_LOG, &FREQUENCY, &MART]
+}
+
+impl Service {
+    async fn build_gold_and_trends(self, request: BuildRequest) -> Result<BuildResponse> {
+        let built = build::build(&self.lake, self.normalizer, request).await?;
+        if Mode::of(request.epoch).writes() {
+            // The trends name Silver's products.
+            // If this fails, the collector's next call mends them.
+            let trends = trends::build(&self.lake).await;
+            if let Err(error) = trends {
+                tracing::warn!(%error, "the trends were not built");
+            }
+        }
+        Ok(built)
+    }
+}
+
 #[tonic::async_trait]
 impl GoldBuilderService for Service {
     async fn build(&self, request: Request<BuildRequest>) -> Rpc<BuildResponse> {
-        let lake = self.lake.clone();
-        let BuildRequest {
-            epoch,
-            keep_mapping,
-        } = request.into_inner();
-        let normalizer = self.normalizer.clone();
-        let work = async move {
-            let built = build::build(&lake, normalizer, Epoch::new(epoch), keep_mapping).await?;
-            // The trends name Silver's products. The collector's next call mends them if this fails.
-            if epoch != 0
-                && let Err(error) = trends::build(&lake).await
-            {
-                tracing::warn!(%error, "the trends were not built");
-            }
-            Ok(built)
-        };
-        self.lake.env().detached(work).await
+        self.lake
+            .env()
+            .detached(self.clone().build_gold_and_trends(request.into_inner()))
+            .await
     }
 
     async fn roll_up(&self, request: Request<RollUpRequest>) -> Rpc<RollUpResponse> {
@@ -50,57 +64,41 @@ impl GoldBuilderService for Service {
 
     async fn build_trends(&self, _: Request<BuildTrendsRequest>) -> Rpc<BuildTrendsResponse> {
         let lake = self.lake.clone();
-        self.lake
-            .env()
-            .detached(async move {
-                Ok(BuildTrendsResponse {
-                    had_work: trends::build(&lake).await?,
-                })
-            })
-            .await
+        let work = async move {
+            let had_work = trends::build(&lake).await?;
+            Ok(BuildTrendsResponse { had_work })
+        };
+        self.lake.env().detached(work).await
     }
 
     async fn claim(&self, request: Request<ClaimRequest>) -> Rpc<ClaimResponse> {
-        self.lake
-            .claim(&TABLES, Epoch::required(request.into_inner().epoch)?)
-            .await?;
+        let epoch = Epoch::required(request.get_ref().epoch)?;
+        self.lake.fenced(epoch).claim(&batch_tables()).await?;
         Ok(ClaimResponse {}.into())
     }
 
     async fn rollback(&self, request: Request<RollbackRequest>) -> Rpc<RollbackResponse> {
-        let RollbackRequest { epoch, to } = request.into_inner();
-        let to = BatchDate::parse("to", &to)?;
-        let mut response = RollbackResponse::default();
-        let mut changes = Vec::new();
-        for def in [&CHANGE_LOG, &FREQUENCY] {
-            changes.extend(
-                self.lake
-                    .removal(def, Filter::after(to), &mut response)
-                    .await?,
-            );
-        }
-        self.lake
-            .removal(&MART, Filter::after(to), &mut response)
-            .await?;
-        if let Some(epoch) = Epoch::new(epoch) {
-            changes.push(Change::back_to(&self.lake.require(&MART).await?, to)?);
-            self.lake.commit(Some(epoch), changes).await?;
-        }
-        Ok(response.into())
+        let request = request.into_inner();
+        let to = BatchDate::parse("to", &request.to)?;
+        let mut rollback = Rollback::new(&self.lake, to);
+        rollback.remove(&CHANGE_LOG, Filter::after(to)).await?;
+        rollback.remove(&FREQUENCY, Filter::after(to)).await?;
+        rollback.restore(&MART).await?;
+        Ok(rollback.finish(Mode::of(request.epoch)).await?.into())
     }
 
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
-        let request = request.into_inner();
         let feeds = Feed::usable(&self.lake).await?;
-        let apart: Vec<_> = feeds
+        let rollups: Vec<TableDef> = feeds
             .iter()
             .filter_map(|feed| feed.rollup_table(&[]))
-            .chain([&TRENDS])
             .collect();
-        let mut response = self.lake.maintain(&TABLES, &[], request.clone()).await?;
-        response
-            .tables
-            .extend(self.lake.maintain_apart(&apart, &request).await?);
-        Ok(response.into())
+        let mut maintenance = Maintenance::new(&self.lake, request.into_inner());
+        maintenance.tables(&batch_tables()).await?;
+        maintenance
+            .tables_with_own_lease(&Vec::from_iter(&rollups))
+            .await?;
+        maintenance.tables_with_own_lease(&[&TRENDS]).await?;
+        Ok(maintenance.into_response().into())
     }
 }

@@ -1,8 +1,8 @@
 //! The lake's record of what the graph was brought to.
 
-use seongbun_lake::tables::{CHECKPOINT, Checkpoint};
-use seongbun_lake::{Change, Lake, Micros, Remove};
-use seongbun_runtime::{Epoch, Result};
+use seongbun_lake::{Change, Fenced, Lake, Micros, Remove};
+use seongbun_runtime::Result;
+use seongbun_tables::{CHECKPOINT, Checkpoint};
 
 use crate::neo4j::Counts;
 use crate::wanted::{Position, Source};
@@ -24,12 +24,12 @@ pub fn position(row: &Checkpoint) -> Option<Position> {
 }
 
 pub async fn append(
-    lake: &Lake,
-    epoch: Epoch,
+    fenced: &Fenced,
     source: &Source,
     counts: Counts,
     last: Option<&Checkpoint>,
 ) -> Result<()> {
+    let lake = fenced.lake();
     let after_last = last
         .and_then(|last| last.synced_at)
         .map(|time| Micros(time.0 + 1));
@@ -47,9 +47,7 @@ pub async fn append(
         .await?
         .write_rows(vec![row])
         .await?;
-    lake.commit(
-        Some(epoch),
-        vec![Change::rows(&CHECKPOINT, Remove::Nothing, files)],
-    )
-    .await
+    fenced
+        .commit(vec![Change::rows(&CHECKPOINT, Remove::Nothing, files)])
+        .await
 }

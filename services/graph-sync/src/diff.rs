@@ -78,6 +78,10 @@ impl Diff {
         diff
     }
 
+    pub fn new_products(&self) -> usize {
+        self.upserts.iter().filter(|upsert| upsert.is_new).count()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.ingredients.is_empty() && self.upserts.is_empty() && self.removed.is_empty()
     }

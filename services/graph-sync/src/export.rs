@@ -2,7 +2,7 @@
 
 use seongbun_lake::Lake;
 use seongbun_proto::graph_sync::v1::ExportResponse;
-use seongbun_runtime::{Kind, Result, Stamp, blocking};
+use seongbun_runtime::{Result, Stamp, blocking};
 
 use crate::wanted::{Source, Wanted};
 
@@ -12,9 +12,7 @@ pub const FOLDER: &str = "gold/neo4j/oliveyoung";
 type Part = (&'static str, &'static str, Vec<u8>, u32);
 
 pub async fn export(lake: &Lake) -> Result<ExportResponse> {
-    let source = Source::load(lake)
-        .await?
-        .ok_or_else(|| Kind::Refused.error("Silver is empty: run a batch first"))?;
+    let source = Source::require(lake).await?;
     let wanted = source.wanted(lake, None).await?;
     let root = &lake.env().settings.exports;
     let earlier = lake

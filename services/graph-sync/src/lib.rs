@@ -1,5 +1,6 @@
 //! Keeps the products in Neo4j equal to Silver.
 
+mod apply;
 mod checkpoint;
 mod diff;
 mod export;
@@ -14,7 +15,9 @@ use seongbun_proto::graph_sync::v1::graph_sync_service_server::GraphSyncServiceS
 use seongbun_runtime::{Env, Result, Server};
 
 pub fn register(lake: &Lake, server: &mut Server) {
-    server.add(GraphSyncServiceServer::new(rpc::Service(lake.clone())));
+    server.add(GraphSyncServiceServer::new(rpc::Service {
+        lake: lake.clone(),
+    }));
 }
 
 /// Says whether Neo4j answers. It reads and writes nothing.

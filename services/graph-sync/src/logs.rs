@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use seongbun_lake::record::{Derived, Published, batch_tag};
-use seongbun_lake::tables::{CHANGE_LOG, Names, Text};
 use seongbun_lake::{Filter, Lake, row};
-use seongbun_runtime::Result;
+use seongbun_runtime::{BatchDate, Result};
+use seongbun_tables::record::{Derived, Published, batch_tag};
+use seongbun_tables::{CHANGE_LOG, Names, Text};
 
 use crate::neo4j::Counts;
 use crate::wanted::Source;
@@ -31,7 +31,10 @@ row! {
 
 /// `None` unless our own logs lead from that snapshot of Silver to its head, with no hole.
 pub async fn since(lake: &Lake, source: &Source, from: i64) -> Result<Option<Pending>> {
-    let (Some(dates), Some(log)) = (chain(source, from), lake.load(&CHANGE_LOG).await?) else {
+    let Some(dates) = batches_since(source, from)? else {
+        return Ok(None);
+    };
+    let Some(log) = lake.load(&CHANGE_LOG).await? else {
         return Ok(None);
     };
     let mut pending = Pending::default();
@@ -45,19 +48,26 @@ pub async fn since(lake: &Lake, source: &Source, from: i64) -> Result<Option<Pen
     Ok(Some(pending))
 }
 
-/// The dates of the batches, newest first.
-fn chain(source: &Source, from: i64) -> Option<Vec<seongbun_runtime::BatchDate>> {
-    let mart = source.mart.as_ref()?;
+/// The dates of the batches from Silver's head back to that snapshot, if each has its change log.
+fn batches_since(source: &Source, from: i64) -> Result<Option<Vec<BatchDate>>> {
+    let Some(mart) = &source.mart else {
+        return Ok(None);
+    };
     let mut snapshot = source.position.silver;
     let mut dates = Vec::new();
     while snapshot != from {
-        let batch = source.current.note_of::<Published>(snapshot)?;
-        mart.note_of::<Derived>(mart.tagged(&batch_tag(batch.date))?)
-            .filter(|gold| gold.silver == snapshot)?;
+        let Some(batch) = source.current.record_of::<Published>(snapshot)? else {
+            return Ok(None);
+        };
+        let gold = mart.record_at::<Derived>(&batch_tag(batch.date))?;
+        let has_log = gold.is_some_and(|gold| gold.silver == snapshot);
+        match batch.base {
+            Some(base) if has_log => snapshot = base,
+            _ => return Ok(None),
+        }
         dates.push(batch.date);
-        snapshot = batch.base?;
     }
-    Some(dates)
+    Ok(Some(dates))
 }
 
 impl Pending {

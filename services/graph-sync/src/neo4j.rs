@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use backon::{ConstantBuilder, Retryable};
 use neo4rs::{BoltType, ConfigBuilder, Graph, Query};
 use seongbun_runtime::settings::Neo4j as Address;
-use seongbun_runtime::{Context, Env, Epoch, Kind, Result, Target};
+use seongbun_runtime::{Conflict, Context, Env, Epoch, Kind, Result, Target};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -12,7 +13,10 @@ use serde_json::{Value, json};
 /// For one read or one transaction.
 const TIMEOUT: Duration = Duration::from_secs(300);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const DEADLOCK_RETRIES: u32 = 3;
+const AFTER_A_DEADLOCK: ConstantBuilder = ConstantBuilder::new()
+    .with_delay(Duration::from_millis(50))
+    .with_max_times(3);
+const ROWS_PER_FETCH: usize = 5000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
@@ -37,7 +41,7 @@ impl Neo4j {
             .password(address.password.expose());
         let config = config
             .db(address.database.as_str())
-            .fetch_size(5000)
+            .fetch_size(ROWS_PER_FETCH)
             .build();
         let graph = config
             .and_then(Graph::connect)
@@ -84,21 +88,15 @@ impl Neo4j {
         Ok(())
     }
 
-    /// One transaction, which fails with `Busy` if a newer holder of the lease has written.
+    /// One transaction. It fails with [`Conflict::LeaseLost`] if a newer holder has written.
     pub async fn write(&self, epoch: Epoch, what: &str, statements: &[Statement]) -> Result<()> {
-        for _ in 0..DEADLOCK_RETRIES {
-            match self
-                .env
+        (|| {
+            self.env
                 .write(Target::Graph, what, timed(self.transact(epoch, statements)))
-                .await
-            {
-                Err(error) if error.message.contains("DeadlockDetected") => {}
-                other => return other,
-            }
-        }
-        self.env
-            .write(Target::Graph, what, timed(self.transact(epoch, statements)))
-            .await
+        })
+        .retry(AFTER_A_DEADLOCK)
+        .when(|error| error.message.contains("DeadlockDetected"))
+        .await
     }
 
     async fn transact(&self, epoch: Epoch, statements: &[Statement]) -> Result<()> {
@@ -115,9 +113,8 @@ impl Neo4j {
         }
         if !holds {
             transaction.rollback().await?;
-            return Err(
-                Kind::Busy.error("the lease was lost: a newer holder has written to the graph")
-            );
+            return Err(Conflict::LeaseLost
+                .error("the lease was lost: a newer holder has written to the graph"));
         }
         for statement in statements {
             transaction.run(query(statement)?).await?;

@@ -1,21 +1,33 @@
-//! Brings the graph to Silver's state, in transactions that a later sync can go on from.
+//! Brings the graph to Silver's state: finds what differs, by the change logs if they suffice.
 
 use std::collections::BTreeSet;
 
 use seongbun_lake::Lake;
 use seongbun_proto::graph_sync::v1::{Method, SyncRequest, SyncResponse};
-use seongbun_runtime::{Epoch, Kind, Result, Stamp, count, some_of};
+use seongbun_runtime::{Epoch, Kind, Mode, Result, count, some_of};
+use seongbun_tables::Checkpoint;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::apply::{self, Changes};
+use crate::checkpoint;
 use crate::diff::{Diff, title};
-use crate::logs::{self, Pending};
+use crate::logs;
 use crate::neo4j::{Counts, Neo4j, Statement};
 use crate::wanted::{Position, Source};
-use crate::{checkpoint, export};
 
-const PRODUCTS_PER_TRANSACTION: usize = 500;
-const INGREDIENTS_PER_TRANSACTION: usize = 5000;
+/// Removing more than one product in this many needs a confirmation.
+const REMOVE_UNASKED_ONE_IN: u64 = 3;
+const REMOVALS_SHOWN: usize = 20;
+
+const READ_NAMED_PRODUCTS: &str = concat!(
+    "UNWIND $ids AS id MATCH (product:Product {product_id: id})\n",
+    include_str!("cypher/read_products.cypher")
+);
+const READ_ALL_PRODUCTS: &str = concat!(
+    "MATCH (product:Product) WHERE product.product_id IS :: STRING NOT NULL\n",
+    include_str!("cypher/read_products.cypher")
+);
 
 /// The graph's own record, which changes in the same transactions as its products.
 #[derive(Default, Deserialize)]
@@ -28,6 +40,16 @@ struct Marker {
     counts: Counts,
 }
 
+/// Silver, the graph and the checkpoint, as a sync finds them.
+struct Found<'a> {
+    lake: &'a Lake,
+    source: Source,
+    products_in_silver: u64,
+    graph: Neo4j,
+    marker: Marker,
+    checkpoint: Option<Checkpoint>,
+}
+
 pub async fn sync(lake: &Lake, request: SyncRequest) -> Result<SyncResponse> {
     let Some(address) = &lake.env().settings.neo4j else {
         return Ok(SyncResponse {
@@ -35,104 +57,159 @@ pub async fn sync(lake: &Lake, request: SyncRequest) -> Result<SyncResponse> {
             ..SyncResponse::default()
         });
     };
-    let source = Source::load(lake)
-        .await?
-        .ok_or_else(|| Kind::Refused.error("Silver is empty: run a batch first"))?;
+    let mode = Mode::of(request.epoch);
+    let source = Source::require(lake).await?;
     let graph = Neo4j::connect(lake.env(), address).await?;
-    let last = checkpoint::newest(lake).await?;
-    let epoch = Epoch::new(request.epoch);
-    if let Some(epoch) = epoch {
+    let checkpoint = checkpoint::newest(lake).await?;
+    if let Mode::Write(epoch) = mode {
         // From here on no earlier holder can write, so what is read next stays true.
         graph.ensure_constraints().await?;
         graph.write(epoch, "claim", &[]).await?;
     }
     let marker = read_marker(&graph).await?;
-    let in_silver = source.current.scan().count().await?;
-    let synced = marker.position() == Some(source.position)
-        && marker.target.is_none()
-        && marker.products == in_silver;
-    let recorded = last.as_ref().and_then(checkpoint::position) == Some(source.position);
+    let products_in_silver = source.current.scan().count().await?;
+    let found = Found {
+        lake,
+        source,
+        products_in_silver,
+        graph,
+        marker,
+        checkpoint,
+    };
 
-    if !request.reconcile && (synced || epoch.is_none()) {
-        if let Some(epoch) = epoch.filter(|_| !recorded) {
-            checkpoint::append(lake, epoch, &source, marker.counts, last.as_ref()).await?;
-        }
-        let method = if synced {
-            Method::UpToDate
-        } else {
-            Method::Unspecified
-        };
+    if !request.reconcile && found.is_synced() {
+        return found.catch_checkpoint_up(mode).await;
+    }
+    if !request.reconcile && mode == Mode::Plan {
         return Ok(SyncResponse {
-            had_work: !(synced && recorded),
-            method: method.into(),
+            had_work: true,
             ..SyncResponse::default()
         });
     }
 
-    let pending = match marker.silver.filter(|from| *from != source.position.silver) {
-        Some(from) => logs::since(lake, &source, from).await?,
-        None => None,
+    let changes = found.changes(request.reconcile).await?;
+    let is_settled = changes.diff.is_empty() && found.is_synced() && found.is_recorded();
+    let mut response = SyncResponse {
+        had_work: !is_settled,
+        ..report(&changes)
     };
-    let continues = marker.continues_to(source.position)
-        && marker.position() == last.as_ref().and_then(checkpoint::position);
-    let mut by_logs = pending.as_ref().filter(|_| continues && !request.reconcile);
-    let mut diff = compare(
-        lake,
-        &graph,
-        &source,
-        by_logs.map(|pending| &pending.touched),
-    )
-    .await?;
-    let after = marker.products + diff.upserts.iter().filter(|upsert| upsert.is_new).count() as u64
-        - diff.removed.len() as u64;
-    if by_logs.is_some() && after != in_silver {
-        // Someone else has added or deleted products, so the logs are not the whole story.
-        by_logs = None;
-        diff = compare(lake, &graph, &source, None).await?;
+    if let Mode::Write(epoch) = mode
+        && response.had_work
+    {
+        if !request.confirm_removals {
+            found.refuse_many_removals(&changes.diff)?;
+        }
+        response.backup = apply::back_up_removed(lake, &found.graph, &changes.diff).await?;
+        apply::apply(&found.graph, epoch, &found.source, &changes).await?;
+        found.write_checkpoint(epoch).await?;
+    }
+    Ok(response)
+}
+
+impl Found<'_> {
+    /// Whether the graph's marker says that it equals Silver.
+    fn is_synced(&self) -> bool {
+        self.marker.position() == Some(self.source.position)
+            && self.marker.target.is_none()
+            && self.marker.products == self.products_in_silver
     }
 
-    let mut response = report(&diff, by_logs);
-    response.had_work = !(diff.is_empty() && synced && recorded);
-    let Some(epoch) = epoch.filter(|_| response.had_work) else {
-        return Ok(response);
-    };
-    if diff.removed.len() as u64 * 3 > marker.products && !request.confirm_removals {
-        let titles: Vec<_> = diff.removed.iter().map(title).collect();
-        return Err(Kind::Refused.error(format!(
+    /// Whether the lake's checkpoint says so.
+    fn is_recorded(&self) -> bool {
+        self.recorded_position() == Some(self.source.position)
+    }
+
+    fn recorded_position(&self) -> Option<Position> {
+        self.checkpoint.as_ref().and_then(checkpoint::position)
+    }
+
+    /// For a graph that is synced. A crash may have kept its checkpoint from being written.
+    async fn catch_checkpoint_up(&self, mode: Mode) -> Result<SyncResponse> {
+        let had_work = !self.is_recorded();
+        if let Mode::Write(epoch) = mode
+            && had_work
+        {
+            self.write_checkpoint(epoch).await?;
+        }
+        Ok(SyncResponse {
+            had_work,
+            method: Method::UpToDate.into(),
+            ..SyncResponse::default()
+        })
+    }
+
+    async fn write_checkpoint(&self, epoch: Epoch) -> Result<()> {
+        let counts = read_marker(&self.graph).await?.counts;
+        checkpoint::append(
+            &self.lake.fenced(epoch),
+            &self.source,
+            counts,
+            self.checkpoint.as_ref(),
+        )
+        .await
+    }
+
+    /// Compares the products that the change logs name, where that is enough, and else all.
+    async fn changes(&self, compare_all: bool) -> Result<Changes> {
+        let position = self.source.position;
+        let logged = match self.marker.silver {
+            Some(from) if from != position.silver => {
+                logs::since(self.lake, &self.source, from).await?
+            }
+            _ => None,
+        };
+        let marker_is_sound = self.marker.can_continue_to(position)
+            && self.marker.position() == self.recorded_position();
+        if let Some(touched) = logged.as_ref().map(|logged| &logged.touched)
+            && marker_is_sound
+            && !compare_all
+        {
+            let diff = self.compare(Some(touched)).await?;
+            // With another count, someone else has added or deleted products.
+            let products_after =
+                self.marker.products + diff.new_products() as u64 - diff.removed.len() as u64;
+            if products_after == self.products_in_silver {
+                return Ok(Changes {
+                    diff,
+                    logged,
+                    method: Method::Incremental,
+                });
+            }
+        }
+        Ok(Changes {
+            diff: self.compare(None).await?,
+            logged,
+            method: Method::Reconcile,
+        })
+    }
+
+    async fn compare(&self, only: Option<&BTreeSet<String>>) -> Result<Diff> {
+        let read_products: Statement = match only {
+            Some(ids) => (READ_NAMED_PRODUCTS, json!({ "ids": ids })),
+            None => (READ_ALL_PRODUCTS, json!({})),
+        };
+        let read_ingredients = (include_str!("cypher/read_ingredients.cypher"), json!({}));
+        let (wanted, products, ingredients) = futures::try_join!(
+            self.source.wanted(self.lake, only.cloned()),
+            self.graph.read(read_products),
+            self.graph.read(read_ingredients),
+        )?;
+        Ok(Diff::new(wanted, products, ingredients))
+    }
+
+    fn refuse_many_removals(&self, diff: &Diff) -> Result<()> {
+        if diff.removed.len() as u64 * REMOVE_UNASKED_ONE_IN <= self.marker.products {
+            return Ok(());
+        }
+        let titles: Vec<String> = diff.removed.iter().map(title).collect();
+        Err(Kind::Refused.error(format!(
             "this would remove {} of the graph's {} products, with other teams' edges to them. \
              If that is right, pass --confirm-removals. They are {}",
             titles.len(),
-            marker.products,
-            some_of(&titles, 20)
-        )));
+            self.marker.products,
+            some_of(&titles, REMOVALS_SHOWN)
+        )))
     }
-    response.backup = back_up(lake, &graph, &diff).await?;
-    apply(
-        &graph,
-        epoch,
-        &source,
-        &diff,
-        pending.as_ref(),
-        by_logs.is_some(),
-    )
-    .await?;
-    let finish = json!({ "silver": source.position.silver, "mapping": source.position.mapping, "job": source.job, "counts": by_logs.map(|pending| pending.counts) });
-    graph
-        .write(
-            epoch,
-            "finish",
-            &[(include_str!("cypher/finish.cypher"), finish)],
-        )
-        .await?;
-    checkpoint::append(
-        lake,
-        epoch,
-        &source,
-        read_marker(&graph).await?.counts,
-        last.as_ref(),
-    )
-    .await?;
-    Ok(response)
 }
 
 impl Marker {
@@ -143,164 +220,33 @@ impl Marker {
         })
     }
 
-    fn continues_to(&self, position: Position) -> bool {
+    /// Whether the graph has this mapping, and no unfinished sync was taking it elsewhere.
+    fn can_continue_to(&self, position: Position) -> bool {
         self.mapping == position.mapping
             && self.target.is_none_or(|target| target == position.silver)
     }
 }
 
 async fn read_marker(graph: &Neo4j) -> Result<Marker> {
-    Ok(graph
+    let mut markers = graph
         .read((include_str!("cypher/read_marker.cypher"), json!({})))
-        .await?
-        .pop()
-        .unwrap_or_default())
+        .await?;
+    Ok(markers.pop().unwrap_or_default())
 }
 
-async fn compare(
-    lake: &Lake,
-    graph: &Neo4j,
-    source: &Source,
-    only: Option<&BTreeSet<String>>,
-) -> Result<Diff> {
-    let products: Statement = match only {
-        Some(ids) => (
-            concat!(
-                "UNWIND $ids AS id MATCH (product:Product {product_id: id})\n",
-                include_str!("cypher/read_products.cypher")
-            ),
-            json!({ "ids": ids }),
-        ),
-        None => (
-            concat!(
-                "MATCH (product:Product) WHERE product.product_id IS :: STRING NOT NULL\n",
-                include_str!("cypher/read_products.cypher")
-            ),
-            json!({}),
-        ),
-    };
-    let ingredients = (include_str!("cypher/read_ingredients.cypher"), json!({}));
-    let (wanted, products, ingredients) = futures::try_join!(
-        source.wanted(lake, only.cloned()),
-        graph.read(products),
-        graph.read(ingredients)
-    )?;
-    Ok(Diff::new(wanted, products, ingredients))
-}
-
-fn report(diff: &Diff, by_logs: Option<&Pending>) -> SyncResponse {
-    let new = diff.upserts.iter().filter(|upsert| upsert.is_new).count();
-    let found = Counts {
-        new_count: count(new),
+fn report(changes: &Changes) -> SyncResponse {
+    let diff = &changes.diff;
+    let counts = changes.logged_counts().unwrap_or(Counts {
+        new_count: count(diff.new_products()),
         removed_count: count(diff.removed.len()),
-        changed_count: count(diff.upserts.len() - new),
-    };
-    let Counts {
-        new_count,
-        removed_count,
-        changed_count,
-    } = by_logs.map_or(found, |pending| pending.counts);
-    let method = if by_logs.is_some() {
-        Method::Incremental
-    } else {
-        Method::Reconcile
-    }
-    .into();
+        changed_count: count(diff.upserts.len() - diff.new_products()),
+    });
     SyncResponse {
-        method,
-        new_count,
-        removed_count,
-        changed_count,
+        method: changes.method.into(),
+        new_count: counts.new_count,
+        removed_count: counts.removed_count,
+        changed_count: counts.changed_count,
         examples: diff.examples(),
         ..SyncResponse::default()
     }
-}
-
-/// Saves the products that are about to be deleted, with all their properties and edges.
-async fn back_up(lake: &Lake, graph: &Neo4j, diff: &Diff) -> Result<String> {
-    if diff.removed.is_empty() {
-        return Ok(String::new());
-    }
-    let ids: Vec<_> = diff.removed.iter().map(|node| &node.product_id).collect();
-    let rows: Vec<Value> = graph
-        .read((
-            include_str!("cypher/read_whole.cypher"),
-            json!({ "ids": ids }),
-        ))
-        .await?;
-    let lines: String = rows.iter().map(|row| format!("{row}\n")).collect();
-    let stamp = Stamp::after(None, lake.env().clock.now());
-    let key = format!(
-        "{}/removed/{stamp}_{}.jsonl",
-        export::FOLDER,
-        &seongbun_runtime::digest(&lines)[..8]
-    );
-    lake.store()
-        .put(&format!("{}/{key}", lake.env().settings.exports), lines)
-        .await?;
-    Ok(key)
-}
-
-async fn apply(
-    graph: &Neo4j,
-    epoch: Epoch,
-    source: &Source,
-    diff: &Diff,
-    pending: Option<&Pending>,
-    by_logs: bool,
-) -> Result<()> {
-    let mut steps = vec![(
-        "begin",
-        (
-            include_str!("cypher/begin.cypher"),
-            json!({ "target": if by_logs { source.position.silver } else { 0 } }),
-        ),
-    )];
-    for rows in diff.ingredients.chunks(INGREDIENTS_PER_TRANSACTION) {
-        steps.push((
-            "ingredients",
-            (
-                include_str!("cypher/merge_ingredients.cypher"),
-                json!({ "rows": rows }),
-            ),
-        ));
-    }
-    if let Some(pending) = pending.filter(|pending| !pending.reformulated.is_empty()) {
-        steps.push((
-            "evidence",
-            (
-                include_str!("cypher/clear_evidence.cypher"),
-                json!({ "ids": pending.reformulated }),
-            ),
-        ));
-    }
-    for (what, statement) in steps {
-        graph.write(epoch, what, &[statement]).await?;
-    }
-    for rows in diff.upserts.chunks(PRODUCTS_PER_TRANSACTION) {
-        graph
-            .write(
-                epoch,
-                "products",
-                &[(
-                    include_str!("cypher/merge_products.cypher"),
-                    json!({ "rows": rows }),
-                )],
-            )
-            .await?;
-    }
-    for nodes in diff.removed.chunks(PRODUCTS_PER_TRANSACTION) {
-        let ids: Vec<_> = nodes.iter().map(|node| &node.product_id).collect();
-        graph
-            .write(
-                epoch,
-                "removals",
-                &[(
-                    include_str!("cypher/remove_products.cypher"),
-                    json!({ "ids": ids }),
-                )],
-            )
-            .await?;
-    }
-    Ok(())
 }

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use seongbun_lake::record::{Derived, Published};
-use seongbun_lake::tables::{CURRENT, INCI_BY_NAME, INCI_MAPPING, MART, Names, Text};
-use seongbun_lake::{Duck, Lake, Table, row};
-use seongbun_runtime::{Result, blocking};
+use seongbun_duck::Duck;
+use seongbun_lake::{Lake, Table, row};
+use seongbun_runtime::{Kind, Result, blocking};
+use seongbun_tables::record::{Derived, Published};
+use seongbun_tables::{CURRENT, INCI_BY_NAME, INCI_MAPPING, MART, Names, Text};
 use serde::{Deserialize, Serialize};
 
 /// The snapshots that a graph equals.
@@ -74,21 +75,24 @@ impl Source {
     /// `None` while Silver has no snapshot.
     pub async fn load(lake: &Lake) -> Result<Option<Self>> {
         let [current, mapping, mart] = lake.load_all([&CURRENT, &INCI_MAPPING, &MART]).await?;
-        let Some((silver, current)) = current.and_then(|table| Some((table.state()?, table)))
-        else {
+        let Some(current) = current else {
             return Ok(None);
         };
-        let gold_job = mart
-            .as_ref()
-            .and_then(Table::note::<Derived>)
-            .filter(|note| note.silver == silver)
-            .map(|note| note.job);
-        let job = gold_job
-            .or_else(|| current.note::<Published>().map(|note| note.job))
-            .unwrap_or_else(|| "reconcile".into());
+        let Some(silver) = current.data_snapshot() else {
+            return Ok(None);
+        };
+        let gold: Option<Derived> = match &mart {
+            Some(mart) => mart.record()?,
+            None => None,
+        };
+        let job = match (gold, current.record::<Published>()?) {
+            (Some(gold), _) if gold.silver == silver => gold.job,
+            (_, Some(batch)) => batch.job,
+            (_, None) => "reconcile".to_owned(),
+        };
         let position = Position {
             silver,
-            mapping: mapping.as_ref().and_then(Table::state),
+            mapping: mapping.as_ref().and_then(Table::data_snapshot),
         };
         Ok(Some(Self {
             current,
@@ -97,6 +101,12 @@ impl Source {
             position,
             job,
         }))
+    }
+
+    pub async fn require(lake: &Lake) -> Result<Self> {
+        Self::load(lake)
+            .await?
+            .ok_or_else(|| Kind::Refused.error("Silver is empty: run a batch first"))
     }
 
     /// With `only`, other products are left out.
@@ -138,7 +148,8 @@ impl Source {
             .scan()
             .fold((Wanted::default(), self.inci_names(lake).await?), add)
             .await?;
-        // Several Korean names can share an INCI name. Its node shows the one that most products have.
+        // Several Korean names can share an INCI name.
+        // Its node shows the one that most products have.
         let mut used: Vec<_> = inci
             .into_values()
             .filter(|entry| entry.products > 0)

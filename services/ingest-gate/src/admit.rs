@@ -5,29 +5,27 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use futures::{StreamExt, TryStreamExt, stream};
-use seongbun_lake::tables::EXCLUSIONS;
 use seongbun_lake::{Lake, Store};
-use seongbun_proto::ingest_gate::v1::{AdmitRequest, AdmitResponse, Category, Decision, Verdict};
-use seongbun_runtime::{BatchDate, Error, Fingerprint, Kind, Result, RunId, digest};
+use seongbun_proto::GateStatus;
+use seongbun_proto::ingest_gate::v1::{AdmitRequest, AdmitResponse, Category, Decision};
+use seongbun_runtime::{BatchDate, Error, Fingerprint, Kind, Mode, Result, RunId, digest};
+use seongbun_tables::EXCLUSIONS;
 
-use crate::bronze::{Bronze, CRAWLS};
-use crate::decide::{BLOCKED, Findings, Gate, check_run};
+use crate::bronze::Bronze;
+use crate::decide::{Findings, Gate, check_run};
 use crate::guard::{self, Log};
+use crate::keys::CRAWLS;
 use crate::staging::{self, Input};
 
+const PARALLEL_UPLOADS: usize = 4;
+
+/// A folder, and one of its runs.
 type Source = (String, String);
 
 pub async fn admit(lake: &Lake, request: AdmitRequest) -> Result<AdmitResponse> {
-    let as_of = Some(request.as_of_run.as_str()).filter(|run| !run.is_empty());
-    let date = match as_of {
-        Some(run) => RunId::parse(run)
-            .ok_or_else(|| {
-                Error::field(
-                    "source_run_id",
-                    format!("{run:?} is not a crawl's id, such as 20260727"),
-                )
-            })?
-            .date(),
+    let backfill_run = Some(request.as_of_run.as_str()).filter(|run| !run.is_empty());
+    let date = match backfill_run {
+        Some(run) => date_of_run(run)?,
         None => BatchDate::parse("batch_date", &request.batch_date)?,
     };
     let (bronze, exclusions, log) = futures::try_join!(
@@ -36,7 +34,6 @@ pub async fn admit(lake: &Lake, request: AdmitRequest) -> Result<AdmitResponse> 
         Log::load(lake)
     )?;
     let scratch = Store::scratch()?;
-    let unread = Findings::new();
     let mut reader = Reader {
         lake,
         bronze: &bronze,
@@ -45,69 +42,59 @@ pub async fn admit(lake: &Lake, request: AdmitRequest) -> Result<AdmitResponse> 
         inputs: BTreeMap::new(),
         findings: Findings::new(),
     };
-    let skip_checks = request.skip_checks;
-    let allow_incomplete = request.allow_incomplete;
     let gate = Gate {
         bronze: &bronze,
         exclusions: &exclusions,
-        findings: &unread,
+        findings: &Findings::new(),
         date,
-        skip_checks,
-        as_of,
-        allow_incomplete,
+        skip_checks: request.skip_checks,
+        as_of: backfill_run,
+        allow_incomplete: request.allow_incomplete,
     };
 
-    let mut decision = gate.decide();
-    while reader.read(chosen(&decision).map(source).collect()).await? {
-        decision = Gate {
-            findings: &reader.findings,
-            ..gate
+    let mut decision = reader.decide(gate).await?;
+    let gate = Gate {
+        findings: &reader.findings,
+        ..gate
+    };
+    // A backfill has refusals of its own, which the coordinator takes from the run's check.
+    let mut is_admitted = true;
+    if backfill_run.is_none() {
+        if decision.categories.is_empty() {
+            let bucket = &lake.env().settings.bucket;
+            return Err(Kind::NotFound.error(format!(
+                "{bucket}/{CRAWLS} has no finished crawl up to {date}, and nothing was imported"
+            )));
         }
-        .decide();
-    }
-    if decision.categories.is_empty() && as_of.is_none() {
-        let bucket = &lake.env().settings.bucket;
-        return Err(Kind::NotFound.error(format!(
-            "{bucket}/{CRAWLS} has no finished crawl up to {date}, and nothing was imported"
-        )));
-    }
-    reader.describe(&mut decision);
-    if as_of.is_none() {
         decision.changed_input = reader.changed_input(&gate, &decision).await?;
+        let passes_the_guard = decision.changed_input.is_empty() || request.accept_changed_input;
+        is_admitted = passes_the_guard && decision.gate_status() != GateStatus::Blocked;
     }
 
-    let run_check = as_of.map(|run| {
-        check_run(
-            &Gate {
-                findings: &reader.findings,
-                ..gate
-            },
-            run,
-        )
-    });
-    let blocked = decision.status == BLOCKED && as_of.is_none();
-    let admitted = !blocked && (decision.changed_input.is_empty() || request.accept_changed_input);
     let mut decision_id = String::new();
-    if admitted && request.epoch != 0 {
+    if is_admitted && Mode::of(request.epoch).writes() {
         ((), decision_id) =
             futures::try_join!(reader.stage(&decision), staging::keep(lake, &decision))?;
     }
-    decision
-        .categories
-        .iter_mut()
-        .for_each(|category| category.parts.clear());
+    // The files' hashes are many, and only the kept decision needs them.
+    for category in &mut decision.categories {
+        category.parts.clear();
+    }
     Ok(AdmitResponse {
         decision: Some(decision),
         decision_id,
-        run_check,
+        run_check: backfill_run.map(|run| check_run(&gate, run)),
     })
 }
 
-fn chosen(decision: &Decision) -> impl Iterator<Item = &Category> {
-    decision
-        .categories
-        .iter()
-        .filter(|category| category.verdict() != Verdict::Unresolved)
+fn date_of_run(run: &str) -> Result<BatchDate> {
+    let id = RunId::parse(run).ok_or_else(|| {
+        Error::field(
+            "source_run_id",
+            format!("{run:?} is not a crawl's id, such as 20260727"),
+        )
+    })?;
+    Ok(id.date())
 }
 
 fn source(category: &Category) -> Source {
@@ -125,9 +112,28 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// False when all had been read already.
-    async fn read(&mut self, mut sources: Vec<Source>) -> Result<bool> {
-        sources.retain(|source| !self.inputs.contains_key(source));
+    /// Reads the runs that the gate chooses, and lets it choose again while that finds faults.
+    async fn decide(&mut self, gate: Gate<'_>) -> Result<Decision> {
+        loop {
+            let mut decision = Gate {
+                findings: &self.findings,
+                ..gate
+            }
+            .decide();
+            let unread: Vec<Source> = decision
+                .chosen()
+                .map(source)
+                .filter(|source| !self.inputs.contains_key(source))
+                .collect();
+            if unread.is_empty() {
+                self.describe(&mut decision);
+                return Ok(decision);
+            }
+            self.read(unread).await?;
+        }
+    }
+
+    async fn read(&mut self, mut sources: Vec<Source>) -> Result<()> {
         // The largest first, so that no core is left with one at the end.
         let bytes = |(folder, run): &Source| {
             self.bronze
@@ -144,20 +150,16 @@ impl Reader<'_> {
             .buffer_unordered(seongbun_runtime::cores())
             .try_collect()
             .await?;
-        let any = !read.is_empty();
         for (source, input) in read {
-            if input.unreadable.is_some() || !input.records.is_empty() {
-                self.findings.insert(
-                    source.clone(),
-                    input
-                        .unreadable
-                        .clone()
-                        .map_or(Ok(input.records.clone()), Err),
-                );
+            if let Some(cause) = &input.unreadable {
+                self.findings.insert(source.clone(), Err(cause.clone()));
+            } else if !input.records.is_empty() {
+                self.findings
+                    .insert(source.clone(), Ok(input.records.clone()));
             }
             self.inputs.insert(source, input);
         }
-        Ok(any)
+        Ok(())
     }
 
     /// Input that was published and is still staged is only hashed: that is a Skip.
@@ -209,7 +211,8 @@ impl Reader<'_> {
             };
         }
         let input = Fingerprint::new("input", 1);
-        decision.input_hash = chosen(decision)
+        decision.input_hash = decision
+            .chosen()
             .fold(input, |input, category| {
                 input.with("staged", &category.staged)
             })
@@ -250,7 +253,8 @@ impl Reader<'_> {
     }
 
     async fn stage(&self, decision: &Decision) -> Result<()> {
-        let spools = chosen(decision)
+        let spools = decision
+            .chosen()
             .map(|category| (category.staged.clone(), self.spool(&source(category))));
         let upload = async |(name, spool): (String, PathBuf)| {
             self.lake
@@ -264,7 +268,7 @@ impl Reader<'_> {
                 .collect::<Vec<_>>(),
         )
         .map(upload)
-        .buffer_unordered(4)
+        .buffer_unordered(PARALLEL_UPLOADS)
         .try_collect()
         .await
     }

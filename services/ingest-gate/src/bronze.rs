@@ -4,17 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use seongbun_lake::Lake;
-use seongbun_product::composed;
 use seongbun_runtime::{BatchDate, Result, RunId};
 
+use crate::keys::{CRAWL_DEPTH, CRAWLS, IMPORTS, PartKey, RUN, is_import};
 use crate::manifest::Manifest;
 
-pub const CRAWLS: &str = "oliveyoung";
-pub const IMPORTS: &str = "imports";
 const MANIFESTS: &str = "oliveyoung/_manifests";
-const RUN: &str = "run_id=";
-/// `oliveyoung/MAIN/SUB`.
-const DEEPEST_FOLDER: usize = 3;
 const PARALLEL_READS: usize = 8;
 
 /// The gate tries 6 runs and compares with 6 more. The rest is room for runs that never finished.
@@ -37,38 +32,6 @@ pub struct Bronze {
     pub folders: BTreeMap<String, BTreeMap<String, Files>>,
     /// By run id. An error says why the manifest cannot be read.
     pub manifests: BTreeMap<String, Result<Manifest, String>>,
-}
-
-pub struct PartKey {
-    pub folder: String,
-    pub run: String,
-    pub name: String,
-}
-
-impl PartKey {
-    /// `None` for any other key, such as an image's or that of a Mac's `._` file.
-    pub fn parse(key: &str) -> Option<Self> {
-        let key = composed(key);
-        let (folder, rest) = key.rsplit_once("/run_id=")?;
-        let (run, name) = rest.split_once('/')?;
-        let depth = if folder.starts_with(IMPORTS) {
-            2
-        } else {
-            DEEPEST_FOLDER
-        };
-        let extension = name
-            .strip_prefix("part_")?
-            .rsplit_once('.')?
-            .1
-            .to_lowercase();
-        (folder.split('/').count() == depth
-            && ["json", "jsonl", "ndjson"].contains(&extension.as_str()))
-        .then(|| Self {
-            folder: folder.into(),
-            run: run.into(),
-            name: name.into(),
-        })
-    }
 }
 
 impl Bronze {
@@ -155,11 +118,12 @@ impl Bronze {
     }
 }
 
-/// The run ids in each folder that has any. Only folders are listed, since old runs' files are many.
+/// The run ids in each folder that has any.
+/// Only folders are listed, since old runs' files are many.
 async fn run_folders(lake: &Lake) -> Result<BTreeMap<String, BTreeSet<String>>> {
     let mut runs = BTreeMap::<_, BTreeSet<_>>::new();
     let mut level = vec![CRAWLS.to_owned(), IMPORTS.to_owned()];
-    for _ in 0..DEEPEST_FOLDER {
+    for _ in 0..CRAWL_DEPTH {
         let list = |folder: String| async move {
             let names = lake
                 .store()
@@ -211,12 +175,4 @@ async fn read_manifest(
             .map_err(|error| format!("{key} cannot be read: {error}")),
     };
     Ok(Some((run, manifest)))
-}
-
-pub fn is_import(folder: &str) -> bool {
-    folder.starts_with(IMPORTS)
-}
-
-pub fn key_of(folder: &str, run: &str, name: &str) -> String {
-    format!("{folder}/{RUN}{run}/{name}")
 }

@@ -1,11 +1,12 @@
 //! The runs that an operator has barred.
 
-use seongbun_lake::tables::{self, EXCLUSIONS};
 use seongbun_lake::{Change, Lake, Remove};
 use seongbun_proto::ingest_gate::v1::{ExcludeRequest, ExcludeResponse, Exclusion};
 use seongbun_runtime::{BatchDate, Error, Kind, Result, RunId};
+use seongbun_tables::{self as tables, EXCLUSIONS};
 
-use crate::bronze::{Bronze, is_import};
+use crate::bronze::Bronze;
+use crate::keys::is_import;
 use crate::manifest::folder_of;
 
 pub async fn change(lake: &Lake, request: ExcludeRequest) -> Result<ExcludeResponse> {
@@ -42,11 +43,10 @@ pub async fn change(lake: &Lake, request: ExcludeRequest) -> Result<ExcludeRespo
         return Err(Kind::NotFound.error(format!("there is no such bar on {}", bar.run_id)));
     }
     let files = table.write_rows(rows.clone()).await?;
-    lake.commit(
-        None,
-        vec![Change::rows(&EXCLUSIONS, Remove::All, files).if_same_rows(&table)],
-    )
-    .await?;
+    let change = Change::rows(&EXCLUSIONS, Remove::All, files).if_same_rows(&table);
+    lake.unfenced("no batch writes the bars, and each reads them once")
+        .commit(vec![change])
+        .await?;
     Ok(listed(rows))
 }
 

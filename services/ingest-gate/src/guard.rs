@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use itertools::{EitherOrBoth, Itertools};
-use seongbun_lake::tables::{INGEST_LOG, Ingested};
 use seongbun_lake::{Change, Lake, Micros, Remove};
 use seongbun_proto::ingest_gate::v1::{Category, Decision, Verdict};
-use seongbun_runtime::{BatchDate, Epoch, Result};
+use seongbun_runtime::{BatchDate, Mode, Result};
+use seongbun_tables::{INGEST_LOG, Ingested};
 
-use crate::bronze::key_of;
+use crate::keys::key_of;
 use crate::manifest::Listed;
 use crate::staging::hash_of_parts;
 
@@ -43,7 +43,8 @@ impl Log {
             .take_while(move |row| row.table_name == folder)
     }
 
-    /// Now, or just after the newest row if that is later: of two rows for one input, the later counts.
+    /// Now, or just after the newest row if that is later:
+    /// of two rows for one input, the later counts.
     fn next_time(&self, lake: &Lake) -> Micros {
         let newest = self
             .0
@@ -64,7 +65,8 @@ impl Log {
     }
 }
 
-/// A logged run's hash. It is taken from the run's files, since format version 1 logged another hash of them.
+/// A logged run's hash.
+/// It is taken from the run's files, since format version 1 logged another hash of them.
 pub fn hash_of_run(logged: &Ingested) -> String {
     logged
         .parts
@@ -72,7 +74,8 @@ pub fn hash_of_run(logged: &Ingested) -> String {
         .map_or_else(|| logged.content_hash.clone(), hash_of_parts)
 }
 
-/// How files differ from those that were published. Parts that a resumed crawl added and listed are no change.
+/// How files differ from those that were published.
+/// Parts that a resumed crawl added and listed are no change.
 pub fn changes(
     published: &Ingested,
     hashes: &BTreeMap<String, String>,
@@ -118,13 +121,8 @@ pub fn difference(logged: &Ingested, rows: i64, content_hash: &str) -> Option<St
     }
 }
 
-/// Logs the input that the log lacks, and says whether there was any. Without an epoch it only says.
-pub async fn log(
-    lake: &Lake,
-    epoch: Option<Epoch>,
-    date: BatchDate,
-    decision: Decision,
-) -> Result<bool> {
+/// Logs the input that the log lacks, and says whether there was any.
+pub async fn log(lake: &Lake, mode: Mode, date: BatchDate, decision: Decision) -> Result<bool> {
     let log = Log::load(lake).await?;
     let now = log.next_time(lake);
     let unlogged = decision
@@ -142,15 +140,16 @@ pub async fn log(
         parts: Some(category.parts),
     });
     let rows: Vec<_> = rows.collect();
-    if rows.is_empty() || epoch.is_none() {
-        return Ok(!rows.is_empty());
+    if rows.is_empty() {
+        return Ok(false);
     }
+    let Mode::Write(epoch) = mode else {
+        return Ok(true);
+    };
     let files = lake.require(&INGEST_LOG).await?.write_rows(rows).await?;
-    lake.commit(
-        epoch,
-        vec![Change::rows(&INGEST_LOG, Remove::Nothing, files)],
-    )
-    .await?;
+    lake.fenced(epoch)
+        .commit(vec![Change::rows(&INGEST_LOG, Remove::Nothing, files)])
+        .await?;
     lake.tidy(&INGEST_LOG).await;
     Ok(true)
 }

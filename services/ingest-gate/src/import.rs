@@ -9,7 +9,7 @@ use seongbun_proto::ingest_gate::v1::{ImportProductsRequest, ImportProductsRespo
 use seongbun_runtime::{Context, Error, Kind, Result, Stamp, blocking, count};
 use seongbun_sheet::Columns;
 
-use crate::bronze::{IMPORTS, PartKey, key_of};
+use crate::keys::{IMPORTS, PartKey, key_of};
 use crate::part::MAX_PART_BYTES;
 
 const NEEDED: [&str; 3] = ["brand", "name", "ingredients"];
@@ -48,9 +48,9 @@ pub async fn import(lake: &Lake, request: ImportProductsRequest) -> Result<Impor
         ..Default::default()
     };
     let mut fill = |field: &str, value: &str| {
-        records
-            .iter_mut()
-            .for_each(|record| _ = record.entry(field.into()).or_insert(value.into()))
+        for record in records.iter_mut() {
+            record.entry(field.into()).or_insert(value.into());
+        }
     };
     fill("url", &format!("import:{}", response.shop));
     fill("main_category", NO_CATEGORY);
@@ -90,9 +90,9 @@ pub async fn import(lake: &Lake, request: ImportProductsRequest) -> Result<Impor
 fn part(records: &Records, imported: Stamp) -> Result<Vec<u8>> {
     let mut records = records.clone();
     let time = Micros::from(imported.time()).to_string();
-    records
-        .iter_mut()
-        .for_each(|record| _ = record.entry("crawled_at".into()).or_insert(time.clone()));
+    for record in records.iter_mut() {
+        record.entry("crawled_at".into()).or_insert(time.clone());
+    }
     let json = serde_json::to_vec(&records)?;
     if json.len() as u64 > MAX_PART_BYTES {
         return Err(Kind::TooLarge.error(format!(

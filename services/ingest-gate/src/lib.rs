@@ -7,6 +7,7 @@ mod exclusions;
 mod feed;
 mod guard;
 mod import;
+mod keys;
 mod manifest;
 mod part;
 mod rpc;
@@ -18,7 +19,7 @@ use seongbun_runtime::{MAX_REQUEST_BYTES, Server};
 
 pub fn register(lake: &Lake, server: &mut Server) {
     server.add(
-        IngestGateServiceServer::new(rpc::Service(lake.clone()))
+        IngestGateServiceServer::new(rpc::Service { lake: lake.clone() })
             .max_decoding_message_size(MAX_REQUEST_BYTES),
     );
 }

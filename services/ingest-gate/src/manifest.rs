@@ -8,7 +8,7 @@ use seongbun_runtime::Result;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::bronze::{CRAWLS, PartKey};
+use crate::keys::{CRAWLS, PartKey};
 
 #[derive(Clone, Debug, Default)]
 pub struct Manifest {

@@ -5,15 +5,18 @@ use std::collections::BTreeMap;
 
 use chrono_tz::Tz;
 use itertools::Itertools;
-use seongbun_lake::tables::{ReviewStats, StagedListing};
 use seongbun_product::composed;
 use seongbun_runtime::{Kind, Result};
+use seongbun_tables::{ReviewStats, StagedListing};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use unicode_normalization::UnicodeNormalization;
+
+/// Raise it with each change to the values that a record is given here.
+pub const TYPING_REVISION: u32 = 1;
 
 pub const MAX_PART_BYTES: u64 = 256 << 20;
 const MAX_RECORD_BYTES: usize = 2 << 20;
@@ -199,7 +202,8 @@ fn rating(text: &str) -> Option<f32> {
     })
 }
 
-/// Also `(1,234건)`, `1.234`, `999+` and `12.0`. A count has no fraction, so three digits after a point are thousands.
+/// Also `(1,234건)`, `1.234`, `999+` and `12.0`.
+/// A count has no fraction, so three digits after a point are thousands.
 fn review_count(text: &str) -> Option<i32> {
     let text = figure(text);
     let mut groups = text

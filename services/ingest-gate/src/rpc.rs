@@ -1,50 +1,60 @@
 //! The gRPC service.
 
 use seongbun_feed::Feed;
-use seongbun_lake::tables::{EXCLUSIONS, INGEST_LOG};
-use seongbun_lake::{Filter, Lake};
-use seongbun_proto::common::v1::*;
+use seongbun_lake::{Filter, Lake, TableDef};
+use seongbun_proto::common::v1::{
+    ClaimRequest, ClaimResponse, MaintainRequest, MaintainResponse, RollbackRequest,
+    RollbackResponse,
+};
 use seongbun_proto::ingest_gate::v1::ingest_gate_service_server::IngestGateService;
-use seongbun_proto::ingest_gate::v1::*;
-use seongbun_runtime::{BatchDate, Epoch, Rpc};
+use seongbun_proto::ingest_gate::v1::{
+    AdmitRequest, AdmitResponse, Decision, ExcludeRequest, ExcludeResponse, FeedChunk, FeedFile,
+    GetDecisionRequest, ImportProductsRequest, ImportProductsResponse, MarkPublishedRequest,
+    MarkPublishedResponse,
+};
+use seongbun_runtime::{BatchDate, Epoch, Mode, Rpc};
+use seongbun_tables::maintenance::Maintenance;
+use seongbun_tables::rollback::Rollback;
+use seongbun_tables::{EXCLUSIONS, INGEST_LOG};
 use tonic::{Request, Streaming};
 
 use crate::{admit, exclusions, feed, guard, import, staging};
 
-pub struct Service(pub Lake);
+pub struct Service {
+    pub lake: Lake,
+}
 
 #[tonic::async_trait]
 impl IngestGateService for Service {
     async fn admit(&self, request: Request<AdmitRequest>) -> Rpc<AdmitResponse> {
-        Ok(admit::admit(&self.0, request.into_inner()).await?.into())
+        Ok(admit::admit(&self.lake, request.into_inner()).await?.into())
     }
 
     async fn mark_published(
         &self,
         request: Request<MarkPublishedRequest>,
     ) -> Rpc<MarkPublishedResponse> {
-        let lake = self.0.clone();
+        let lake = self.lake.clone();
         let request = request.into_inner();
         let date = BatchDate::parse("batch_date", &request.batch_date)?;
         let work = async move {
             let decision = staging::decision(&lake, &request.decision_id).await?;
-            Ok(MarkPublishedResponse {
-                had_work: guard::log(&lake, Epoch::new(request.epoch), date, decision).await?,
-            })
+            let had_work = guard::log(&lake, Mode::of(request.epoch), date, decision).await?;
+            Ok(MarkPublishedResponse { had_work })
         };
-        self.0.env().detached(work).await
+        self.lake.env().detached(work).await
     }
 
     async fn get_decision(&self, request: Request<GetDecisionRequest>) -> Rpc<Decision> {
         Ok(
-            staging::decision(&self.0, &request.into_inner().decision_id)
+            staging::decision(&self.lake, &request.into_inner().decision_id)
                 .await?
                 .into(),
         )
     }
 
     async fn exclude(&self, request: Request<ExcludeRequest>) -> Rpc<ExcludeResponse> {
-        Ok(exclusions::change(&self.0, request.into_inner())
+        Ok(exclusions::change(&self.lake, request.into_inner())
             .await?
             .into())
     }
@@ -53,53 +63,47 @@ impl IngestGateService for Service {
         &self,
         request: Request<ImportProductsRequest>,
     ) -> Rpc<ImportProductsResponse> {
-        Ok(import::import(&self.0, request.into_inner()).await?.into())
+        Ok(import::import(&self.lake, request.into_inner())
+            .await?
+            .into())
     }
 
     async fn load_feed_file(&self, request: Request<Streaming<FeedChunk>>) -> Rpc<FeedFile> {
-        let lake = self.0.clone();
-        let received = feed::receive(&self.0, request.into_inner()).await?;
-        self.0
+        let lake = self.lake.clone();
+        let received = feed::receive(&self.lake, request.into_inner()).await?;
+        self.lake
             .env()
             .detached(async move { feed::load(&lake, received).await })
             .await
     }
 
     async fn claim(&self, request: Request<ClaimRequest>) -> Rpc<ClaimResponse> {
-        self.0
-            .claim(&[&INGEST_LOG], Epoch::required(request.into_inner().epoch)?)
-            .await?;
+        let epoch = Epoch::required(request.get_ref().epoch)?;
+        self.lake.fenced(epoch).claim(&[&INGEST_LOG]).await?;
         Ok(ClaimResponse {}.into())
     }
 
     async fn rollback(&self, request: Request<RollbackRequest>) -> Rpc<RollbackResponse> {
-        let RollbackRequest { epoch, to } = request.into_inner();
-        let mut response = RollbackResponse::default();
-        let later = Filter::after(BatchDate::parse("to", &to)?);
-        let changes = self.0.removal(&INGEST_LOG, later, &mut response).await?;
-        if let Some(epoch) = Epoch::new(epoch) {
-            self.0
-                .commit(Some(epoch), changes.into_iter().collect())
-                .await?;
-        }
-        Ok(response.into())
+        let request = request.into_inner();
+        let to = BatchDate::parse("to", &request.to)?;
+        let mut rollback = Rollback::new(&self.lake, to);
+        rollback.remove(&INGEST_LOG, Filter::after(to)).await?;
+        Ok(rollback.finish(Mode::of(request.epoch)).await?.into())
     }
 
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
-        let request = request.into_inner();
-        let folders = [staging::LISTINGS, staging::DECISIONS];
-        let raw: Vec<_> = Feed::usable(&self.0)
+        let raw_tables: Vec<TableDef> = Feed::usable(&self.lake)
             .await?
             .iter()
             .map(Feed::raw_table)
             .collect();
-        let mut response = self
-            .0
-            .maintain(&[&INGEST_LOG, &EXCLUSIONS], &folders, request.clone())
+        let mut maintenance = Maintenance::new(&self.lake, request.into_inner());
+        maintenance.tables(&[&INGEST_LOG, &EXCLUSIONS]).await?;
+        maintenance.staging(staging::LISTINGS).await?;
+        maintenance.staging(staging::DECISIONS).await?;
+        maintenance
+            .tables_with_own_lease(&Vec::from_iter(&raw_tables))
             .await?;
-        response
-            .tables
-            .extend(self.0.maintain_apart(&raw, &request).await?);
-        Ok(response.into())
+        Ok(maintenance.into_response().into())
     }
 }

@@ -4,24 +4,25 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use futures::{StreamExt, stream};
+use bytes::Bytes;
+use futures::{StreamExt, TryStreamExt, stream};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use seongbun_lake::tables::StagedListing;
 use seongbun_lake::{Lake, Row};
 use seongbun_proto::ingest_gate::v1::Decision;
 use seongbun_runtime::{Context, Fingerprint, Result, blocking, count, digest};
+use seongbun_tables::StagedListing;
 use tokio::runtime::Handle;
 
-use crate::bronze::{Files, key_of};
-use crate::part::{self, MAX_PART_BYTES};
+use crate::bronze::{Files, Stored};
+use crate::keys::key_of;
+use crate::part::{self, MAX_PART_BYTES, TYPING_REVISION};
 
 pub const LISTINGS: &str = "listings";
 pub const DECISIONS: &str = "decisions";
 
-/// Raise it with each change to how `part` types a record.
-const TYPING_REVISION: u32 = 1;
+const PARTS_FETCHED_AHEAD: usize = 4;
 const ROW_GROUP_ROWS: usize = 2048;
 /// Parts are small, so their listings are gathered until they came from this much JSON.
 const GATHERED_BYTES: usize = 1 << 20;
@@ -37,7 +38,8 @@ pub struct Input {
 }
 
 impl Input {
-    /// Hashes the files. With a `spool`, it also counts their records and writes them there as Parquet.
+    /// Hashes the files. With a `spool`, it also counts their records and writes them there as
+    /// Parquet.
     pub async fn read(
         lake: &Lake,
         folder: &str,
@@ -50,55 +52,55 @@ impl Input {
         let run = run.to_owned();
         let files = files.clone();
         blocking(move || {
-            let mut spool = spool.map(|path| Spool::new(&path)).transpose()?;
-            let fetch = async |(name, stored): (String, crate::bronze::Stored)| {
-                let location = format!("{}/{}", lake.env().settings.bucket, stored.key);
-                (
-                    name,
-                    if stored.size > MAX_PART_BYTES {
-                        None
-                    } else {
-                        Some(lake.store().get(&location).await)
-                    },
-                )
-            };
-            let mut fetched = stream::iter(files).map(fetch).buffered(4);
             let mut input = Self::default();
-            while let Some((name, content)) = Handle::current().block_on(fetched.next()) {
+            let mut spool = spool.map(|path| Spool::new(&path)).transpose()?;
+            let mut fetched = stream::iter(files)
+                .map(|file| fetch(&lake, file))
+                .buffered(PARTS_FETCHED_AHEAD);
+            while let Some((name, content)) = Handle::current().block_on(fetched.try_next())? {
                 let key = key_of(&folder, &run, &name);
-                let Some(content) = content.transpose()? else {
-                    input
-                        .unreadable
-                        .get_or_insert(format!("{key} is over {} MiB", MAX_PART_BYTES >> 20));
+                let Some(content) = content else {
+                    input.note_unreadable(format!("{key} is over {} MiB", MAX_PART_BYTES >> 20));
                     continue;
                 };
                 input.hashes.insert(name.clone(), digest(&content));
                 let Some(spool) = &mut spool else { continue };
                 match part::listings(&content) {
-                    Err(cause) => drop(
-                        input
-                            .unreadable
-                            .get_or_insert(format!("{key} cannot be read: {cause}")),
-                    ),
                     Ok(mut listings) => {
                         input.records.insert(name, count(listings.len()));
-                        listings.iter_mut().for_each(|listing| {
+                        for listing in &mut listings {
                             listing.source_run_id = run.clone();
                             listing.source_key = key.clone();
-                        });
+                        }
                         spool.add(listings, content.len())?;
                     }
+                    Err(cause) => input.note_unreadable(format!("{key} cannot be read: {cause}")),
                 }
             }
-            spool.map(Spool::close).transpose()?;
+            if let Some(spool) = spool {
+                spool.close()?;
+            }
             Ok(input)
         })
         .await
     }
 
+    fn note_unreadable(&mut self, cause: String) {
+        self.unreadable.get_or_insert(cause);
+    }
+
     pub fn hash(&self) -> String {
         hash_of_parts(&self.hashes)
     }
+}
+
+/// A part's name and content. One that is too large is not fetched.
+async fn fetch(lake: &Lake, (name, stored): (String, Stored)) -> Result<(String, Option<Bytes>)> {
+    if stored.size > MAX_PART_BYTES {
+        return Ok((name, None));
+    }
+    let location = format!("{}/{}", lake.env().settings.bucket, stored.key);
+    Ok((name, Some(lake.store().get(&location).await?)))
 }
 
 /// The hash of a folder's run, from those of its files.
@@ -111,12 +113,15 @@ pub fn hash_of_parts(hashes: &BTreeMap<String, String>) -> String {
         .finish()
 }
 
-/// Names a staged file by its input and by the code that types it.
+/// Names a staged file by its input, and by the code and the columns that type it.
 pub fn name(folder: &str, run: &str, content_hash: &str) -> String {
-    let hash = Fingerprint::new("staged listings", TYPING_REVISION)
+    let mut hash = Fingerprint::new("staged listings", TYPING_REVISION)
         .with("folder", folder)
         .with("run", run)
         .with("content", content_hash);
+    for column in StagedListing::columns() {
+        hash = hash.with("column", column.name());
+    }
     format!("{LISTINGS}/{}.parquet", hash.finish())
 }
 

@@ -1,29 +1,35 @@
 //! All reference data, in a canonical order, so that its hash is its version.
 
-use itertools::Itertools;
-use seongbun_lake::tables::{self, Allergen, AnnexEntry, Cosing, Ingredient, ListRow};
 use seongbun_lake::{Lake, Row, Table, TableDef};
-use seongbun_reference::{self as reference, CosingName, built_in, cas_numbers, matcher_version};
+use seongbun_reference::dictionaries::Dictionaries;
+use seongbun_reference::{self as reference, built_in, matcher_version};
 use seongbun_runtime::{Fingerprint, ReferenceVersion, Result, blocking};
+use seongbun_tables::{self as tables, Allergen, AnnexEntry, Cosing, Ingredient, ListRow};
 use serde::{Deserialize, Serialize};
 
-use crate::dictionaries::Dictionaries;
+use crate::dictionary_rows::DictionaryRows;
+use crate::ingredient_rows::{annex_entry, cosing_name, listed_ingredient};
 use crate::lists;
 
-static TABLES: [&TableDef; 8] = [
-    &tables::INGREDIENTS,
-    &tables::COSING,
-    &tables::ANNEXES,
-    &tables::ALLERGENS,
-    &tables::LISTS,
-    &tables::TYPO_MAP,
-    &tables::GARBAGE,
-    &tables::CUSTOM,
-];
+fn reference_tables() -> [&'static TableDef; 8] {
+    [
+        &tables::INGREDIENTS,
+        &tables::COSING,
+        &tables::ANNEXES,
+        &tables::ALLERGENS,
+        &tables::LISTS,
+        &tables::TYPO_MAP,
+        &tables::GARBAGE,
+        &tables::CUSTOM,
+    ]
+}
 
 /// What users have imported. The built-in lists stand in for the rest.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Content {
+    /// That of the release that read the tables. Empty in format version 1.
+    #[serde(default)]
+    pub matcher_version: String,
     /// No ingredient list was imported, and `ingredients` is empty.
     #[serde(alias = "starter")]
     pub built_in_list: bool,
@@ -38,7 +44,7 @@ pub struct Content {
     pub dictionaries: Dictionaries,
 }
 
-/// The note on an ingredient list that we wrote.
+/// The record on an ingredient list that we wrote.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Origin {
     /// The 178 ingredients that format version 1 stored in a new lake.
@@ -53,31 +59,26 @@ pub enum Origin {
 
 impl Origin {
     /// Whether the table has a list that no user chose.
-    pub fn is_built_in(table: &Table) -> bool {
-        table.head().is_none() || matches!(table.note(), Some(Self::Starter | Self::BuiltIn(_)))
+    pub fn is_built_in(table: &Table) -> Result<bool> {
+        let origin = table.record()?;
+        Ok(table.head().is_none() || matches!(origin, Some(Self::Starter | Self::BuiltIn(_))))
     }
 }
 
 impl Content {
     pub fn version(&self) -> Result<ReferenceVersion> {
-        let hash = Fingerprint::new("reference", 2)
-            .with("matcher", matcher_version())
-            .with("tables", serde_json::to_vec(self)?);
+        let hash = Fingerprint::new("reference", 2).with("content", serde_json::to_vec(self)?);
         ReferenceVersion::parse(&hash.finish()[..ReferenceVersion::DIGITS])
     }
 
     pub fn sources(&self) -> Result<reference::Sources> {
-        let cosing = |row: &Cosing| CosingName {
-            inci_name: row.inci_name.clone(),
-            functions: row.functions.clone(),
-            ..CosingName::default()
-        };
+        let ingredient = |row| listed_ingredient(row).into();
         let mut lists = lists::from_rows(&self.lists)?;
         lists.extend(lists::from_allergens(&self.allergens));
         Ok(reference::Sources {
             ingredients: (!self.built_in_list)
-                .then(|| self.ingredients.iter().map(ingredient).collect()),
-            cosing: self.cosing.iter().map(cosing).collect(),
+                .then(|| self.ingredients.iter().cloned().map(ingredient).collect()),
+            cosing: self.cosing.iter().cloned().map(cosing_name).collect(),
             annexes: self.annexes.iter().cloned().map(annex_entry).collect(),
             lists,
             custom: self.dictionaries.custom_names(),
@@ -86,56 +87,12 @@ impl Content {
     }
 }
 
-fn ingredient(row: &Ingredient) -> reference::Ingredient {
-    let text = |cell: &Option<String>| cell.clone().unwrap_or_default();
-    let functions = row
-        .function_names
-        .iter()
-        .flat_map(|cell| cell.split([';', ',', '|']))
-        .map(str::trim);
-    reference::Ingredient {
-        code: text(&row.ingredient_code),
-        name: text(&row.std_name_ko),
-        english_name: text(&row.std_name_en),
-        inci_name: text(&row.canonical_inci_name),
-        other_names: Vec::new(),
-        former_names: names(&row.old_name_ko)
-            .chain(names(&row.old_name_en))
-            .map_into()
-            .collect(),
-        cas_numbers: row
-            .kcia_cas_no
-            .as_deref()
-            .map(cas_numbers)
-            .unwrap_or_default(),
-        functions: functions
-            .filter(|name| !name.is_empty())
-            .map_into()
-            .collect(),
-    }
-}
-
-fn annex_entry(row: AnnexEntry) -> reference::AnnexEntry {
-    reference::AnnexEntry {
-        annex: row.annex,
-        number: row.reference_number,
-        substance: row.substance,
-        names: row.names,
-        cas_numbers: row.cas_numbers,
-        product_types: row.product_types,
-        limit: row.maximum,
-        conditions: row.conditions,
-        source: row.source,
-    }
-    .with_columns_in_place()
-}
-
 /// The reference tables, as of one moment.
 pub struct Sources(Vec<Option<Table>>);
 
 impl Sources {
     pub async fn load(lake: &Lake) -> Result<Self> {
-        lake.load_each(&TABLES).await.map(Self)
+        lake.load_each(&reference_tables()).await.map(Self)
     }
 
     pub fn snapshots(&self) -> Vec<Option<i64>> {
@@ -162,14 +119,20 @@ impl Sources {
             self.rows(&tables::GARBAGE),
             self.rows(&tables::CUSTOM)
         )?;
-        Dictionaries::from_rows(typos, garbage, custom)
+        DictionaryRows {
+            typos,
+            garbage,
+            custom,
+        }
+        .into_dictionaries()
     }
 
     pub async fn read(&self) -> Result<Content> {
-        // A list that was emptied is broken, or is being overwritten. Only one never written is absent.
+        // A list that was emptied is broken, or is being overwritten.
+        // Only one never written is absent.
         let built_in_list = self
             .table(&tables::INGREDIENTS)
-            .is_none_or(Origin::is_built_in);
+            .map_or(Ok(true), Origin::is_built_in)?;
         let own_list = async {
             if built_in_list {
                 Ok(Vec::new())
@@ -186,6 +149,7 @@ impl Sources {
             self.dictionaries(),
         )?;
         let content = Content {
+            matcher_version: matcher_version().to_owned(),
             built_in_list,
             ingredients,
             cosing,
@@ -232,12 +196,4 @@ pub fn sort_by_code(ingredients: &mut [Ingredient]) {
             (&a.std_name_ko, &a.canonical_inci_name).cmp(&(&b.std_name_ko, &b.canonical_inci_name))
         })
     });
-}
-
-/// The names in a cell that may hold several.
-pub fn names(cell: &Option<String>) -> impl Iterator<Item = &str> {
-    cell.iter()
-        .flat_map(|cell| cell.split(['|', '^']))
-        .map(str::trim)
-        .filter(|name| !name.is_empty())
 }

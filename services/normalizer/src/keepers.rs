@@ -5,19 +5,20 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 use seongbun_label::fold_name;
 use seongbun_lake::row;
-use seongbun_lake::tables::{self, Names, Text};
 use seongbun_product::{Listing, Rules};
 use seongbun_proto::common::v1::File;
 use seongbun_proto::normalizer::v1::{
     NormalizeRequest, PlanResponse, PlannedChange, SuggestResponse, Suggestion,
 };
+use seongbun_reference::dictionaries::{CUSTOM, WORD_TYPOS};
 use seongbun_runtime::{Result, blocking, count};
+use seongbun_tables::{self as tables, Names, Text};
 use serde_json::json;
 
+use crate::cache::{ReferenceCache, Version};
 use crate::content::Content;
-use crate::dictionaries::{CUSTOM, WORD_TYPOS};
-use crate::engine::Engine;
-use crate::library::{Library, Version};
+use crate::responder::Responder;
+use crate::user_files::with_files;
 
 const MAX_LISTED_CHANGES: usize = 10_000;
 /// A piece this similar to a name is offered as its typo, and any other as a new name.
@@ -40,9 +41,9 @@ row! {
     }
 }
 
-pub async fn suggest(library: &Library, limit: usize) -> Result<SuggestResponse> {
-    let rows = library.lake.rows::<Residue>(&tables::ERROR).await?;
-    let engine = library.newest().await?.engine().await?;
+pub async fn suggest(cache: &ReferenceCache, limit: usize) -> Result<SuggestResponse> {
+    let rows = cache.lake.rows::<Residue>(&tables::ERROR).await?;
+    let responder = cache.newest().await?.responder().await?;
     blocking(move || {
         let mut pieces: HashMap<String, BTreeSet<(&String, &String, &Text)>> = HashMap::new();
         for row in &rows {
@@ -64,14 +65,14 @@ pub async fn suggest(library: &Library, limit: usize) -> Result<SuggestResponse>
             ranked.sorted_by_key(|(products, (piece, ..))| (std::cmp::Reverse(*products), *piece));
         // A piece that a sync has mended since the batch needs no entry.
         let open = ranked.filter(|(_, (piece, ..))| {
-            let (read, names) = engine.summarize(&[NormalizeRequest {
+            let (read, names) = responder.summarize(&[NormalizeRequest {
                 text: piece.to_string(),
                 ..NormalizeRequest::default()
             }]);
             names.is_empty() || !read[0].unknown.is_empty()
         });
         let suggestions = open.take(limit).map(|(products, (piece, _, example))| {
-            let nearest = engine.nearest(piece);
+            let nearest = responder.nearest(piece);
             let similar = |name: &&String| {
                 strsim::normalized_levenshtein(&fold_name(piece), &fold_name(name))
                     >= TYPO_SIMILARITY
@@ -101,10 +102,10 @@ pub async fn suggest(library: &Library, limit: usize) -> Result<SuggestResponse>
     .await
 }
 
-pub async fn plan(library: &Library, files: &[File]) -> Result<PlanResponse> {
-    let today = library.newest().await?;
-    let dictionaries = today.content.dictionaries.with_files(files)?;
-    let warnings = crate::sync::check(&library.lake, &dictionaries).await?;
+pub async fn plan(cache: &ReferenceCache, files: &[File]) -> Result<PlanResponse> {
+    let today = cache.newest().await?;
+    let dictionaries = with_files(&today.content.dictionaries, files)?;
+    let warnings = crate::sync::check(&cache.lake, &dictionaries).await?;
     let rules = [
         today.content.dictionaries.listing_rules()?,
         dictionaries.listing_rules()?,
@@ -113,12 +114,12 @@ pub async fn plan(library: &Library, files: &[File]) -> Result<PlanResponse> {
         dictionaries,
         ..Content::clone(&today.content)
     })?;
-    let (before, after) = futures::try_join!(today.engine(), planned.engine())?;
+    let (before, after) = futures::try_join!(today.responder(), planned.responder())?;
     let response = PlanResponse {
         warnings,
         ..PlanResponse::default()
     };
-    let Some(current) = library.lake.load(&tables::CURRENT).await? else {
+    let Some(current) = cache.lake.load(&tables::CURRENT).await? else {
         return Ok(response);
     };
     let add = move |response: &mut PlanResponse, product| {
@@ -133,7 +134,11 @@ pub async fn plan(library: &Library, files: &[File]) -> Result<PlanResponse> {
     current.scan().fold(response, add).await
 }
 
-fn compare(product: Labelled, engines: [&Engine; 2], rules: &[Rules; 2]) -> Option<PlannedChange> {
+fn compare(
+    product: Labelled,
+    responders: [&Responder; 2],
+    rules: &[Rules; 2],
+) -> Option<PlannedChange> {
     let brand = product.product_brand?;
     let title = product.product_name_raw?;
     let text = product.product_ingredients_raw?;
@@ -159,7 +164,8 @@ fn compare(product: Labelled, engines: [&Engine; 2], rules: &[Rules; 2]) -> Opti
         brand,
         ..NormalizeRequest::default()
     };
-    let [before, after] = engines.map(|engine| engine.summarize(std::slice::from_ref(&request)).1);
+    let [before, after] =
+        responders.map(|responder| responder.summarize(std::slice::from_ref(&request)).1);
     let only_in = |some: &[String], others: &[String]| {
         some.iter()
             .filter(|name| !others.contains(name))

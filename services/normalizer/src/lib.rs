@@ -1,15 +1,17 @@
 //! The ingredient matcher as a service, and the reference tables that it is built from.
 
+mod cache;
 mod content;
-mod dictionaries;
-mod engine;
+mod dictionary_rows;
 mod import;
+mod ingredient_rows;
 mod keepers;
-mod library;
 mod lists;
+mod responder;
 mod rpc;
 mod sync;
 mod to_proto;
+mod user_files;
 
 use std::sync::Arc;
 
@@ -19,14 +21,16 @@ use seongbun_proto::normalizer::v1::reference_service_server::ReferenceServiceSe
 use seongbun_runtime::{MAX_REQUEST_BYTES, Server};
 
 pub fn register(lake: &Lake, server: &mut Server) {
-    let library = Arc::new(library::Library::new(lake));
-    server.add_background(library.clone().watch(server.health()));
+    let cache = Arc::new(cache::ReferenceCache::new(lake));
+    server.add_background(cache.clone().watch(server.health()));
     server.add(
-        NormalizerServiceServer::new(rpc::Service(library.clone()))
-            .max_decoding_message_size(MAX_REQUEST_BYTES),
+        NormalizerServiceServer::new(rpc::Service {
+            cache: cache.clone(),
+        })
+        .max_decoding_message_size(MAX_REQUEST_BYTES),
     );
     server.add(
-        ReferenceServiceServer::new(rpc::Service(library))
+        ReferenceServiceServer::new(rpc::Service { cache })
             .max_decoding_message_size(MAX_REQUEST_BYTES),
     );
 }

@@ -1,9 +1,9 @@
 //! Users' lists and families, as rows of the lake's tables.
 
 use itertools::Itertools;
-use seongbun_lake::tables::{Allergen, ListRow};
 use seongbun_reference::{List, ListEntry, ListKind};
 use seongbun_runtime::{Context, Kind, Result};
+use seongbun_tables::{Allergen, ListRow};
 
 /// The id of the list that a sheet of allergens makes.
 pub const IMPORTED_ALLERGENS: &str = "imported-allergens";

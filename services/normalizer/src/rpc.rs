@@ -4,24 +4,36 @@ use std::sync::Arc;
 
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
-use seongbun_lake::tables;
-use seongbun_proto::common::v1::{MaintainRequest, MaintainResponse};
+use seongbun_proto::common::v1::{
+    ClaimRequest, ClaimResponse, File, MaintainRequest, MaintainResponse,
+};
 use seongbun_proto::normalizer::v1::normalizer_service_server::NormalizerService;
 use seongbun_proto::normalizer::v1::reference_service_server::ReferenceService;
-use seongbun_proto::normalizer::v1::*;
-use seongbun_runtime::{Error, Kind, Result, Rpc, blocking};
+use seongbun_proto::normalizer::v1::{
+    CreateTablesRequest, CreateTablesResponse, ExportRequest, ExportResponse,
+    GetListingRulesRequest, GetListingRulesResponse, GetListsRequest, GetListsResponse,
+    ImportRequest, ImportResponse, LookUpRequest, LookUpResponse, NameRule, NormalizeBatchRequest,
+    NormalizeBatchResponse, NormalizeRequest, NormalizeResponse, PinRequest, PinResponse,
+    PlanRequest, PlanResponse, SuggestRequest, SuggestResponse, SyncRequest, SyncResponse,
+};
+use seongbun_runtime::{Epoch, Error, Kind, Result, Rpc, blocking};
+use seongbun_tables as tables;
+use seongbun_tables::maintenance::Maintenance;
 use tonic::{Request, Response, Status, Streaming};
 
+use crate::cache::{ReferenceCache, STAGING};
 use crate::content::Sources;
-use crate::library::{Library, STAGING};
 use crate::{import, keepers, sync};
 
 const MAX_BATCH_LABELS: usize = 10_000;
+const DEFAULT_SUGGESTIONS: usize = 50;
 const MAX_QUERY_BYTES: usize = 8192;
 /// A stream's labels go to a worker thread this many at a time, if they have arrived.
 const STREAM_CHUNK: usize = 64;
 
-pub struct Service(pub Arc<Library>);
+pub struct Service {
+    pub cache: Arc<ReferenceCache>,
+}
 
 #[tonic::async_trait]
 impl NormalizerService for Service {
@@ -29,8 +41,8 @@ impl NormalizerService for Service {
 
     async fn normalize(&self, request: Request<NormalizeRequest>) -> Rpc<NormalizeResponse> {
         let request = request.into_inner();
-        let engine = self.0.engine(&request.reference_version).await?;
-        Ok(engine.normalize(request).await?.into())
+        let responder = self.cache.responder(&request.reference_version).await?;
+        Ok(responder.normalize(request).await?.into())
     }
 
     async fn normalize_batch(
@@ -49,17 +61,16 @@ impl NormalizerService for Service {
                 ))
                 .into());
         }
-        let engine = self.0.engine(&reference_version).await?;
+        let responder = self.cache.responder(&reference_version).await?;
         let answer = move || {
             let mut response = NormalizeBatchResponse {
-                reference: Some(engine.reference.clone()),
+                reference: Some(responder.reference.clone()),
                 ..Default::default()
             };
-            match summaries_only {
-                true => (response.summaries, response.names) = engine.summarize(&labels),
-                false => {
-                    response.results = labels.iter().map(|label| engine.answer(label)).collect()
-                }
+            if summaries_only {
+                (response.summaries, response.names) = responder.summarize(&labels)
+            } else {
+                response.results = labels.iter().map(|label| responder.answer(label)).collect()
             }
             Ok(response)
         };
@@ -70,11 +81,11 @@ impl NormalizerService for Service {
         &self,
         request: Request<Streaming<NormalizeRequest>>,
     ) -> Rpc<Self::NormalizeStreamStream> {
-        let library = self.0.clone();
+        let cache = self.cache.clone();
         let chunks = request
             .into_inner()
             .ready_chunks(STREAM_CHUNK)
-            .map(move |chunk| answer_chunk(library.clone(), chunk));
+            .map(move |chunk| answer_chunk(cache.clone(), chunk));
         Ok(Response::new(
             chunks
                 .buffered(2)
@@ -93,26 +104,28 @@ impl NormalizerService for Service {
             )
             .into());
         }
-        let engine = self.0.engine("").await?;
-        Ok(blocking(move || Ok(engine.look_up(&query))).await?.into())
+        let responder = self.cache.responder("").await?;
+        Ok(blocking(move || Ok(responder.look_up(&query)))
+            .await?
+            .into())
     }
 
     async fn get_lists(&self, _: Request<GetListsRequest>) -> Rpc<GetListsResponse> {
-        Ok(self.0.engine("").await?.lists().into())
+        Ok(self.cache.responder("").await?.lists().into())
     }
 }
 
 type Answers = Vec<Result<NormalizeResponse, Status>>;
 
 async fn answer_chunk(
-    library: Arc<Library>,
+    cache: Arc<ReferenceCache>,
     chunk: Vec<Result<NormalizeRequest, Status>>,
 ) -> Result<Answers, Status> {
-    let mut engines = Vec::new();
+    let mut responders = Vec::new();
     for request in &chunk {
-        engines.push(
-            library
-                .engine(
+        responders.push(
+            cache
+                .responder(
                     request
                         .as_ref()
                         .map_or("", |request| &request.reference_version),
@@ -120,12 +133,12 @@ async fn answer_chunk(
                 .await,
         );
     }
-    let answer = |(request, engine): (
+    let answer = |(request, responder): (
         Result<NormalizeRequest, Status>,
-        Result<Arc<crate::engine::Engine>>,
+        Result<Arc<crate::responder::Responder>>,
     )| {
-        request.map(|request| match engine {
-            Ok(engine) => engine.answer(&request),
+        request.map(|request| match responder {
+            Ok(responder) => responder.answer(&request),
             Err(error) => NormalizeResponse {
                 id: request.id,
                 error: error.message,
@@ -133,64 +146,71 @@ async fn answer_chunk(
             },
         })
     };
-    Ok(blocking(move || Ok(chunk.into_iter().zip(engines).map(answer).collect())).await?)
+    Ok(blocking(move || Ok(chunk.into_iter().zip(responders).map(answer).collect())).await?)
 }
 
 #[tonic::async_trait]
 impl ReferenceService for Service {
     async fn import(&self, request: Request<ImportRequest>) -> Rpc<ImportResponse> {
-        let library = self.0.clone();
+        let cache = self.cache.clone();
         let work = async move {
-            import::import(&library.lake, request.into_inner().files)
-                .await
-                .inspect(|_| library.changed.notify_one())
+            let imported = import::import(&cache.lake, request.into_inner().files).await?;
+            cache.changed.notify_one();
+            Ok(imported)
         };
-        self.0.lake.env().detached(work).await
+        self.cache.lake.env().detached(work).await
     }
 
     async fn sync(&self, request: Request<SyncRequest>) -> Rpc<SyncResponse> {
-        let library = self.0.clone();
+        let cache = self.cache.clone();
         let work = async move {
-            sync::sync(&library.lake, request.into_inner())
-                .await
-                .inspect(|_| library.changed.notify_one())
+            let synced = sync::sync(&cache.lake, request.into_inner()).await?;
+            cache.changed.notify_one();
+            Ok(synced)
         };
-        self.0.lake.env().detached(work).await
+        self.cache.lake.env().detached(work).await
     }
 
     async fn export(&self, _: Request<ExportRequest>) -> Rpc<ExportResponse> {
+        let dictionaries = Sources::load(&self.cache.lake)
+            .await?
+            .dictionaries()
+            .await?;
+        let files = dictionaries.to_files().map_err(Error::from)?;
+        let files = files.map(|(name, text)| File {
+            name: name.into(),
+            content: text.into(),
+            ..File::default()
+        });
         Ok(ExportResponse {
-            files: Sources::load(&self.0.lake)
-                .await?
-                .dictionaries()
-                .await?
-                .to_files()?,
+            files: files.into(),
         }
         .into())
     }
 
     async fn plan(&self, request: Request<PlanRequest>) -> Rpc<PlanResponse> {
-        Ok(keepers::plan(&self.0, &request.into_inner().files)
+        Ok(keepers::plan(&self.cache, &request.into_inner().files)
             .await?
             .into())
     }
 
     async fn suggest(&self, request: Request<SuggestRequest>) -> Rpc<SuggestResponse> {
-        let limit = Some(request.into_inner().limit as usize)
-            .filter(|limit| *limit > 0)
-            .unwrap_or(50);
-        Ok(keepers::suggest(&self.0, limit).await?.into())
+        let limit = match request.into_inner().limit {
+            0 => DEFAULT_SUGGESTIONS,
+            limit => limit as usize,
+        };
+        Ok(keepers::suggest(&self.cache, limit).await?.into())
     }
 
     async fn pin(&self, request: Request<PinRequest>) -> Rpc<PinResponse> {
         let PinRequest { probe, seed } = request.into_inner();
         if seed && !probe {
-            import::seed(&self.0.lake).await?;
+            import::seed(&self.cache.lake).await?;
         }
         let version = if probe {
-            self.0.newest().await?
+            self.cache.newest().await?
         } else {
-            self.0.pin().await?
+            self.cache.pin().await?
         };
         Ok(PinResponse {
             reference: Some(version.reference.clone()),
@@ -203,7 +223,7 @@ impl ReferenceService for Service {
         request: Request<GetListingRulesRequest>,
     ) -> Rpc<GetListingRulesResponse> {
         let version = self
-            .0
+            .cache
             .version(&request.into_inner().reference_version)
             .await?;
         let rules = version.content.dictionaries.name_rules();
@@ -225,28 +245,35 @@ impl ReferenceService for Service {
     }
 
     async fn create_tables(&self, _: Request<CreateTablesRequest>) -> Rpc<CreateTablesResponse> {
-        for def in [&tables::TYPO_MAP, &tables::GARBAGE, &tables::CUSTOM] {
-            self.0.lake.ensure(def).await?;
+        for def in sync::dictionary_tables() {
+            self.cache.lake.ensure(def).await?;
         }
         Ok(CreateTablesResponse {}.into())
     }
 
+    async fn claim(&self, request: Request<ClaimRequest>) -> Rpc<ClaimResponse> {
+        let epoch = Epoch::required(request.get_ref().epoch)?;
+        self.cache
+            .lake
+            .fenced(epoch)
+            .claim(&sync::dictionary_tables())
+            .await?;
+        Ok(ClaimResponse {}.into())
+    }
+
     /// The two ingredient lists may be another pipeline's, so they are left alone.
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
-        let ours = [
-            &tables::TYPO_MAP,
-            &tables::GARBAGE,
-            &tables::CUSTOM,
-            &tables::COSING,
-            &tables::ANNEXES,
-            &tables::ALLERGENS,
-            &tables::LISTS,
-        ];
-        Ok(self
-            .0
-            .lake
-            .maintain(&ours, &[STAGING], request.into_inner())
-            .await?
-            .into())
+        let mut maintenance = Maintenance::new(&self.cache.lake, request.into_inner());
+        maintenance.tables(&sync::dictionary_tables()).await?;
+        maintenance
+            .tables(&[
+                &tables::COSING,
+                &tables::ANNEXES,
+                &tables::ALLERGENS,
+                &tables::LISTS,
+            ])
+            .await?;
+        maintenance.staging(STAGING).await?;
+        Ok(maintenance.into_response().into())
     }
 }

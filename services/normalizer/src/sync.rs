@@ -4,16 +4,18 @@ use std::collections::{BTreeMap, HashMap};
 
 use aho_corasick::AhoCorasick;
 use seongbun_label::{Dictionary, Entry, Matcher};
-use seongbun_lake::tables::{self, Text};
 use seongbun_lake::{Change, Lake, Remove, Row, TableDef, row};
 use seongbun_product::Rules;
 use seongbun_proto::normalizer::v1::{SyncRequest, SyncResponse};
-use seongbun_runtime::{Kind, Result, blocking, count, some_of};
-
-use crate::content::Sources;
-use crate::dictionaries::{
+use seongbun_reference::dictionaries::{
     CUSTOM, Dictionaries, GARBAGE, NAME_RULES, Replacement, TYPOS, WORD_TYPOS,
 };
+use seongbun_runtime::{DICTIONARY_FILES, Epoch, Kind, Result, blocking, count, some_of};
+use seongbun_tables::{self as tables, Text};
+
+use crate::content::Sources;
+use crate::dictionary_rows::DictionaryRows;
+use crate::user_files::with_files;
 
 row! {
     struct StandardName {
@@ -28,16 +30,22 @@ row! {
     }
 }
 
+pub fn dictionary_tables() -> [&'static TableDef; 3] {
+    [&tables::TYPO_MAP, &tables::GARBAGE, &tables::CUSTOM]
+}
+
 pub async fn sync(lake: &Lake, request: SyncRequest) -> Result<SyncResponse> {
     let stored = match Sources::load(lake).await?.dictionaries().await {
-        // Rows that another tool broke must not stand in the way of the sync that replaces them all.
-        Err(error) if error.kind == Kind::Refused && request.files.len() == 5 => None,
+        // Rows that another tool broke must not stand in the way of the sync that replaces them
+        // all.
+        Err(error)
+            if error.kind == Kind::Refused && request.files.len() == DICTIONARY_FILES.len() =>
+        {
+            None
+        }
         other => Some(other?),
     };
-    let next = stored
-        .clone()
-        .unwrap_or_default()
-        .with_files(&request.files)?;
+    let next = with_files(&stored.clone().unwrap_or_default(), &request.files)?;
     let warnings = check(lake, &next).await?;
     if !request.accept_id_changes
         && stored
@@ -55,8 +63,8 @@ pub async fn sync(lake: &Lake, request: SyncRequest) -> Result<SyncResponse> {
     }
 
     let now = lake.env().clock.now().into();
-    let new = next.to_rows(now);
-    let old = stored.map(|stored| stored.to_rows(now));
+    let new = DictionaryRows::new(&next, now);
+    let old = stored.map(|stored| DictionaryRows::new(&stored, now));
     let mut writes = Writes {
         lake,
         dry_run: request.dry_run,
@@ -64,15 +72,34 @@ pub async fn sync(lake: &Lake, request: SyncRequest) -> Result<SyncResponse> {
         tables: Vec::new(),
     };
     writes
-        .replace(&tables::TYPO_MAP, old.as_ref().map(|old| &old.0), new.0)
+        .replace(
+            &tables::TYPO_MAP,
+            old.as_ref().map(|old| &old.typos),
+            new.typos,
+        )
         .await?;
     writes
-        .replace(&tables::GARBAGE, old.as_ref().map(|old| &old.1), new.1)
+        .replace(
+            &tables::GARBAGE,
+            old.as_ref().map(|old| &old.garbage),
+            new.garbage,
+        )
         .await?;
     writes
-        .replace(&tables::CUSTOM, old.as_ref().map(|old| &old.2), new.2)
+        .replace(
+            &tables::CUSTOM,
+            old.as_ref().map(|old| &old.custom),
+            new.custom,
+        )
         .await?;
-    lake.commit(None, writes.changes).await?;
+    match Epoch::new(request.epoch) {
+        Some(epoch) => lake.fenced(epoch).commit(writes.changes).await?,
+        None => {
+            lake.unfenced("a running batch reads the version that it pinned")
+                .commit(writes.changes)
+                .await?
+        }
+    }
 
     let entries = [
         (TYPOS, next.typos.len()),
@@ -105,14 +132,14 @@ struct Writes<'a> {
 impl Writes<'_> {
     async fn replace<R: Row + PartialEq + Sync>(
         &mut self,
-        def: &'static TableDef,
+        def: &TableDef,
         old: Option<&Vec<R>>,
         new: Vec<R>,
     ) -> Result<()> {
         if old == Some(&new) {
             return Ok(());
         }
-        self.tables.push(def.name.into());
+        self.tables.push(def.name.clone());
         if !self.dry_run {
             self.changes.push(Change::rows(
                 def,
@@ -217,7 +244,8 @@ impl Report {
         );
     }
 
-    /// A repeat that agrees with the first entry is only untidy. One that disagrees has no right answer.
+    /// A repeat that agrees with the first entry is only untidy.
+    /// One that disagrees has no right answer.
     fn keys<'a>(&mut self, file: &str, entries: impl Iterator<Item = (&'a str, &'a str)>) {
         let mut seen = HashMap::new();
         for ((raw, target), number) in entries.zip(1..) {

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 
 use arrow::array::RecordBatch;
-use seongbun_lake::tables::Text;
 use seongbun_lake::{Row, row};
 use seongbun_product::ErrorType;
 use seongbun_runtime::{Kind, Result, count, rate};
+use seongbun_tables::Text;
 
 /// A smaller category may halve without a word.
 const LARGE_CATEGORY: u32 = 50;
@@ -48,16 +48,16 @@ impl Tally {
     }
 
     pub fn add_products(&mut self, rows: &RecordBatch) -> Result<()> {
-        Kept::from_batch(rows)?
-            .into_iter()
-            .for_each(|product| self.add_product(product));
+        for product in Kept::from_batch(rows)? {
+            self.add_product(product);
+        }
         Ok(())
     }
 
     pub fn add_errors(&mut self, rows: &RecordBatch) -> Result<()> {
-        Failed::from_batch(rows)?
-            .into_iter()
-            .for_each(|row| *self.errors.entry(row.error_type).or_default() += 1);
+        for row in Failed::from_batch(rows)? {
+            *self.errors.entry(row.error_type).or_default() += 1;
+        }
         Ok(())
     }
 
@@ -106,25 +106,24 @@ impl Tally {
         Ok(())
     }
 
+    /// Refuses a batch in which Silver or a large category would fall under half its size.
     pub fn audit_size(&self, before: &Self) -> Result<()> {
-        let large = before
-            .sizes
-            .iter()
-            .filter(|(_, size)| **size >= LARGE_CATEGORY);
-        let large = large.map(|(category, size)| {
-            (
-                category.as_str(),
-                *size,
-                self.sizes.get(category).copied().unwrap_or(0),
-            )
-        });
-        let halved = [("Silver", before.products(), self.products())]
-            .into_iter()
-            .chain(large)
-            .filter(|(_, old, new)| new * 2 < *old);
-        let halved: Vec<_> = halved
-            .map(|(name, old, new)| format!("{name} from {old} to {new}"))
-            .collect();
+        let mut halved = Vec::new();
+        let mut compare = |name: &str, old: u32, new: u32| {
+            if new * 2 < old {
+                halved.push(format!("{name} from {old} to {new}"));
+            }
+        };
+        compare("Silver", before.products(), self.products());
+        for (category, &size) in &before.sizes {
+            if size >= LARGE_CATEGORY {
+                compare(
+                    category,
+                    size,
+                    self.sizes.get(category).copied().unwrap_or(0),
+                );
+            }
+        }
         if halved.is_empty() {
             return Ok(());
         }
@@ -171,13 +170,13 @@ mod tests {
     fn tally(sizes: &[(&str, u32)]) -> Tally {
         let mut tally = Tally::default();
         for (category, size) in sizes {
-            (0..*size).for_each(|n| {
+            for n in 0..*size {
                 tally.add_product(Kept {
                     product_id: format!("{category}{n}"),
                     category: Some(category.to_string()),
                     recovered: false,
                 })
-            });
+            }
         }
         tally
     }

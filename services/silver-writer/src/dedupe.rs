@@ -1,16 +1,15 @@
 //! Chooses one listing per product, whatever order the listings come in.
 
 use std::cmp::Reverse;
-use std::collections::hash_map::Entry;
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
-use seongbun_lake::tables::Text;
 use seongbun_lake::{Micros, row};
 use seongbun_product::duplicate_key;
+use seongbun_tables::Text;
 
 /// The goods number of each product in the base, by id.
-pub type Known = HashMap<String, Text>;
+pub type BaseProducts = HashMap<String, Text>;
 
 row! {
     /// What ranks an accepted listing among those of its product.
@@ -45,45 +44,60 @@ struct Rank {
     content: i64,
 }
 
-/// It holds a few words per product. The rows themselves wait on disk.
-#[derive(Default)]
-pub struct Index {
-    best: HashMap<[u8; 16], (Rank, usize)>,
-    /// For each accepted listing, its product's key.
-    keys: Vec<[u8; 16]>,
-}
-
-impl Index {
-    /// Gives the listing's place.
-    pub fn add(&mut self, listing: Candidate, base: &Known) -> usize {
-        let mut key = [0; 16];
-        blake3::Hasher::new()
-            .update(duplicate_key(&listing.product_brand, &listing.product_name).as_bytes())
-            .finalize_xof()
-            .fill(&mut key);
-        let known = base.get(&listing.product_id);
-        let rank = Rank {
-            new_id: known.is_none(),
-            new_goods_no: known != Some(&listing.goods_no),
+impl Rank {
+    fn of(listing: Candidate, base: &BaseProducts) -> Self {
+        let goods_no_in_base = base.get(&listing.product_id);
+        Self {
+            new_id: goods_no_in_base.is_none(),
+            new_goods_no: goods_no_in_base != Some(&listing.goods_no),
             age: Reverse(listing.crawled_at),
             lacks_goods_no: listing.goods_no.is_none(),
             goods_no: listing.goods_no,
             content: listing.content,
-        };
-        let candidate = (rank, self.keys.len());
-        match self.best.entry(key) {
-            Entry::Occupied(mut best) if candidate < *best.get() => drop(best.insert(candidate)),
-            Entry::Occupied(_) => {}
-            Entry::Vacant(place) => drop(place.insert(candidate)),
         }
+    }
+}
+
+/// A hash of what makes two listings one product.
+type ProductKey = [u8; 16];
+
+/// It holds a few words per product. The rows themselves wait on disk.
+#[derive(Default)]
+pub struct DuplicateIndex {
+    /// For each product, its best listing so far, with that listing's number.
+    best: HashMap<ProductKey, (Rank, usize)>,
+    /// For each accepted listing, its product's key.
+    keys: Vec<ProductKey>,
+}
+
+impl DuplicateIndex {
+    /// Gives the listing's number.
+    pub fn add(&mut self, listing: Candidate, base: &BaseProducts) -> usize {
+        let number = self.keys.len();
+        let key = key_of(&listing);
         self.keys.push(key);
-        self.keys.len() - 1
+        let candidate = (Rank::of(listing, base), number);
+        let is_best = self.best.get(&key).is_none_or(|best| candidate < *best);
+        if is_best {
+            self.best.insert(key, candidate);
+        }
+        number
     }
 
-    /// For each accepted listing, the place of the one that stands for its product.
+    /// For each accepted listing, the number of the one that stands for its product.
     pub fn survivors(self) -> Vec<usize> {
         self.keys.iter().map(|key| self.best[key].1).collect()
     }
+}
+
+fn key_of(listing: &Candidate) -> ProductKey {
+    let product = duplicate_key(&listing.product_brand, &listing.product_name);
+    let mut key = ProductKey::default();
+    blake3::Hasher::new()
+        .update(product.as_bytes())
+        .finalize_xof()
+        .fill(&mut key);
+    key
 }
 
 /// What a duplicate's row says of the listing that was kept.
@@ -109,28 +123,24 @@ impl Survivor {
         }
     }
 
-    /// The row's text, and whether the ingredients differ.
-    pub fn describe(&self, duplicate: &Described) -> (String, bool) {
-        let kept = &self.ingredients.lines().collect_vec();
-        let own = &duplicate
+    pub fn compare(&self, duplicate: &Described) -> Comparison {
+        let kept: Vec<&str> = self.ingredients.lines().collect();
+        let own: Vec<&str> = duplicate
             .product_ingredients
             .iter()
             .map(String::as_str)
-            .collect_vec();
-        let only = |some: &[&str], others: &[&str]| {
-            let others = HashSet::from_iter(others);
-            some.iter()
-                .filter(|name| !others.contains(name))
-                .join(" | ")
-        };
-        let differences = [("it adds", only(own, kept)), ("it lacks", only(kept, own))];
-        let differences = differences
-            .iter()
-            .filter(|(_, names)| !names.is_empty())
-            .map(|(verb, names)| format!("{verb} {names}"))
-            .join("; ");
+            .collect();
+        let differences = [
+            ("it adds", only_in(&own, &kept)),
+            ("it lacks", only_in(&kept, &own)),
+        ]
+        .iter()
+        .filter(|(_, names)| !names.is_empty())
+        .map(|(verb, names)| format!("{verb} {names}"))
+        .join("; ");
+        let ingredients_differ = own != kept;
         let text = match differences.as_str() {
-            _ if own == kept => format!("duplicate of {}", self.name),
+            _ if !ingredients_differ => format!("duplicate of {}", self.name),
             "" => format!(
                 "duplicate of {}. Its ingredients differ in order",
                 self.name
@@ -140,8 +150,25 @@ impl Survivor {
                 self.name
             ),
         };
-        (text, own != kept)
+        Comparison {
+            text,
+            ingredients_differ,
+        }
     }
+}
+
+pub struct Comparison {
+    /// For the duplicate's row in the error table.
+    pub text: String,
+    pub ingredients_differ: bool,
+}
+
+fn only_in(names: &[&str], others: &[&str]) -> String {
+    let others = HashSet::from_iter(others);
+    names
+        .iter()
+        .filter(|name| !others.contains(name))
+        .join(" | ")
 }
 
 #[cfg(test)]
@@ -168,10 +195,10 @@ mod tests {
             .iter()
             .map(|(id, goods_no)| (id.to_string(), Some(goods_no.to_string())))
             .collect();
-        let mut index = Index::default();
-        listings
-            .iter()
-            .for_each(|listing| _ = index.add(listing.clone(), &base));
+        let mut index = DuplicateIndex::default();
+        for listing in listings.iter() {
+            index.add(listing.clone(), &base);
+        }
         index
             .survivors()
             .into_iter()

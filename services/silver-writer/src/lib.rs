@@ -2,12 +2,15 @@
 
 mod audit;
 mod base;
+mod claim;
 mod dedupe;
 mod export;
 mod judged;
+mod labels;
 mod matching;
 mod publish;
 mod refine;
+mod request;
 mod rollback;
 mod rpc;
 mod spool;

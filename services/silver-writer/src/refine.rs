@@ -1,11 +1,14 @@
 //! Streams judged listings into data files, with one row kept per product. Nothing here commits.
 //!
-//! Which listing of a product is kept is known only at the end, so accepted rows wait on disk until then.
-//! They wait by category, so that each core then writes one partition at a time.
+//! Which listing of a product is kept is known only at the end, so accepted rows wait on disk until
+//! then. They wait by category, so that each core then writes one partition at a time.
+//!
+//! An accepted listing is known by its number, which counts them in the order of their arrival.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::btree_map::Entry;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use arrow::array::{BooleanArray, RecordBatch};
 use arrow::compute::filter_record_batch;
@@ -13,13 +16,13 @@ use foldhash::{HashMap, HashSet};
 use futures::{StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
 use seongbun_lake::schema::beside;
-use seongbun_lake::tables::{Names, Text};
 use seongbun_lake::{DataFile, Row, Table, Writer, row};
 use seongbun_product::ErrorType;
 use seongbun_runtime::{Result, blocking, cores};
+use seongbun_tables::{Names, Text};
 
 use crate::audit::Tally;
-use crate::dedupe::{Candidate, Described, Index, Known, Survivor};
+use crate::dedupe::{BaseProducts, Candidate, Described, DuplicateIndex, Survivor};
 use crate::judged::Judged;
 use crate::spool::Spool;
 
@@ -30,13 +33,15 @@ pub struct Refined {
 }
 
 row! {
-    struct Sorted {
+    /// Where a judged listing goes.
+    struct Destination {
         category: Text,
         error_type: Text,
     }
 }
 
 row! {
+    /// What makes a listing a row of the error table.
     struct Reason {
         error_type: Text,
         residual_text: Text,
@@ -45,55 +50,41 @@ row! {
 }
 
 row! {
-    struct Warned {
+    struct Unknown {
         unknown_pieces: Names,
     }
 }
 
 /// Error rows are only counted when there is no table for them, as in a backfill.
 pub async fn refine(
-    mut judged: Judged,
-    base: Known,
+    mut listings: Judged,
+    base: BaseProducts,
     products: &Table,
     errors: Option<&Table>,
 ) -> Result<Refined> {
-    let errors = errors.map(Writer::new).transpose()?;
-    let rest = Rest {
-        errors,
-        tally: Tally::default(),
-        winners: HashMap::default(),
-        duplicates: Spool::new()?,
-    };
-    let mut sorter = Sorter {
-        base,
-        index: Index::default(),
-        spools: BTreeMap::new(),
-        rest,
-    };
-    while let Some(batch) = judged.try_next().await? {
-        sorter = blocking(move || sorter.add(&batch).map(|()| sorter)).await?;
+    let mut spooler = CategorySpooler::new(base, ErrorsAndCounts::new(errors)?);
+    while let Some(batch) = listings.try_next().await? {
+        spooler = blocking(move || {
+            spooler.add(&batch)?;
+            Ok(spooler)
+        })
+        .await?;
     }
-    let Sorter {
-        base,
-        index,
-        spools,
-        rest,
-    } = sorter;
-    let keeper = blocking(move || {
-        drop(base);
-        Ok(Arc::new(Keeper::new(index.survivors(), rest)))
-    });
-    let keeper = keeper.await?;
-    let largest_first = spools
-        .into_values()
-        .sorted_by_key(|spool| Reverse(spool.rows()));
-    let written = stream::iter(largest_first).map(|spool| {
-        let keeper = keeper.clone();
+
+    let (writer, spools) = blocking(move || Ok(spooler.finish())).await?;
+    let writer = Arc::new(writer);
+    let write_category = |spool| {
+        let writer = writer.clone();
         let products = products.clone();
-        blocking(move || keeper.write(spool, Writer::new(&products)?))
-    });
-    let product_files = written.buffer_unordered(cores()).try_concat().await?;
-    let (tally, error_files) = blocking(move || keeper.with_rest(Rest::close)).await?;
+        blocking(move || writer.write_category(spool, Writer::new(&products)?))
+    };
+    let product_files = stream::iter(spools)
+        .map(write_category)
+        .buffer_unordered(cores())
+        .try_concat()
+        .await?;
+
+    let (tally, error_files) = blocking(move || writer.errors().close()).await?;
     Ok(Refined {
         tally,
         product_files,
@@ -101,163 +92,204 @@ pub async fn refine(
     })
 }
 
-fn only(batch: &RecordBatch, wanted: impl IntoIterator<Item = bool>) -> Result<RecordBatch> {
-    Ok(filter_record_batch(
-        batch,
-        &BooleanArray::from(Vec::from_iter(wanted)),
-    )?)
-}
-
-/// Takes the listings as they come.
-struct Sorter {
-    base: Known,
-    index: Index,
-    /// By category. A row's number is its place in the index.
+/// Takes the listings as they come: rejected ones go to the error table, and the others wait.
+struct CategorySpooler {
+    base: BaseProducts,
+    index: DuplicateIndex,
+    /// By category. Each row is spooled with its listing's number.
     spools: BTreeMap<Text, Spool>,
-    rest: Rest,
+    errors: ErrorsAndCounts,
 }
 
-impl Sorter {
-    fn add(&mut self, judged: &RecordBatch) -> Result<()> {
-        let rows = Sorted::from_batch(judged)?;
-        for category in rows
-            .iter()
-            .filter(|row| row.error_type.is_none())
-            .map(|row| &row.category)
-            .unique()
-        {
-            let accepted = only(
-                judged,
-                rows.iter()
-                    .map(|row| row.error_type.is_none() && row.category == *category),
-            )?;
-            let places = Candidate::from_batch(&accepted)?
-                .into_iter()
-                .map(|listing| self.index.add(listing, &self.base));
-            let mut spool = self.spools.remove(category).map_or_else(Spool::new, Ok)?;
-            spool.add(&accepted, places)?;
-            self.spools.insert(category.clone(), spool);
+impl CategorySpooler {
+    fn new(base: BaseProducts, errors: ErrorsAndCounts) -> Self {
+        Self {
+            base,
+            index: DuplicateIndex::default(),
+            spools: BTreeMap::new(),
+            errors,
         }
-        self.rest.reject(&only(
-            judged,
-            rows.iter().map(|row| row.error_type.is_some()),
-        )?)
+    }
+
+    fn add(&mut self, judged: &RecordBatch) -> Result<()> {
+        let destinations = Destination::from_batch(judged)?;
+        let is_accepted = |row: &Destination| row.error_type.is_none();
+        let categories = destinations
+            .iter()
+            .filter(|row| is_accepted(row))
+            .map(|row| &row.category);
+        for category in categories.unique() {
+            let rows = rows_where(judged, &destinations, |row| {
+                is_accepted(row) && row.category == *category
+            })?;
+            self.spool(category, &rows)?;
+        }
+        self.errors
+            .add_errors(&rows_where(judged, &destinations, |row| !is_accepted(row))?)
+    }
+
+    fn spool(&mut self, category: &Text, rows: &RecordBatch) -> Result<()> {
+        let spool = match self.spools.entry(category.clone()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(Spool::new()?),
+        };
+        let candidates = Candidate::from_batch(rows)?.into_iter();
+        spool.add(
+            rows,
+            candidates.map(|listing| self.index.add(listing, &self.base)),
+        )
+    }
+
+    /// The spools come largest first, so that no core is left with a large one at the end.
+    fn finish(self) -> (ProductWriter, Vec<Spool>) {
+        drop(self.base);
+        let writer = ProductWriter::new(self.index.survivors(), self.errors);
+        let spools = self
+            .spools
+            .into_values()
+            .sorted_by_key(|spool| Reverse(spool.rows()));
+        (writer, spools.collect())
     }
 }
 
 /// Writes the products, once every listing is known.
-struct Keeper {
+struct ProductWriter {
+    /// For each listing, the number of the one that is kept for its product.
     survivors: Vec<usize>,
-    /// The places of the survivors that have a duplicate.
+    /// The numbers of the survivors that have a duplicate.
     contested: HashSet<usize>,
-    rest: Mutex<Rest>,
+    errors: Mutex<ErrorsAndCounts>,
 }
 
-impl Keeper {
-    fn new(survivors: Vec<usize>, rest: Rest) -> Self {
-        let lost = survivors
+impl ProductWriter {
+    fn new(survivors: Vec<usize>, errors: ErrorsAndCounts) -> Self {
+        let duplicates = survivors
             .iter()
             .enumerate()
-            .filter(|(place, survivor)| place != *survivor);
+            .filter(|(number, survivor)| number != *survivor);
+        let contested = duplicates.map(|(_, survivor)| *survivor).collect();
         Self {
-            contested: lost.map(|(_, survivor)| *survivor).collect(),
             survivors,
-            rest: Mutex::new(rest),
+            contested,
+            errors: Mutex::new(errors),
         }
     }
 
-    fn with_rest<T>(&self, work: impl FnOnce(&mut Rest) -> T) -> T {
-        work(&mut self.rest.lock().unwrap_or_else(PoisonError::into_inner))
+    fn errors(&self) -> MutexGuard<'_, ErrorsAndCounts> {
+        self.errors.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn write(&self, spool: Spool, mut products: Writer) -> Result<Vec<DataFile>> {
-        spool.replay(|rows, places| {
-            let is_kept = |place: &usize| self.survivors[*place] == *place;
-            let kept = only(rows, places.iter().map(is_kept))?;
-            let lost = only(rows, places.iter().map(|place| !is_kept(place)))?;
-            let winners = Described::from_batch(&only(
-                rows,
-                places.iter().map(|place| self.contested.contains(place)),
-            )?)?;
-            let contested = places
-                .iter()
-                .copied()
-                .filter(|place| self.contested.contains(place));
-            let warnings = warnings(&kept)?;
-            products.write(&kept)?;
-            self.with_rest(|rest| {
-                rest.winners
-                    .extend(contested.zip(winners.iter().map(Survivor::new)));
-                let beaten_by = places
-                    .iter()
-                    .filter(|place| !is_kept(place))
-                    .map(|place| self.survivors[*place]);
-                rest.duplicates.add(&lost, beaten_by)?;
-                rest.tally.add_products(&kept)?;
-                rest.reject(&warnings)
-            })
-        })?;
+    fn write_category(&self, spool: Spool, mut products: Writer) -> Result<Vec<DataFile>> {
+        spool.replay(|rows, numbers| self.write_batch(rows, numbers, &mut products))?;
         products.close()
     }
+
+    fn write_batch(
+        &self,
+        rows: &RecordBatch,
+        numbers: &[usize],
+        products: &mut Writer,
+    ) -> Result<()> {
+        let is_duplicate = |number: &usize| self.survivors[*number] != *number;
+        let is_contested = |number: &usize| self.contested.contains(number);
+        let kept = rows_where(rows, numbers, |number| !is_duplicate(number))?;
+        let duplicates = rows_where(rows, numbers, is_duplicate)?;
+        let contested = Described::from_batch(&rows_where(rows, numbers, is_contested)?)?;
+        let warnings = warnings(&kept)?;
+        products.write(&kept)?;
+
+        let mut errors = self.errors();
+        for (number, product) in numbers.iter().copied().filter(is_contested).zip(&contested) {
+            errors.survivors.insert(number, Survivor::new(product));
+        }
+        let beaten_by = numbers
+            .iter()
+            .copied()
+            .filter(is_duplicate)
+            .map(|number| self.survivors[number]);
+        errors.duplicates.add(&duplicates, beaten_by)?;
+        errors.tally.add_products(&kept)?;
+        errors.add_errors(&warnings)
+    }
 }
 
-/// The error rows of products that have unknown pieces.
-fn warnings(kept: &RecordBatch) -> Result<RecordBatch> {
-    let unknown = Warned::from_batch(kept)?;
-    let reason = |pieces: &Vec<String>| Reason {
-        error_type: Some(ErrorType::UnmappedResidual.as_str().into()),
-        residual_text: Some(pieces.join(" | ")),
-        unknown_pieces: Some(pieces.clone()),
-    };
-    let reasons: Vec<_> = unknown
-        .iter()
-        .filter_map(|row| row.unknown_pieces.as_ref().map(reason))
-        .collect();
-    beside(
-        &only(kept, unknown.iter().map(|row| row.unknown_pieces.is_some()))?,
-        &Reason::to_batch(&reasons)?,
-    )
-}
-
-/// All but the products' own files.
-struct Rest {
-    errors: Option<Writer>,
+/// The error table's files and the batch's counts, to which every category adds.
+struct ErrorsAndCounts {
+    writer: Option<Writer>,
     tally: Tally,
-    /// By their places.
-    winners: HashMap<usize, Survivor>,
-    /// A row's number is the place of its winner, which may come after it.
+    /// Those that have a duplicate, by their numbers.
+    survivors: HashMap<usize, Survivor>,
+    /// Each row is spooled with its survivor's number, since that may be written after it.
     duplicates: Spool,
 }
 
-impl Rest {
-    fn reject(&mut self, rows: &RecordBatch) -> Result<()> {
-        self.tally.add_errors(rows)?;
-        self.errors
-            .as_mut()
-            .map_or(Ok(()), |errors| errors.write(rows))
+impl ErrorsAndCounts {
+    fn new(table: Option<&Table>) -> Result<Self> {
+        Ok(Self {
+            writer: table.map(Writer::new).transpose()?,
+            tally: Tally::default(),
+            survivors: HashMap::default(),
+            duplicates: Spool::new()?,
+        })
     }
 
+    fn add_errors(&mut self, rows: &RecordBatch) -> Result<()> {
+        self.tally.add_errors(rows)?;
+        match &mut self.writer {
+            Some(writer) => writer.write(rows),
+            None => Ok(()),
+        }
+    }
+
+    fn add_duplicates(&mut self, rows: &RecordBatch, survivors: &[usize]) -> Result<()> {
+        let mut reasons = Vec::new();
+        for (survivor, duplicate) in survivors.iter().zip(Described::from_batch(rows)?) {
+            let comparison = self.survivors[survivor].compare(&duplicate);
+            self.tally.duplicates_differing += u32::from(comparison.ingredients_differ);
+            reasons.push(Reason {
+                error_type: Some(ErrorType::DuplicateProduct.as_str().into()),
+                residual_text: Some(comparison.text),
+                unknown_pieces: None,
+            });
+        }
+        self.add_errors(&beside(rows, &Reason::to_batch(&reasons)?)?)
+    }
+
+    /// Writes the duplicates, and gives the counts and the error table's files.
     fn close(&mut self) -> Result<(Tally, Vec<DataFile>)> {
-        std::mem::replace(&mut self.duplicates, Spool::new()?).replay(|rows, winners| {
-            let reason = |(winner, duplicate): (&usize, Described)| {
-                let (text, differs) = self.winners[winner].describe(&duplicate);
-                self.tally.duplicates_differing += u32::from(differs);
-                Reason {
-                    error_type: Some(ErrorType::DuplicateProduct.as_str().into()),
-                    residual_text: Some(text),
-                    unknown_pieces: None,
-                }
-            };
-            let reasons =
-                Vec::from_iter(winners.iter().zip(Described::from_batch(rows)?).map(reason));
-            self.reject(&beside(rows, &Reason::to_batch(&reasons)?)?)
-        })?;
-        let files = self
-            .errors
-            .take()
-            .map(Writer::close)
-            .transpose()?
-            .unwrap_or_default();
+        let duplicates = std::mem::replace(&mut self.duplicates, Spool::new()?);
+        duplicates.replay(|rows, survivors| self.add_duplicates(rows, survivors))?;
+        let files = match self.writer.take() {
+            Some(writer) => writer.close()?,
+            None => Vec::new(),
+        };
         Ok((std::mem::take(&mut self.tally), files))
     }
+}
+
+/// The error rows of the products that have unknown pieces.
+fn warnings(products: &RecordBatch) -> Result<RecordBatch> {
+    let unknown = Unknown::from_batch(products)?;
+    let warned = rows_where(products, &unknown, |row| row.unknown_pieces.is_some())?;
+    let reason = |pieces: Vec<String>| Reason {
+        error_type: Some(ErrorType::UnmappedResidual.as_str().into()),
+        residual_text: Some(pieces.join(" | ")),
+        unknown_pieces: Some(pieces),
+    };
+    let reasons: Vec<Reason> = unknown
+        .into_iter()
+        .filter_map(|row| row.unknown_pieces)
+        .map(reason)
+        .collect();
+    beside(&warned, &Reason::to_batch(&reasons)?)
+}
+
+/// The rows whose keys pass a test. `keys` has one for each row.
+fn rows_where<T>(
+    batch: &RecordBatch,
+    keys: &[T],
+    passes: impl Fn(&T) -> bool,
+) -> Result<RecordBatch> {
+    let wanted: Vec<bool> = keys.iter().map(passes).collect();
+    Ok(filter_record_batch(batch, &BooleanArray::from(wanted))?)
 }

@@ -1,53 +1,57 @@
 //! Returns the Silver tables to an earlier batch.
 
-use seongbun_lake::record::batch_tag;
-use seongbun_lake::tables::{CURRENT, ERROR, HISTORY};
-use seongbun_lake::{Change, Filter, Lake};
+use seongbun_lake::{Change, Fenced, Filter, Lake};
 use seongbun_proto::common::v1::RollbackResponse;
-use seongbun_runtime::{BatchDate, Epoch, Kind, Result, Stamp};
+use seongbun_runtime::{BatchDate, Error, Kind, Mode, Result, Stamp};
+use seongbun_tables::dates::without_backfills;
+use seongbun_tables::record::batch_tag;
+use seongbun_tables::rollback::Rollback;
+use seongbun_tables::{CURRENT, ERROR, HISTORY};
 
 use crate::state::{EXPORT_STAMP, ROLLING_BACK, Silver};
 
 /// Current goes first, with the mark from which a later run finishes the rollback after a crash.
-pub async fn rollback(
-    lake: &Lake,
-    epoch: Option<Epoch>,
-    to: BatchDate,
-) -> Result<RollbackResponse> {
+pub async fn begin(lake: &Lake, mode: Mode, to: BatchDate) -> Result<RollbackResponse> {
     let silver = Silver::require(lake).await?;
-    let mut response = RollbackResponse::default();
     if silver.current.tagged(&batch_tag(to)).is_none() {
-        let cause = if lake.count(&HISTORY, Filter::on(to).normal()).await? > 0 {
-            "its snapshot has expired"
-        } else {
-            "no batch has that date"
-        };
-        return Err(Kind::Refused.error(format!(
-            "cannot roll back to {to}: {cause}. `seongbun status` lists the dates"
-        )));
+        return Err(refusal(lake, to).await?);
     }
-    let history = lake
-        .removal(&HISTORY, Filter::after(to).normal(), &mut response)
-        .await?;
-    let mut current = Change::back_to(&silver.current, to)?;
-    if silver.current.property(ROLLING_BACK) != Some(&to.to_string()) {
-        let stamp = Stamp::after(silver.export_stamp(), lake.env().clock.now());
-        current = current
+    let is_resumed = silver.current.property(ROLLING_BACK) == Some(&to.to_string());
+    let export_stamp = Stamp::after(silver.export_stamp(), lake.env().clock.now());
+    let mark = |change: Change| {
+        if is_resumed {
+            return change;
+        }
+        change
             .property(ROLLING_BACK, Some(to.to_string()))
-            .property(EXPORT_STAMP, Some(stamp.to_string()));
-    }
-    for def in [&CURRENT, &ERROR] {
-        lake.removal(def, Filter::after(to), &mut response).await?;
-    }
-    if epoch.is_some() {
-        lake.commit(
-            epoch,
-            [current, Change::back_to(&silver.error, to)?]
-                .into_iter()
-                .chain(history)
-                .collect(),
-        )
+            .property(EXPORT_STAMP, Some(export_stamp.to_string()))
+    };
+
+    let mut rollback = Rollback::new(lake, to);
+    rollback.restore_with(&CURRENT, mark).await?;
+    rollback.restore(&ERROR).await?;
+    rollback
+        .remove(&HISTORY, without_backfills(Filter::after(to)))
         .await?;
-    }
-    Ok(response)
+    rollback.finish(mode).await
+}
+
+/// Drops the mark, once the other services have done their part.
+pub async fn end(fenced: &Fenced) -> Result<()> {
+    fenced
+        .commit(vec![Change::to(&CURRENT).property(ROLLING_BACK, None)])
+        .await
+}
+
+async fn refusal(lake: &Lake, to: BatchDate) -> Result<Error> {
+    let cause = match lake
+        .count(&HISTORY, without_backfills(Filter::on(to)))
+        .await?
+    {
+        0 => "no batch has that date",
+        _ => "its snapshot has expired",
+    };
+    Ok(Kind::Refused.error(format!(
+        "cannot roll back to {to}: {cause}. `seongbun status` lists the dates"
+    )))
 }

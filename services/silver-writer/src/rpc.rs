@@ -2,15 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use seongbun_lake::tables::{CATEGORY_MASTER, CURRENT, ERROR, HISTORY, Text};
-use seongbun_lake::{Change, Filter, Lake, row};
-use seongbun_proto::common::v1::*;
+use seongbun_lake::{Fenced, Filter, Lake, row};
+use seongbun_proto::common::v1::{
+    ClaimRequest, ClaimResponse, MaintainRequest, MaintainResponse, RollbackRequest,
+    RollbackResponse,
+};
 use seongbun_proto::silver_writer::v1::silver_writer_service_server::SilverWriterService;
-use seongbun_proto::silver_writer::v1::*;
-use seongbun_runtime::{BatchDate, Channel, Epoch, Rpc};
+use seongbun_proto::silver_writer::v1::{
+    Batch, CountHistoryRequest, CountHistoryResponse, ExportRequest, ExportResponse,
+    GetStateRequest, JudgeRequest, JudgeResponse, PublishRequest, State,
+};
+use seongbun_runtime::{BatchDate, Channel, Epoch, Mode, Result, Rpc};
+use seongbun_tables::maintenance::Maintenance;
+use seongbun_tables::{CATEGORY_MASTER, CURRENT, ERROR, HISTORY, Text};
 use tonic::Request;
 
-use crate::{export, judged, publish, rollback, state};
+use crate::request::Publication;
+use crate::{claim, export, judged, publish, rollback, state};
 
 pub struct Service {
     pub lake: Lake,
@@ -23,18 +31,38 @@ row! {
     }
 }
 
+impl Service {
+    fn fenced(&self, epoch: u64) -> Result<Fenced> {
+        Ok(self.lake.fenced(Epoch::required(epoch)?))
+    }
+
+    async fn rows_by_job(&self, date: BatchDate) -> Result<BTreeMap<String, u32>> {
+        let Some(history) = self.lake.load(&HISTORY).await? else {
+            return Ok(BTreeMap::new());
+        };
+        let add = |rows: &mut BTreeMap<String, u32>, row: Job| {
+            *rows.entry(row.batch_job.unwrap_or_default()).or_default() += 1;
+        };
+        history
+            .scan()
+            .only(Filter::on(date))
+            .fold(BTreeMap::new(), add)
+            .await
+    }
+}
+
 #[tonic::async_trait]
 impl SilverWriterService for Service {
     async fn get_state(&self, _: Request<GetStateRequest>) -> Rpc<State> {
-        Ok(state::state(&self.lake).await?.into())
+        Ok(state::describe(&self.lake).await?.into())
     }
 
     async fn publish(&self, request: Request<PublishRequest>) -> Rpc<Batch> {
-        Ok(
-            publish::publish(&self.lake, &self.normalizer, request.into_inner())
-                .await?
-                .into(),
-        )
+        let fenced = self.fenced(request.get_ref().epoch)?;
+        let publication = Publication::parse(request.into_inner())?;
+        Ok(publish::publish(&fenced, &self.normalizer, publication)
+            .await?
+            .into())
     }
 
     async fn judge(&self, request: Request<JudgeRequest>) -> Rpc<JudgeResponse> {
@@ -47,76 +75,56 @@ impl SilverWriterService for Service {
 
     async fn export(&self, request: Request<ExportRequest>) -> Rpc<ExportResponse> {
         Ok(
-            export::export(&self.lake, Epoch::new(request.into_inner().epoch))
+            export::export(&self.lake, Mode::of(request.get_ref().epoch))
                 .await?
                 .into(),
         )
     }
 
     async fn backfill(&self, request: Request<PublishRequest>) -> Rpc<Batch> {
-        Ok(
-            publish::backfill(&self.lake, &self.normalizer, request.into_inner())
-                .await?
-                .into(),
-        )
+        let fenced = self.fenced(request.get_ref().epoch)?;
+        let publication = Publication::parse(request.into_inner())?;
+        Ok(publish::backfill(&fenced, &self.normalizer, publication)
+            .await?
+            .into())
     }
 
     async fn count_history(
         &self,
         request: Request<CountHistoryRequest>,
     ) -> Rpc<CountHistoryResponse> {
-        let date = BatchDate::parse("batch_date", &request.into_inner().batch_date)?;
-        let Some(history) = self.lake.load(&HISTORY).await? else {
-            return Ok(CountHistoryResponse::default().into());
-        };
-        let add = |rows: &mut BTreeMap<String, u32>, job: Job| {
-            *rows.entry(job.batch_job.unwrap_or_default()).or_default() += 1
-        };
+        let date = BatchDate::parse("batch_date", &request.get_ref().batch_date)?;
         Ok(CountHistoryResponse {
-            rows: history
-                .scan()
-                .only(Filter::on(date))
-                .fold(BTreeMap::new(), add)
-                .await?,
+            rows: self.rows_by_job(date).await?,
         }
         .into())
     }
 
     async fn claim(&self, request: Request<ClaimRequest>) -> Rpc<ClaimResponse> {
-        state::claim(&self.lake, Epoch::required(request.into_inner().epoch)?).await?;
+        claim::claim(&self.fenced(request.get_ref().epoch)?).await?;
         Ok(ClaimResponse {}.into())
     }
 
     async fn rollback(&self, request: Request<RollbackRequest>) -> Rpc<RollbackResponse> {
-        let RollbackRequest { epoch, to } = request.into_inner();
+        let mode = Mode::of(request.get_ref().epoch);
+        let to = BatchDate::parse("to", &request.get_ref().to)?;
         let lake = self.lake.clone();
-        let to = BatchDate::parse("to", &to)?;
         self.lake
             .env()
-            .detached(async move { rollback::rollback(&lake, Epoch::new(epoch), to).await })
+            .detached(async move { rollback::begin(&lake, mode, to).await })
             .await
     }
 
     async fn end_rollback(&self, request: Request<ClaimRequest>) -> Rpc<ClaimResponse> {
-        let epoch = Epoch::required(request.into_inner().epoch)?;
-        self.lake
-            .commit(
-                Some(epoch),
-                vec![Change::to(&CURRENT).property(state::ROLLING_BACK, None)],
-            )
-            .await?;
+        rollback::end(&self.fenced(request.get_ref().epoch)?).await?;
         Ok(ClaimResponse {}.into())
     }
 
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
-        Ok(self
-            .lake
-            .maintain(
-                &[&CURRENT, &HISTORY, &ERROR, &CATEGORY_MASTER],
-                &[],
-                request.into_inner(),
-            )
-            .await?
-            .into())
+        let mut maintenance = Maintenance::new(&self.lake, request.into_inner());
+        maintenance
+            .tables(&[&CURRENT, &HISTORY, &ERROR, &CATEGORY_MASTER])
+            .await?;
+        Ok(maintenance.into_response().into())
     }
 }

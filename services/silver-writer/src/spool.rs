@@ -6,8 +6,8 @@ use std::io::Seek;
 use arrow::array::RecordBatch;
 use arrow::ipc::reader::StreamReader;
 use arrow::ipc::writer::StreamWriter;
-use seongbun_lake::tables::JUDGED;
 use seongbun_runtime::{Context, Result};
+use seongbun_tables::JUDGED;
 
 pub struct Spool {
     file: StreamWriter<std::io::BufWriter<File>>,

@@ -1,27 +1,30 @@
 //! Iceberg's REST catalog. The server writes the metadata, so a commit states its conditions.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures::future::try_join_all;
-use http::{Method, StatusCode};
-use iceberg::spec::{MAIN_BRANCH, Operation, SnapshotRetention, Summary, TableMetadata};
+use iceberg::spec::{MAIN_BRANCH, Operation, Summary, TableMetadata};
 use iceberg::{TableRequirement, TableUpdate};
+use reqwest::{Method, RequestBuilder, StatusCode};
 use seongbun_runtime::{Context, Env, Kind, Result, Target};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{Catalog, Entry, Step, http_client, send};
-use crate::commit::set_ref;
-use crate::overwrite::{Draft, write_snapshot};
-use crate::{Remove, TableDef};
+use super::contract::{Catalog, Swap, TableUpdates, Version};
+use super::http::{Reply, client, send};
+use super::snapshot::{NewSnapshot, new_snapshot_id, set_branch};
+use crate::schema::TableDef;
+use crate::storage::Store;
 
-/// A commit cannot be conditional on a property, and the fence and the lease are properties.
-/// So a commit that changes one also moves this empty branch, on which every commit is conditional.
-const GUARD: &str = "seongbun-guard";
+/// A commit cannot be conditional on a property, and the fence and the lease are properties. So a
+/// commit that changes one also moves this empty branch, on which every commit is conditional.
+const GUARD_BRANCH: &str = "seongbun-guard";
 
 pub struct Rest {
     env: Env,
+    store: Store,
     client: reqwest::Client,
     /// Ends with `/v1`, and the prefix that the server gave.
     root: String,
@@ -30,84 +33,64 @@ pub struct Rest {
 impl Rest {
     /// The URL's query, such as `?warehouse=name`, goes to the configuration route.
     /// `?prefix=name` is for servers that need a prefix and do not state it there.
-    pub async fn connect(env: &Env, url: &str) -> Result<Self> {
+    pub async fn connect(env: &Env, store: &Store, url: &str) -> Result<Self> {
         let mut url = Url::parse(url).or_kind(Kind::Invalid, "the URL")?;
-        let query = url
-            .query()
-            .map(|query| format!("?{query}"))
-            .unwrap_or_default();
-        let given = url
-            .query_pairs()
-            .find(|(name, _)| name == "prefix")
-            .map(|(_, prefix)| prefix.into_owned());
+        let parameters: HashMap<String, String> = url.query_pairs().into_owned().collect();
+        let config_path = match url.query() {
+            Some(query) => format!("config?{query}"),
+            None => "config".to_owned(),
+        };
         url.set_query(None);
-        let root = format!("{}/v1", url.as_str().trim_end_matches('/'));
         let mut rest = Self {
             env: env.clone(),
-            client: http_client()?,
-            root,
+            store: store.clone(),
+            client: client()?,
+            root: format!("{}/v1", url.as_str().trim_end_matches('/')),
         };
-        let Some(config) = rest
-            .call(
-                Method::GET,
-                &format!("config{query}"),
-                None,
-                StatusCode::NOT_FOUND,
-            )
-            .await?
-        else {
+        let Some(config) = rest.get(&config_path).await? else {
             return Err(Kind::Invalid
                 .error("there is no Iceberg REST catalog or no such warehouse at that URL"));
         };
-        if let Some(prefix) = config["overrides"]["prefix"]
+        let prefix = config["overrides"]["prefix"]
             .as_str()
-            .or(given.as_deref())
-            .or(config["defaults"]["prefix"].as_str())
-        {
+            .or(parameters.get("prefix").map(String::as_str))
+            .or(config["defaults"]["prefix"].as_str());
+        if let Some(prefix) = prefix {
             rest.root = format!("{}/{prefix}", rest.root);
         }
         Ok(rest)
     }
 
-    /// `None` when the server answers with the status that the caller expects.
-    async fn call(
-        &self,
-        method: Method,
-        path: &str,
-        body: Option<Value>,
-        expected: StatusCode,
-    ) -> Result<Option<Value>> {
-        let mut request = self.client.request(method, format!("{}/{path}", self.root));
-        if let Some(token) = &self.env.settings.catalog_token {
-            request = request.bearer_auth(token.expose());
+    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let request = self.client.request(method, format!("{}/{path}", self.root));
+        match &self.env.settings.catalog_token {
+            Some(token) => request.bearer_auth(token.expose()),
+            None => request,
         }
-        if let Some(body) = body {
-            request = request.json(&body);
+    }
+
+    /// `None` when there is no such thing.
+    async fn get(&self, path: &str) -> Result<Option<Value>> {
+        match send(self.request(Method::GET, path)).await? {
+            reply if reply.status.is_success() => Ok(Some(reply.body)),
+            reply if reply.status == StatusCode::NOT_FOUND => Ok(None),
+            reply => Err(failure(path, &reply)),
         }
-        match send(request).await? {
-            (status, reply) if status.is_success() => Ok(Some(reply)),
-            (status, _) if status == expected => Ok(None),
-            (status, reply) => {
-                Err(Kind::Unavailable.error(format!("{path} answered {status}: {reply}")))
+    }
+
+    async fn post(&self, def: &TableDef, path: &str, body: Value) -> Result<Swap> {
+        let post = async {
+            match send(self.request(Method::POST, path).json(&body)).await? {
+                reply if reply.status.is_success() => Ok(Swap::Done),
+                reply if reply.status == StatusCode::CONFLICT => Ok(Swap::Outrun),
+                reply => Err(failure(path, &reply)),
             }
-        }
+        };
+        self.env.write(Target::Catalog, &def.name, post).await
     }
 
-    /// False on a conflict.
-    async fn post(&self, def: &TableDef, path: &str, body: Value) -> Result<bool> {
-        let post = self.call(Method::POST, path, Some(body), StatusCode::CONFLICT);
-        Ok(self
-            .env
-            .write(Target::Catalog, def.name, post)
-            .await?
-            .is_some())
-    }
-
-    async fn load_one(&self, def: &TableDef) -> Result<Option<Entry>> {
-        let Some(mut reply) = self
-            .call(Method::GET, &path_of(def), None, StatusCode::NOT_FOUND)
-            .await?
-        else {
+    async fn load_one(&self, def: &TableDef) -> Result<Option<Version>> {
+        let Some(mut reply) = self.get(&path_of(def)).await? else {
             return Ok(None);
         };
         let location = reply["metadata-location"]
@@ -115,26 +98,40 @@ impl Rest {
             .unwrap_or_default()
             .to_owned();
         let metadata = serde_json::from_value(reply["metadata"].take()).context(def)?;
-        Ok(Some(Entry {
-            location,
-            metadata: Arc::new(metadata),
-            record: Value::Null,
-        }))
+        Ok(Some(Version::new(location, Arc::new(metadata))))
     }
-}
 
-fn path_of(def: &TableDef) -> String {
-    format!("namespaces/{}/tables/{}", def.namespace, def.name)
+    /// The updates that give the guard branch a new, empty snapshot in place of its old one.
+    async fn move_guard(&self, table: &TableUpdates) -> Result<Vec<TableUpdate>> {
+        let id = new_snapshot_id();
+        let empty = NewSnapshot {
+            id,
+            parent: None,
+            manifests: Vec::new(),
+            summary: Summary {
+                operation: Operation::Append,
+                additional_properties: HashMap::new(),
+            },
+        };
+        let add_snapshot = empty.write(&self.store, &table.next_metadata()?).await?;
+        let mut updates = vec![add_snapshot, set_branch(GUARD_BRANCH, id)];
+        if let Some(old) = head_of(&table.loaded.metadata, GUARD_BRANCH) {
+            updates.push(TableUpdate::RemoveSnapshots {
+                snapshot_ids: vec![old],
+            });
+        }
+        Ok(updates)
+    }
 }
 
 #[async_trait]
 impl Catalog for Rest {
-    async fn load(&self, defs: &[&'static TableDef]) -> Result<Vec<Option<Entry>>> {
+    async fn load(&self, defs: &[&TableDef]) -> Result<Vec<Option<Version>>> {
         try_join_all(defs.iter().map(|def| self.load_one(def))).await
     }
 
-    /// The server chooses the location.
-    async fn create(&self, def: &'static TableDef, metadata: TableMetadata) -> Result<()> {
+    /// The server chooses the table's location.
+    async fn create(&self, def: &TableDef, metadata: TableMetadata) -> Result<()> {
         self.post(def, "namespaces", json!({ "namespace": [def.namespace] }))
             .await?;
         let table = json!({
@@ -144,68 +141,62 @@ impl Catalog for Rest {
             "properties": metadata.properties(),
         });
         self.post(def, &format!("namespaces/{}/tables", def.namespace), table)
-            .await
-            .map(drop)
+            .await?;
+        Ok(())
     }
 
-    async fn swap(&self, steps: &[Step]) -> Result<bool> {
-        let [step] = steps else {
+    async fn swap(&self, tables: &[TableUpdates]) -> Result<Swap> {
+        let [table] = tables else {
             return Err(Kind::Internal.error("a REST catalog commits one table at a time"));
         };
-        let table = &step.table;
-        let def = step.table.def;
-        let unmoved = |name: &str, snapshot_id| TableRequirement::RefSnapshotIdMatch {
-            r#ref: name.into(),
-            snapshot_id,
-        };
-        let requirements = [
-            TableRequirement::UuidMatch {
-                uuid: table.metadata().uuid(),
-            },
-            TableRequirement::CurrentSchemaIdMatch {
-                current_schema_id: table.metadata().current_schema_id(),
-            },
-            unmoved(MAIN_BRANCH, table.head()),
-            unmoved(GUARD, table.tagged(GUARD)),
-        ];
-        let updates = [step.updates.clone(), move_guard(step).await?].concat();
-        let identifier = json!({ "namespace": [def.namespace], "name": def.name });
-        self.post(
-            def,
-            &path_of(def),
-            json!({ "identifier": identifier, "requirements": requirements, "updates": updates }),
-        )
-        .await
+        let mut updates = table.updates.clone();
+        if updates.iter().any(changes_a_property) {
+            updates.extend(self.move_guard(table).await?);
+        }
+        let def = &table.def;
+        let commit = json!({
+            "identifier": { "namespace": [def.namespace], "name": def.name },
+            "requirements": still_as_loaded(&table.loaded.metadata),
+            "updates": updates,
+        });
+        self.post(def, &path_of(def), commit).await
     }
 }
 
-async fn move_guard(step: &Step) -> Result<Vec<TableUpdate>> {
-    let property = |update: &TableUpdate| {
-        matches!(
-            update,
-            TableUpdate::SetProperties { .. } | TableUpdate::RemoveProperties { .. }
-        )
+fn still_as_loaded(loaded: &TableMetadata) -> [TableRequirement; 4] {
+    let unmoved = |branch: &str, snapshot_id| TableRequirement::RefSnapshotIdMatch {
+        r#ref: branch.into(),
+        snapshot_id,
     };
-    if !step.updates.iter().any(property) {
-        return Ok(Vec::new());
-    }
-    let id = Draft::new(Remove::Nothing, Vec::new()).id;
-    let sequence = step.next_metadata()?.next_sequence_number();
-    let summary = Summary {
-        operation: Operation::Append,
-        additional_properties: Default::default(),
-    };
-    let snapshot = write_snapshot(&step.table, id, None, sequence, Vec::new(), summary).await?;
-    let mut updates = vec![
-        TableUpdate::AddSnapshot { snapshot },
-        set_ref(GUARD, id, SnapshotRetention::branch(None, None, None)),
-    ];
-    updates.extend(
-        step.table
-            .tagged(GUARD)
-            .map(|old| TableUpdate::RemoveSnapshots {
-                snapshot_ids: vec![old],
-            }),
-    );
-    Ok(updates)
+    [
+        TableRequirement::UuidMatch {
+            uuid: loaded.uuid(),
+        },
+        TableRequirement::CurrentSchemaIdMatch {
+            current_schema_id: loaded.current_schema_id(),
+        },
+        unmoved(MAIN_BRANCH, loaded.current_snapshot_id()),
+        unmoved(GUARD_BRANCH, head_of(loaded, GUARD_BRANCH)),
+    ]
+}
+
+fn changes_a_property(update: &TableUpdate) -> bool {
+    matches!(
+        update,
+        TableUpdate::SetProperties { .. } | TableUpdate::RemoveProperties { .. }
+    )
+}
+
+fn head_of(metadata: &TableMetadata, branch: &str) -> Option<i64> {
+    metadata
+        .snapshot_for_ref(branch)
+        .map(|snapshot| snapshot.snapshot_id())
+}
+
+fn path_of(def: &TableDef) -> String {
+    format!("namespaces/{}/tables/{}", def.namespace, def.name)
+}
+
+fn failure(path: &str, Reply { status, body }: &Reply) -> seongbun_runtime::Error {
+    Kind::Unavailable.error(format!("{path} answered {status}: {body}"))
 }

@@ -204,9 +204,12 @@ impl<'a> Draft<'a, '_> {
         let amount = self
             .printer
             .pick(&["", " 3%", "(5%)"], &["", " 3%", " (7.5%)"]);
-        let print = |(ingredient, drug_name): &&(Ingredient, &str)| match self.printer.is_korean {
-            true => format!("{}{amount}", ingredient.name),
-            false => format!("{drug_name}{amount}"),
+        let print = |(ingredient, drug_name): &&(Ingredient, &str)| {
+            if self.printer.is_korean {
+                format!("{}{amount}", ingredient.name)
+            } else {
+                format!("{drug_name}{amount}")
+            }
         };
         let row = filters.iter().map(print).collect::<Vec<_>>().join(", ");
         let form = self.printer.pick(

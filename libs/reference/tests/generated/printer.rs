@@ -29,9 +29,10 @@ pub struct Printer<'a> {
 impl<'a> Printer<'a> {
     pub fn new(pantry: &'a Pantry, random: &'a mut StdRng) -> Self {
         let is_korean = random.random_bool(0.6);
-        let unusual: &[&str] = match is_korean {
-            true => &[",", " ", "\n", "@", " | ", "/", ",<br>", ",\\n", " , "],
-            false => &[",", ",  ", "; ", " • ", "\n", ",<br />", ",\\n", ",&nbsp;"],
+        let unusual: &[&str] = if is_korean {
+            &[",", " ", "\n", "@", " | ", "/", ",<br>", ",\\n", " , "]
+        } else {
+            &[",", ",  ", "; ", " • ", "\n", ",<br />", ",\\n", ",&nbsp;"]
         };
         let separator = if random.random_bool(0.7) {
             ", "

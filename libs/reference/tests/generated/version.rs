@@ -1,4 +1,5 @@
-//! A stored batch is redone only when the matcher's version changes, so that must change with its output.
+//! A stored batch is redone only when the matcher's version changes, so that must change with its
+//! output.
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -7,7 +7,8 @@ use serde_json::{Deserializer, Value};
 use super::{Options, Parsed, Scraper, rank, text};
 
 const MARKER: &str = "REALTIME_TREND_TOP";
-/// Reading JSON from each `{` in turn could take quadratic time, so it stops after this many times the page.
+/// Reading JSON from each `{` in turn could take quadratic time, so it stops after this many times
+/// the page.
 const PASSES: usize = 16;
 
 pub struct Kind;

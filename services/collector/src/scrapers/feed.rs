@@ -19,6 +19,6 @@ impl Scraper for Kind {
         let feed = feed_rs::parser::parse(page.as_bytes()).context("the page is neither RSS nor Atom")?;
         let titles = feed.entries.into_iter().filter_map(|entry| entry.title);
         let keywords = titles.map(|title| Keyword { keyword: title.content, ..Keyword::default() }).collect();
-        Ok(Parsed { updated_at: feed.updated.map(crate::stamp).unwrap_or_default(), keywords })
+        Ok(Parsed { updated_at: feed.updated.map(crate::stored::stamp).unwrap_or_default(), keywords })
     }
 }

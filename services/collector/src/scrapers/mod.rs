@@ -8,7 +8,7 @@ use seongbun_runtime::{Error, Kind, Result};
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::fitted;
+use crate::stored::fitted;
 
 macro_rules! kinds {
     ($($name:ident),*) => {

@@ -1,18 +1,56 @@
 //! From the choices for all categories to the gate's status, reasons and metrics.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
+use seongbun_proto::GateStatus;
 use seongbun_proto::ingest_gate::v1::{Category, Decision, Verdict};
 use seongbun_runtime::{RunId, Stamp, count};
 
-use super::{BLOCKED, Gate, PARTIAL, UNVERIFIED};
-use crate::bronze::is_import;
+use super::gate::{Gate, PARTIAL, UNVERIFIED};
+use crate::keys::is_import;
 
+/// The gate warns of a category whose chosen run is this many behind the newest.
 const UNUSABLE_RUNS: usize = 3;
+/// It warns of a run that has less than this share of the products that the crawler expected.
 const LOW_COVERAGE: f64 = 0.9;
+/// It warns when the newest run has nothing for this many of its targets.
 const MISSING_TARGETS: usize = 15;
 
 impl Gate<'_> {
-    pub(super) fn judge(&self, mut categories: Vec<Category>) -> Decision {
+    pub fn decide(&self) -> Decision {
+        let categories = self
+            .bronze
+            .folders
+            .keys()
+            .filter_map(|folder| self.choose(folder))
+            .collect();
+        let mut decision = self.judge(categories);
+        if self.skip_checks && decision.gate_status() != GateStatus::Blocked {
+            let checked = Self {
+                skip_checks: false,
+                ..*self
+            }
+            .decide();
+            let would_intervene = checked.categories.iter().any(|category| {
+                matches!(
+                    category.verdict(),
+                    Verdict::Substituted | Verdict::Unresolved
+                )
+            });
+            if would_intervene {
+                decision.status = GateStatus::Overridden.number();
+                decision.reasons = checked.reasons;
+                decision.metrics = checked.metrics;
+            }
+        }
+        decision
+            .metrics
+            .insert("gate_status".into(), decision.status.into());
+        decision
+    }
+
+    fn judge(&self, mut categories: Vec<Category>) -> Decision {
         let frontier = self.frontier().unwrap_or_default();
         let targets = self
             .bronze
@@ -44,12 +82,25 @@ impl Gate<'_> {
                 missing.len()
             ));
         }
-        let status = if unresolved.is_empty() {
-            u32::from(!reasons.is_empty())
-        } else {
-            BLOCKED
+        let status = match (unresolved.is_empty(), reasons.is_empty()) {
+            (false, _) => GateStatus::Blocked,
+            (true, false) => GateStatus::Warned,
+            (true, true) => GateStatus::Passed,
         };
+        let metrics = self.metrics(&categories, &missing);
+        categories.sort_by(|a, b| a.folder.cmp(&b.folder));
+        Decision {
+            status: status.number(),
+            frontier: frontier.into(),
+            categories,
+            reasons,
+            metrics,
+            missing,
+            ..Decision::default()
+        }
+    }
 
+    fn metrics(&self, categories: &[Category], missing: &[String]) -> BTreeMap<String, f64> {
         let having = |test: &dyn Fn(&Category) -> bool| {
             count(categories.iter().filter(|category| test(category)).count())
         };
@@ -66,7 +117,10 @@ impl Gate<'_> {
                 "categories_substituted",
                 having(&|category| category.verdict() == Verdict::Substituted),
             ),
-            ("categories_unresolved", count(unresolved.len())),
+            (
+                "categories_unresolved",
+                having(&|category| category.verdict() == Verdict::Unresolved),
+            ),
             (
                 "categories_partial_input",
                 having(&|category| passed(category, PARTIAL)),
@@ -102,20 +156,10 @@ impl Gate<'_> {
             ),
             ("max_source_age_days", count(ages.max().unwrap_or(0))),
         ];
-        let metrics = metrics
+        metrics
             .into_iter()
             .map(|(name, value)| (name.to_owned(), value.into()))
-            .collect();
-        categories.sort_by(|a, b| a.folder.cmp(&b.folder));
-        Decision {
-            status,
-            frontier: frontier.into(),
-            categories,
-            reasons,
-            metrics,
-            missing,
-            ..Decision::default()
-        }
+            .collect()
     }
 
     fn reasons(&self, category: &Category) -> Vec<String> {

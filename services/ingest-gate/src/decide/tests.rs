@@ -1,4 +1,9 @@
+use seongbun_proto::ingest_gate::v1::{Decision, Verdict};
+use seongbun_runtime::BatchDate;
+use seongbun_tables::Exclusion;
+
 use super::*;
+use crate::bronze::Bronze;
 use crate::bronze::Stored;
 use crate::manifest::{Listed, Manifest};
 
@@ -223,7 +228,9 @@ fn a_run_under_half_the_median_of_three_to_six_older_ones_is_substituted() {
 #[test]
 fn six_runs_are_tried_and_then_the_batch_is_blocked() {
     let mut case = Case::of(&[10; 7]);
-    (3..=7).for_each(|day| case.manifest(&format!("2026070{day}")).completed.clear());
+    for day in 3..=7 {
+        case.manifest(&format!("2026070{day}")).completed.clear();
+    }
     case.expect(1, Verdict::Substituted, "20260702");
     case.manifest("20260702").completed.clear();
     assert_eq!(
@@ -254,9 +261,9 @@ fn a_stale_category_warns_from_its_third_missed_run() {
 fn a_category_outside_the_targets_takes_its_newest_run_unchecked() {
     let mut case = Case::of(&[10, 10]);
     case.manifest("20260702").completed.clear();
-    ["20260703", "20260704", "20260705"]
-        .into_iter()
-        .for_each(|run| case.add(TONER, run, 10));
+    for run in ["20260703", "20260704", "20260705"] {
+        case.add(TONER, run, 10);
+    }
     assert_eq!(
         case.expect(0, Verdict::Stale, "20260702").metrics["categories_untargeted_input"],
         1.0

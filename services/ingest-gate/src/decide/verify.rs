@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use seongbun_proto::ingest_gate::v1::RunCheck;
 use seongbun_runtime::{count, some_of};
 
-use super::Gate;
-use crate::bronze::{is_import, key_of};
+use super::gate::Gate;
+use crate::keys::{is_import, key_of};
 use crate::manifest::Listed;
 
 impl Gate<'_> {
@@ -100,9 +100,9 @@ pub fn check_run(gate: &Gate<'_>, run: &str) -> RunCheck {
         .filter(|folder| !is_import(folder))
         .chain(listed)
         .collect();
-    folders
-        .iter()
-        .for_each(|folder| gate.compare(folder, run, &mut check));
+    for folder in folders.iter() {
+        gate.compare(folder, run, &mut check);
+    }
     if let Some(manifest) = manifest {
         let sum: u64 = manifest
             .categories

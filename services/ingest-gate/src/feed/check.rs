@@ -7,7 +7,7 @@ use itertools::Itertools;
 use seongbun_feed::Value;
 use seongbun_runtime::{Kind, Result};
 
-use super::Received;
+use super::receive::Received;
 use super::rows::Rows;
 
 /// The same rows give the same content, in any order and however they were saved.

@@ -1,76 +1,21 @@
 //! Loads a feed's file: receive it, check it, ask the guard, and commit its rows with their log.
 
 mod check;
+mod receive;
 mod rows;
 
 use std::sync::Arc;
 
-use seongbun_feed::{Feed, Period, is_whole};
-use seongbun_lake::tables::{INGEST_LOG, Ingested};
-use seongbun_lake::{Change, Filter, Lake, Remove, Store};
-use seongbun_proto::ingest_gate::v1::{FeedChunk, FeedFile, Load};
-use seongbun_runtime::{Context, Epoch, Error, Kind, Result, blocking, count};
-use tempfile::TempDir;
-use tokio::io::AsyncWriteExt;
-use tonic::Streaming;
+use seongbun_feed::is_whole;
+use seongbun_lake::{Change, Fenced, Filter, Lake, Remove};
+use seongbun_proto::ingest_gate::v1::{FeedFile, Load};
+use seongbun_runtime::{Context, Kind, Result, blocking, count};
+use seongbun_tables::{INGEST_LOG, Ingested};
 
 use self::check::Content;
+use self::receive::Received;
+pub use self::receive::receive;
 use crate::guard;
-
-const MAX_FILE_BYTES: usize = 4 << 30;
-
-/// A whole file, in a scratch folder.
-pub struct Received {
-    feed: Feed,
-    name: String,
-    period: Period,
-    accept_changed_input: bool,
-    scratch: TempDir,
-}
-
-impl Received {
-    fn path(&self) -> std::path::PathBuf {
-        self.scratch.path().join("file")
-    }
-}
-
-pub async fn receive(lake: &Lake, mut chunks: Streaming<FeedChunk>) -> Result<Received> {
-    let cut_short = || Error::field("last", "the stream ended before the file did");
-    let mut chunk = chunks.message().await?.ok_or_else(cut_short)?;
-    let feed = Feed::named(lake, &chunk.feed).await?;
-    let name = seongbun_product::composed(&chunk.file_name).into_owned();
-    let Some(period) = feed.file.period_of(&name) else {
-        return Err(Kind::Invalid.error(format!(
-            "{name}: the files of {} are named {}",
-            feed.name, feed.file.text
-        )));
-    };
-    let received = Received {
-        feed,
-        name,
-        period,
-        accept_changed_input: chunk.accept_changed_input,
-        scratch: Store::scratch()?,
-    };
-    let mut file = tokio::fs::File::create(received.path()).await?;
-    let mut bytes = 0;
-    loop {
-        bytes += chunk.content.len();
-        if bytes > MAX_FILE_BYTES {
-            return Err(Kind::TooLarge.error(format!(
-                "{}: it is over {} GiB",
-                received.name,
-                MAX_FILE_BYTES >> 30
-            )));
-        }
-        file.write_all(&chunk.content).await?;
-        if chunk.last {
-            file.flush().await?;
-            return Ok(received);
-        }
-        chunk = chunks.message().await?.ok_or_else(cut_short)?;
-    }
-}
 
 pub async fn load(lake: &Lake, file: Received) -> Result<FeedFile> {
     let file = Arc::new(file);
@@ -78,12 +23,13 @@ pub async fn load(lake: &Lake, file: Received) -> Result<FeedFile> {
     let content = blocking(move || check::check(&checked))
         .await
         .context(&file.name)?;
-    // The guard is asked again under the lease. Asking before it lets a Skip or a refusal write nothing.
+    // The guard is asked again under the lease.
+    // Asking before it lets a Skip or a refusal write nothing.
     let load = match verdict(lake, &file, &content).await? {
         Load::Skipped => Load::Skipped,
         _ => {
-            lake.holding(file.feed.raw_table(), |epoch| {
-                commit(lake, epoch, &file, &content)
+            lake.with_table_lease(&file.feed.raw_table(), |fenced| {
+                commit(fenced, &file, &content)
             })
             .await?
         }
@@ -105,7 +51,7 @@ async fn verdict(lake: &Lake, file: &Received, content: &Content) -> Result<Load
         return Ok(Load::Loaded);
     };
     match guard::difference(logged, content.rows, &content.hash) {
-        None if is_whole(lake.load(file.feed.raw_table()).await?.as_ref(), batch, logged).await? => Ok(Load::Skipped),
+        None if is_whole(lake.load(&file.feed.raw_table()).await?.as_ref(), batch, logged).await? => Ok(Load::Skipped),
         None => Ok(Load::Loaded),
         Some(_) if file.accept_changed_input => Ok(Load::Replaced),
         Some(how) => Err(Kind::Refused.error(format!(
@@ -116,20 +62,16 @@ async fn verdict(lake: &Lake, file: &Received, content: &Content) -> Result<Load
 }
 
 /// Both commits replace the batch, so a repeat after a crash between them doubles nothing.
-async fn commit(
-    lake: &Lake,
-    epoch: Epoch,
-    file: &Arc<Received>,
-    content: &Content,
-) -> Result<Load> {
+async fn commit(fenced: Fenced, file: &Arc<Received>, content: &Content) -> Result<Load> {
+    let lake = fenced.lake();
     let load = verdict(lake, file, content).await?;
     if load == Load::Skipped {
         return Ok(load);
     }
-    let def = file.feed.raw_table();
+    let def = &file.feed.raw_table();
     let batch = file.period.to_string();
     let row = Ingested {
-        table_name: def.name.into(),
+        table_name: def.name.clone(),
         batch_id: batch.clone(),
         ingest_start_time: lake.env().clock.now().into(),
         expected_record_count: content.rows,
@@ -148,7 +90,7 @@ async fn commit(
         .write_rows(vec![row])
         .await?;
     let earlier = Filter::default()
-        .equal("table_name", def.name)
+        .equal("table_name", &def.name)
         .equal("batch_id", &batch);
     let changes = vec![
         Change::rows(
@@ -156,9 +98,9 @@ async fn commit(
             Remove::Where(Filter::on(file.period.date).equal("batch_id", &batch)),
             rows,
         ),
-        Change::rows(&INGEST_LOG, Remove::Where(earlier), logged).unfenced(),
+        Change::rows(&INGEST_LOG, Remove::Where(earlier), logged).outside_the_fence(),
     ];
-    lake.commit(Some(epoch), changes).await?;
+    fenced.commit(changes).await?;
     lake.tidy(&INGEST_LOG).await;
     Ok(load)
 }

@@ -11,7 +11,7 @@ use seongbun_lake::{DataFile, Table, Writer};
 use seongbun_runtime::{Error, Kind, Result};
 use seongbun_sheet::{Records, Row};
 
-use super::Received;
+use super::receive::Received;
 
 /// Rows are written once they take about this much memory.
 const BATCH_BYTES: usize = 4 << 20;
@@ -20,7 +20,8 @@ pub struct Rows<'a> {
     pub records: Records,
     feed: &'a Feed,
     period: Range<DateTime<Utc>>,
-    /// For each declared column: its place in the file, and its last cell. Times repeat, and are slow to read.
+    /// For each declared column: its place in the file, and its last cell.
+    /// Times repeat, and are slow to read.
     cells: Vec<(usize, Option<String>)>,
     values: Vec<Value>,
 }
@@ -129,17 +130,17 @@ impl<'a> Rows<'a> {
             }
             Ok(())
         };
-        let read = match record.iter().skip(width).all(|cell| cell.trim().is_empty()) {
-            true => feed
-                .columns
+        let read = if record.iter().skip(width).all(|cell| cell.trim().is_empty()) {
+            feed.columns
                 .iter()
                 .zip(&mut self.cells)
                 .zip(&mut self.values)
-                .try_for_each(read),
-            false => Err(format!(
+                .try_for_each(read)
+        } else {
+            Err(format!(
                 ": it has {} cells under {width} headers. Put quotes around text that holds the separator",
                 record.len()
-            )),
+            ))
         };
         match read {
             Ok(()) => Ok(Some(&self.values)),

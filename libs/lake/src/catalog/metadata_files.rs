@@ -1,0 +1,86 @@
+//! Reads and writes metadata files, for the catalogs that only keep their locations.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use iceberg::MetadataLocation;
+use iceberg::io::FileIO;
+use iceberg::spec::TableMetadata;
+use seongbun_runtime::{Context, Result};
+
+use crate::schema::TableDef;
+use crate::storage::Store;
+
+/// A metadata file never changes, so each table's newest is kept in memory.
+pub struct MetadataFiles {
+    io: FileIO,
+    /// By table name.
+    newest: Mutex<HashMap<String, Remembered>>,
+}
+
+struct Remembered {
+    location: String,
+    metadata: Arc<TableMetadata>,
+}
+
+impl MetadataFiles {
+    pub fn new(store: &Store) -> Self {
+        Self {
+            io: store.file_io(),
+            newest: Mutex::default(),
+        }
+    }
+
+    pub async fn read(&self, def: &TableDef, location: &str) -> Result<Arc<TableMetadata>> {
+        if let Some(metadata) = self.recall(def, location) {
+            return Ok(metadata);
+        }
+        let metadata = TableMetadata::read_from(&self.io, location)
+            .await
+            .context(def)?;
+        Ok(self.remember(def, location, metadata))
+    }
+
+    /// Writes the version after `previous`, and gives its location.
+    pub async fn write(
+        &self,
+        def: &TableDef,
+        previous: Option<&str>,
+        metadata: TableMetadata,
+    ) -> Result<String> {
+        let previous = previous.and_then(|location| location.parse::<MetadataLocation>().ok());
+        let location = match previous {
+            Some(previous) => previous
+                .with_next_version()
+                .try_with_new_metadata(&metadata)?,
+            None => MetadataLocation::try_new_with_metadata(&metadata)?,
+        };
+        metadata.write_to(&self.io, &location).await?;
+        self.remember(def, &location.to_string(), metadata);
+        Ok(location.to_string())
+    }
+
+    fn recall(&self, def: &TableDef, location: &str) -> Option<Arc<TableMetadata>> {
+        let newest = self.newest.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = newest
+            .get(&def.name)
+            .filter(|known| known.location == location)?;
+        Some(known.metadata.clone())
+    }
+
+    fn remember(
+        &self,
+        def: &TableDef,
+        location: &str,
+        metadata: TableMetadata,
+    ) -> Arc<TableMetadata> {
+        let metadata = Arc::new(metadata);
+        let remembered = Remembered {
+            location: location.to_owned(),
+            metadata: metadata.clone(),
+        };
+        let mut newest = self.newest.lock().unwrap_or_else(PoisonError::into_inner);
+        newest.insert(def.name.clone(), remembered);
+        metadata
+    }
+}

@@ -1,0 +1,105 @@
+//! Chooses the data files of a snapshot that a filter needs.
+
+use iceberg::spec::DataFile;
+use seongbun_runtime::{Result, blocking};
+
+use super::files::Files;
+use super::filter::{Filter, Overlap};
+use super::table::Table;
+use crate::schema::Row;
+
+#[derive(Clone)]
+pub struct Scan {
+    table: Table,
+    snapshot: Option<i64>,
+    filter: Filter,
+}
+
+impl Table {
+    /// The rows of the head.
+    pub fn scan(&self) -> Scan {
+        self.scan_at(self.head())
+    }
+
+    /// The rows of a snapshot. `None` has no rows.
+    pub fn scan_at(&self, snapshot: Option<i64>) -> Scan {
+        Scan {
+            table: self.clone(),
+            snapshot,
+            filter: Filter::default(),
+        }
+    }
+}
+
+impl Scan {
+    pub fn only(self, filter: Filter) -> Self {
+        Self { filter, ..self }
+    }
+
+    /// The files that may hold matching rows, in the order in which they were added.
+    pub async fn data_files(&self) -> Result<Vec<DataFile>> {
+        let mut manifests = self.table.data_manifests(self.snapshot).await?;
+        manifests.retain(|manifest| self.filter.may_touch(&self.table, manifest));
+        let by_manifest = self.table.live_entries_of_each(&manifests).await?;
+        let mut entries: Vec<_> = by_manifest.into_iter().flatten().collect();
+        entries.retain(|entry| self.overlap(entry.data_file()) != Overlap::None);
+        entries.sort_by_key(|entry| entry.sequence_number());
+        Ok(entries.into_iter().map(|entry| entry.data_file).collect())
+    }
+
+    /// Brings the files to this machine.
+    pub async fn open(&self) -> Result<Files> {
+        self.fetch(self.data_files().await?).await
+    }
+
+    /// Gathers the rows in memory: for small tables, or a few columns.
+    pub async fn rows<R: Row>(&self) -> Result<Vec<R>> {
+        self.fold(Vec::new(), Vec::push).await
+    }
+
+    /// The rows of one of [`Self::data_files`].
+    pub async fn rows_of<R: Row>(&self, file: DataFile) -> Result<Vec<R>> {
+        self.fetch(vec![file])
+            .await?
+            .fold(Vec::new(), Vec::push)
+            .await
+    }
+
+    /// Passes each row to `add`, off the async threads.
+    pub async fn fold<R: Row, T: Send + 'static>(
+        &self,
+        start: T,
+        add: impl FnMut(&mut T, R) + Send + 'static,
+    ) -> Result<T> {
+        self.open().await?.fold(start, add).await
+    }
+
+    /// Counts from the manifests, and reads only the files that they cannot settle.
+    pub async fn count(&self) -> Result<u64> {
+        let files = self.data_files().await?.into_iter();
+        let (matching, mixed): (Vec<_>, Vec<_>) =
+            files.partition(|file| self.overlap(file) == Overlap::All);
+        let in_matching: u64 = matching.iter().map(DataFile::record_count).sum();
+        let mixed = self.fetch(mixed).await?;
+        let in_mixed = blocking(move || mixed.count()).await?;
+        Ok(in_matching + in_mixed)
+    }
+
+    fn overlap(&self, file: &DataFile) -> Overlap {
+        self.filter.overlap(&self.table, file)
+    }
+
+    async fn fetch(&self, files: Vec<DataFile>) -> Result<Files> {
+        Files::fetch(&self.table, files, self.filter.clone()).await
+    }
+}
+
+impl Files {
+    /// The head of a table, if there is a table.
+    pub async fn of(table: Option<Table>) -> Result<Option<Self>> {
+        match table {
+            Some(table) => Ok(Some(table.scan().open().await?)),
+            None => Ok(None),
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Data files, the changes that add and remove them, and the loop that commits those.
+
+mod change;
+mod commit;
+mod copy;
+mod overwrite;
+mod summary;
+mod writer;
+
+pub use change::Change;
+pub(crate) use commit::Committer;
+pub use overwrite::Remove;
+pub use writer::Writer;

@@ -1,0 +1,271 @@
+//! Builds snapshots that remove rows. This can go when the iceberg crate learns to overwrite.
+
+use std::collections::BTreeMap;
+
+use arrow::compute::{filter_record_batch, not};
+use iceberg::TableUpdate;
+use iceberg::spec::{
+    DataFile, FormatVersion, ManifestEntry, ManifestFile, ManifestWriterBuilder, Operation, Summary,
+};
+use seongbun_runtime::{Conflict, Kind, Result, blocking};
+use uuid::Uuid;
+
+use super::summary;
+use super::writer::Writer;
+use crate::catalog::{NewSnapshot, new_snapshot_id};
+use crate::read::{Files, Filter, Overlap, RECORD_KEY, Table};
+
+/// A manifest with fewer files than this is small.
+const SMALL_MANIFEST_FILES: u32 = 200;
+/// Small manifests are merged once there are this many, so that planning a scan stays quick.
+const MAX_SMALL_MANIFESTS: usize = 16;
+/// The sequence number of an added file, which then inherits its snapshot's.
+const INHERITED: i64 = -1;
+
+/// The rows that a new snapshot drops from the one before.
+#[derive(Clone, Debug)]
+pub enum Remove {
+    Nothing,
+    All,
+    Where(Filter),
+    /// Files whose rows the added files repeat: a compaction.
+    Files(Vec<String>),
+}
+
+/// A snapshot that is yet to be built on whatever the head is when it commits.
+pub(super) struct Draft {
+    /// Chosen once, so that a retry can see whether an earlier attempt landed.
+    pub id: i64,
+    pub record: Option<String>,
+    remove: Remove,
+    add: Vec<DataFile>,
+}
+
+/// The manifests of the new snapshot.
+#[derive(Default)]
+struct Manifests {
+    reused: Vec<ManifestFile>,
+    /// One to write for each partition spec.
+    new: BTreeMap<i32, Entries>,
+}
+
+#[derive(Default)]
+struct Entries {
+    added: Vec<DataFile>,
+    kept: Vec<ManifestEntry>,
+    removed: Vec<ManifestEntry>,
+}
+
+/// What becomes of a data file.
+enum Fate {
+    Kept,
+    Removed,
+    /// It is removed, and these files have those of its rows that stay.
+    Rewritten(Vec<DataFile>),
+}
+
+impl Draft {
+    pub fn new(remove: Remove, add: Vec<DataFile>) -> Self {
+        Self {
+            id: new_snapshot_id(),
+            record: None,
+            remove,
+            add,
+        }
+    }
+
+    /// Writes the snapshot's manifests, and gives the update that adds it to the table.
+    pub async fn write(&self, table: &Table) -> Result<TableUpdate> {
+        if table.metadata().format_version() != FormatVersion::V2 {
+            let def = &table.def;
+            return Err(Kind::Refused.error(format!("{def} is not in Iceberg's format version 2")));
+        }
+        let planned = self.plan(table).await?;
+        let summary = self.summary(table, &planned);
+        let mut manifests = Vec::new();
+        for (spec_id, entries) in planned.new {
+            manifests.push(self.write_manifest(table, spec_id, entries).await?);
+        }
+        manifests.extend(planned.reused);
+        let snapshot = NewSnapshot {
+            id: self.id,
+            parent: table.head(),
+            manifests,
+            summary,
+        };
+        snapshot.write(&table.store, table.metadata()).await
+    }
+
+    async fn plan(&self, table: &Table) -> Result<Manifests> {
+        let existing = table.data_manifests(table.head()).await?;
+        let merges_small =
+            existing.iter().filter(|file| is_small(file)).count() >= MAX_SMALL_MANIFESTS;
+        let is_merged = |manifest: &ManifestFile| merges_small && is_small(manifest);
+        let (to_read, reused): (Vec<_>, Vec<_>) = existing
+            .into_iter()
+            .partition(|manifest| is_merged(manifest) || self.may_remove_from(table, manifest));
+        let entries_of_each = table.live_entries_of_each(&to_read).await?;
+
+        let mut planned = Manifests {
+            reused,
+            ..Manifests::default()
+        };
+        let mut added = self.add.clone();
+        for (manifest, entries) in to_read.into_iter().zip(entries_of_each) {
+            let sorted = self.sort_entries(table, entries).await?;
+            if sorted.removed.is_empty() && !is_merged(&manifest) {
+                planned.reused.push(manifest);
+                continue;
+            }
+            let rewritten = planned.new.entry(manifest.partition_spec_id).or_default();
+            rewritten.kept.extend(sorted.kept);
+            rewritten.removed.extend(sorted.removed);
+            added.extend(sorted.added);
+        }
+        self.check_compacted_files_were_there(table, &planned)?;
+        if !added.is_empty() {
+            let spec_id = table.metadata().default_partition_spec_id();
+            planned.new.entry(spec_id).or_default().added = added;
+        }
+        Ok(planned)
+    }
+
+    fn may_remove_from(&self, table: &Table, manifest: &ManifestFile) -> bool {
+        match &self.remove {
+            Remove::Nothing => false,
+            Remove::Where(filter) => filter.may_touch(table, manifest),
+            Remove::All | Remove::Files(_) => true,
+        }
+    }
+
+    /// Sorts a manifest's entries into those that stay and those that go.
+    async fn sort_entries(&self, table: &Table, entries: Vec<ManifestEntry>) -> Result<Entries> {
+        let mut sorted = Entries::default();
+        for entry in entries {
+            match self.fate_of(table, entry.data_file()).await? {
+                Fate::Kept => sorted.kept.push(entry),
+                Fate::Removed => sorted.removed.push(entry),
+                Fate::Rewritten(remains) => {
+                    sorted.removed.push(entry);
+                    sorted.added.extend(remains);
+                }
+            }
+        }
+        Ok(sorted)
+    }
+
+    async fn fate_of(&self, table: &Table, file: &DataFile) -> Result<Fate> {
+        Ok(match &self.remove {
+            Remove::All => Fate::Removed,
+            Remove::Files(paths) if paths.iter().any(|path| path == file.file_path()) => {
+                Fate::Removed
+            }
+            Remove::Nothing | Remove::Files(_) => Fate::Kept,
+            Remove::Where(filter) => match filter.overlap(table, file) {
+                Overlap::None => Fate::Kept,
+                Overlap::All => Fate::Removed,
+                Overlap::Unknown => {
+                    let files = Files::fetch(table, vec![file.clone()], filter.clone()).await?;
+                    blocking(move || rewrite_without_matches(files)).await?
+                }
+            },
+        })
+    }
+
+    /// If another writer has removed one, the compaction would bring its rows back.
+    fn check_compacted_files_were_there(&self, table: &Table, planned: &Manifests) -> Result<()> {
+        let found: usize = planned
+            .new
+            .values()
+            .map(|entries| entries.removed.len())
+            .sum();
+        match &self.remove {
+            Remove::Files(paths) if paths.len() != found => Err(Conflict::TableChanged.error(
+                format!("another writer replaced files of {} meanwhile", table.def),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    async fn write_manifest(
+        &self,
+        table: &Table,
+        spec_id: i32,
+        entries: Entries,
+    ) -> Result<ManifestFile> {
+        let Some(spec) = table.metadata().partition_spec_by_id(spec_id) else {
+            return Err(
+                Kind::Internal.error(format!("{} has no partition spec {spec_id}", table.def))
+            );
+        };
+        let location = format!("{}/metadata/{}-m0.avro", table.folder(), Uuid::new_v4());
+        let output = table.store.file_io().new_output(location)?;
+        let schema = table.metadata().current_schema().clone();
+        let mut writer =
+            ManifestWriterBuilder::new(output, Some(self.id), schema, spec.as_ref().clone())
+                .build_v2_data();
+        for file in entries.added {
+            writer.add_file(file, INHERITED)?;
+        }
+        for entry in entries.kept {
+            let added_by = entry.snapshot_id().unwrap_or(self.id);
+            let sequence = entry.sequence_number().unwrap_or(0);
+            writer.add_existing_file(
+                entry.data_file,
+                added_by,
+                sequence,
+                entry.file_sequence_number,
+            )?;
+        }
+        for entry in entries.removed {
+            let sequence = entry.sequence_number().unwrap_or(0);
+            writer.add_delete_file(entry.data_file, sequence, entry.file_sequence_number)?;
+        }
+        Ok(writer.write_manifest_file().await?)
+    }
+
+    fn summary(&self, table: &Table, planned: &Manifests) -> Summary {
+        let new = || planned.new.values();
+        let added: Vec<&DataFile> = new().flat_map(|entries| &entries.added).collect();
+        let removed: Vec<&DataFile> = new()
+            .flat_map(|entries| &entries.removed)
+            .map(ManifestEntry::data_file)
+            .collect();
+        let mut properties = summary::counts(table, &added, &removed);
+        if let Some(record) = &self.record {
+            properties.insert(RECORD_KEY.to_owned(), record.clone());
+        }
+        let operation = match self.remove {
+            Remove::Files(_) => Operation::Replace,
+            Remove::Nothing | Remove::Where(_) if removed.is_empty() => Operation::Append,
+            _ => Operation::Overwrite,
+        };
+        Summary {
+            operation,
+            additional_properties: properties,
+        }
+    }
+}
+
+fn is_small(manifest: &ManifestFile) -> bool {
+    let added = manifest.added_files_count.unwrap_or(0);
+    let existing = manifest.existing_files_count.unwrap_or(0);
+    added + existing < SMALL_MANIFEST_FILES
+}
+
+fn rewrite_without_matches(matching: Files) -> Result<Fate> {
+    if matching.count()? == 0 {
+        return Ok(Fate::Kept);
+    }
+    let unwanted = matching.filter.clone();
+    let all = Files {
+        filter: Filter::default(),
+        ..matching
+    };
+    let mut writer = Writer::new(&all.table)?;
+    all.each_batch(&writer.schema(), |batch| {
+        let stays = not(&unwanted.matches(&batch)?)?;
+        writer.write(&filter_record_batch(&batch, &stays)?)
+    })?;
+    Ok(Fate::Rewritten(writer.close()?))
+}

@@ -1,0 +1,46 @@
+//! What can be wrong with a file, and the limits of one.
+
+/// The header must be among this many rows that are not empty.
+pub const HEADER_SEARCH: usize = 30;
+
+pub const MAX_COLUMNS: usize = 1000;
+
+pub const MAX_CELLS: usize = 20_000_000;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("no row is the header that was expected; the first row is {0:?}")]
+    NoHeader(String),
+    #[error(
+        "no column holds the {field}: name its header with --map {field}=HEADER. The headers are {header:?}"
+    )]
+    NoColumn { field: String, header: String },
+    #[error("{0:?} is not a field. The fields are {1}")]
+    UnknownField(String, String),
+    #[error(
+        "it is not {0} text. Save it as UTF-8, or name its encoding, such as --encoding cp949 for Korean Excel"
+    )]
+    Encoding(&'static str),
+    #[error("{0:?} is not a known encoding")]
+    UnknownEncoding(String),
+    #[error("line {0}: a quotation mark is never closed")]
+    OpenQuote(u64),
+    #[error("it has over {MAX_COLUMNS} columns, {MAX_CELLS} cells or 1 GiB of text")]
+    TooLarge,
+    #[error("line {0}: the row is over 1 MiB, or a quotation mark is never closed")]
+    LongRow(u64),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("a .{0} file cannot be read: save it as .xlsx or CSV")]
+    Format(String),
+    #[error("item {0} is not a JSON object")]
+    NotAnObject(u64),
+    #[error(transparent)]
+    Csv(#[from] csv::Error),
+    #[error("it is not valid JSON: {0}")]
+    Json(#[from] serde_json::Error),
+    #[error("it is not a readable .xlsx file: {0}")]
+    Workbook(#[from] calamine::XlsxError),
+    #[error(transparent)]
+    Xlsx(#[from] rust_xlsxwriter::XlsxError),
+}

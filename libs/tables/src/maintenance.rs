@@ -1,0 +1,108 @@
+//! One service's answer to a `Maintain` request.
+
+use std::collections::HashSet;
+
+use chrono::TimeDelta;
+use seongbun_lake::maintain::{Policy, Report};
+use seongbun_lake::{Lake, Table, TableDef};
+use seongbun_proto::common::v1::{self as proto, MaintainRequest, MaintainResponse};
+use seongbun_runtime::{Mode, Result, count};
+
+use crate::record::{batch_tag, tag_date};
+
+pub struct Maintenance<'a> {
+    lake: &'a Lake,
+    mode: Mode,
+    policy: Policy,
+    keep_staged: HashSet<String>,
+    response: MaintainResponse,
+}
+
+impl<'a> Maintenance<'a> {
+    pub fn new(lake: &'a Lake, request: MaintainRequest) -> Self {
+        let now = lake.env().clock.now();
+        let ago = |time: TimeDelta| now.checked_sub_signed(time).unwrap_or_default();
+        let policy = Policy {
+            keep_snapshots_since: ago(TimeDelta::days(request.retain_days.into())),
+            keep_from_snapshot: Some(request.keep_from_snapshot).filter(|id| *id != 0),
+            keep_files_since: ago(TimeDelta::hours(request.grace_hours.into())),
+            // A batch that stays keeps its base:
+            // after a rollback it is the newest, and may be rerun.
+            tag_group: |tag| tag_date(tag).map(batch_tag),
+        };
+        Self {
+            lake,
+            mode: Mode::of(request.epoch),
+            policy,
+            keep_staged: request.keep_staged.into_iter().collect(),
+            response: MaintainResponse::default(),
+        }
+    }
+
+    /// Maintains those of these tables that exist, under the lease of the request.
+    pub async fn tables(&mut self, defs: &[&TableDef]) -> Result<()> {
+        for table in self.existing(defs).await? {
+            let report = self
+                .lake
+                .maintain(&table.def, &self.policy, self.mode)
+                .await?;
+            self.add(table.def.name.clone(), report);
+        }
+        Ok(())
+    }
+
+    /// The same for tables that are written apart from batches, each under its own lease.
+    pub async fn tables_with_own_lease(&mut self, defs: &[&TableDef]) -> Result<()> {
+        for table in self.existing(defs).await? {
+            let maintain = |mode| self.lake.maintain(&table.def, &self.policy, mode);
+            let report = match self.mode {
+                Mode::Plan => maintain(Mode::Plan).await?,
+                Mode::Write(_) => {
+                    self.lake
+                        .with_table_lease(&table.def, |fenced| {
+                            maintain(Mode::Write(fenced.epoch()))
+                        })
+                        .await?
+                }
+            };
+            self.add(table.def.name.clone(), report);
+        }
+        Ok(())
+    }
+
+    /// Deletes the old files of a folder in staging that no tagged batch uses.
+    pub async fn staging(&mut self, folder: &str) -> Result<()> {
+        let is_in_use = |name: &str| self.keep_staged.contains(name);
+        let report = self
+            .lake
+            .maintain_staging(folder, is_in_use, &self.policy, self.mode)
+            .await?;
+        self.add(format!("_seongbun/{folder}"), report);
+        Ok(())
+    }
+
+    pub fn into_response(self) -> MaintainResponse {
+        self.response
+    }
+
+    async fn existing(&self, defs: &[&TableDef]) -> Result<Vec<Table>> {
+        Ok(self
+            .lake
+            .load_each(defs)
+            .await?
+            .into_iter()
+            .flatten()
+            .collect())
+    }
+
+    fn add(&mut self, name: String, report: Report) {
+        self.response.tables.push(proto::Maintenance {
+            name,
+            snapshots_expired: count(report.snapshots_expired),
+            files_compacted: count(report.files_compacted),
+            files_deleted: count(report.files_deleted),
+            bytes_deleted: report.bytes_deleted,
+            note: report.note,
+        });
+    }
+}

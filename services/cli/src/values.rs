@@ -1,0 +1,18 @@
+//! Parsers for the values of flags.
+
+use seongbun_runtime::BatchDate;
+
+pub fn today() -> String {
+    chrono::Utc::now().date_naive().to_string()
+}
+
+pub fn date(text: &str) -> Result<String, String> {
+    BatchDate::parse("date", text)
+        .map(|date| date.to_string())
+        .map_err(|_| "write it as YYYY-MM-DD".into())
+}
+
+pub fn mapping(text: &str) -> Result<(String, String), String> {
+    let (field, header) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
+    Ok((field.trim().to_lowercase(), header.trim().to_owned()))
+}

@@ -1,0 +1,122 @@
+//! Writes changes to the graph, in transactions that a later sync can go on from.
+
+use seongbun_lake::Lake;
+use seongbun_proto::graph_sync::v1::Method;
+use seongbun_runtime::{Epoch, Result, Stamp, digest};
+use serde_json::{Value, json};
+
+use crate::diff::Diff;
+use crate::export;
+use crate::logs::Pending;
+use crate::neo4j::{Counts, Neo4j};
+use crate::wanted::{Node, Source};
+
+const PRODUCTS_PER_TRANSACTION: usize = 500;
+const INGREDIENTS_PER_TRANSACTION: usize = 5000;
+/// The digits of its content's hash that keep two backups of one second apart.
+const BACKUP_HASH_DIGITS: usize = 8;
+
+pub struct Changes {
+    pub diff: Diff,
+    /// What the change logs say since the graph's marker, if they lead from there to Silver.
+    pub logged: Option<Pending>,
+    /// `Incremental` when only the logged products were compared.
+    pub method: Method,
+}
+
+impl Changes {
+    /// An incremental sync reports the logs' counts, as the Python pipeline did.
+    pub fn logged_counts(&self) -> Option<Counts> {
+        match self.method {
+            Method::Incremental => self.logged.as_ref().map(|logged| logged.counts),
+            _ => None,
+        }
+    }
+}
+
+pub async fn apply(graph: &Neo4j, epoch: Epoch, source: &Source, changes: &Changes) -> Result<()> {
+    let write = async |what: &str, cypher: &'static str, parameters: Value| {
+        graph.write(epoch, what, &[(cypher, parameters)]).await
+    };
+    let target = match changes.method {
+        Method::Incremental => source.position.silver,
+        _ => 0,
+    };
+    write(
+        "begin",
+        include_str!("cypher/begin.cypher"),
+        json!({ "target": target }),
+    )
+    .await?;
+    for rows in changes.diff.ingredients.chunks(INGREDIENTS_PER_TRANSACTION) {
+        write(
+            "ingredients",
+            include_str!("cypher/merge_ingredients.cypher"),
+            json!({ "rows": rows }),
+        )
+        .await?;
+    }
+    if let Some(logged) = &changes.logged
+        && !logged.reformulated.is_empty()
+    {
+        write(
+            "evidence",
+            include_str!("cypher/clear_evidence.cypher"),
+            json!({ "ids": logged.reformulated }),
+        )
+        .await?;
+    }
+    for rows in changes.diff.upserts.chunks(PRODUCTS_PER_TRANSACTION) {
+        write(
+            "products",
+            include_str!("cypher/merge_products.cypher"),
+            json!({ "rows": rows }),
+        )
+        .await?;
+    }
+    for nodes in changes.diff.removed.chunks(PRODUCTS_PER_TRANSACTION) {
+        write(
+            "removals",
+            include_str!("cypher/remove_products.cypher"),
+            ids_of(nodes),
+        )
+        .await?;
+    }
+    let marker = json!({
+        "silver": source.position.silver,
+        "mapping": source.position.mapping,
+        "job": source.job,
+        "counts": changes.logged_counts(),
+    });
+    write("finish", include_str!("cypher/finish.cypher"), marker).await
+}
+
+/// Saves the products that are about to be deleted, with all their properties and edges.
+/// Gives the file's key, which is empty when there are none.
+pub async fn back_up_removed(lake: &Lake, graph: &Neo4j, diff: &Diff) -> Result<String> {
+    if diff.removed.is_empty() {
+        return Ok(String::new());
+    }
+    let rows: Vec<Value> = graph
+        .read((
+            include_str!("cypher/read_whole.cypher"),
+            ids_of(&diff.removed),
+        ))
+        .await?;
+    let lines: String = rows.iter().map(|row| format!("{row}\n")).collect();
+    let stamp = Stamp::after(None, lake.env().clock.now());
+    let key = format!(
+        "{}/removed/{stamp}_{}.jsonl",
+        export::FOLDER,
+        &digest(&lines)[..BACKUP_HASH_DIGITS]
+    );
+    lake.store()
+        .put(&format!("{}/{key}", lake.env().settings.exports), lines)
+        .await?;
+    Ok(key)
+}
+
+fn ids_of(nodes: &[Node]) -> Value {
+    let ids: Vec<&String> = nodes.iter().map(|node| &node.product_id).collect();
+    json!({ "ids": ids })
+}

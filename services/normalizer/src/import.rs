@@ -1,0 +1,207 @@
+//! Loads ingredient lists, annexes, allergens and families into `inci_db`.
+//! Each kind replaces only itself.
+
+use seongbun_lake::{Change, Lake, Remove, Row, TableDef};
+use seongbun_proto::common::v1::File;
+use seongbun_proto::normalizer::v1::{ImportResponse, ImportedFile};
+use seongbun_reference::files::{FileReport, Loaded, join};
+use seongbun_reference::{built_in, matcher_version};
+use seongbun_runtime::{Context, Error, Kind, Result, blocking, count};
+use seongbun_tables::{self as tables, AnnexEntry, Cosing, InciMapping, Ingredient, ListRow};
+
+use crate::content::{Origin, sort_by_code};
+use crate::ingredient_rows::{
+    allergen_row, annex_row, cosing_name, cosing_row, ingredient_row, listed_ingredient,
+};
+use crate::lists::{sort, to_rows};
+use crate::user_files::user_file;
+
+pub async fn import(lake: &Lake, files: Vec<File>) -> Result<ImportResponse> {
+    if files.is_empty() {
+        return Err(Error::field("files", "name at least one file"));
+    }
+    let mut loaded = blocking(move || {
+        let mut loaded = Loaded::default();
+        for file in &files {
+            loaded
+                .read(user_file(file))
+                .or_kind(Kind::Invalid, &file.name)?;
+        }
+        Ok(loaded)
+    })
+    .await?;
+    let mut import = Import {
+        lake,
+        changes: Vec::new(),
+        response: ImportResponse::default(),
+    };
+    if let Some((list, origin)) = ingredient_list(lake, &mut loaded).await? {
+        import.list(list, origin).await?;
+    }
+    if !loaded.annexes.is_empty() {
+        let mut all: Vec<AnnexEntry> = lake.rows(&tables::ANNEXES).await?;
+        all.retain(|old| loaded.annexes.iter().all(|new| new.annex != old.annex));
+        all.extend(loaded.annexes.into_iter().map(annex_row));
+        all.sort_by(|a, b| a.annex.cmp(&b.annex));
+        import.replace(&tables::ANNEXES, all, None).await?;
+    }
+    if !loaded.lists.is_empty() {
+        let mut all: Vec<ListRow> = lake.rows(&tables::LISTS).await?;
+        all.retain(|old| loaded.lists.iter().all(|new| new.id != old.list));
+        all.extend(loaded.lists.iter().flat_map(to_rows));
+        sort(&mut all);
+        import.replace(&tables::LISTS, all, None).await?;
+    }
+    let cosing = loaded.cosing.into_iter().map(cosing_row).collect();
+    import.replace(&tables::COSING, cosing, None).await?;
+    let allergens = loaded.allergens.into_iter().map(allergen_row).collect();
+    import.replace(&tables::ALLERGENS, allergens, None).await?;
+    let response = import.commit().await?;
+    Ok(ImportResponse {
+        files: loaded.reports.into_iter().map(imported_file).collect(),
+        ..response
+    })
+}
+
+/// Stores the built-in list, so that Gold and the graph have INCI names. Never on top of a user's.
+pub async fn seed(lake: &Lake) -> Result<()> {
+    let origin = Origin::BuiltIn(matcher_version().to_owned());
+    let mut is_seeded = true;
+    for table in lake
+        .load_all([&tables::INCI_MAPPING, &tables::INGREDIENTS])
+        .await?
+    {
+        match table {
+            Some(table) if !Origin::is_built_in(&table)? => return Ok(()),
+            Some(table) => is_seeded &= table.record()?.as_ref() == Some(&origin),
+            None => is_seeded = false,
+        }
+    }
+    if is_seeded {
+        return Ok(());
+    }
+    let list = blocking(|| {
+        Ok(built_in::ingredients()
+            .into_iter()
+            .map(|ingredient| ingredient_row(ingredient.into()))
+            .collect())
+    })
+    .await?;
+    let mut import = Import {
+        lake,
+        changes: Vec::new(),
+        response: ImportResponse::default(),
+    };
+    import.list(list, origin).await?;
+    import.commit().await?;
+    Ok(())
+}
+
+/// The list that these files make, if they make one. One that comes with INCI names wins.
+async fn ingredient_list(
+    lake: &Lake,
+    loaded: &mut Loaded,
+) -> Result<Option<(Vec<Ingredient>, Origin)>> {
+    if !loaded.joined.is_empty() {
+        let rows = loaded.joined.drain(..).map(ingredient_row).collect();
+        return Ok(Some((rows, Origin::Joined)));
+    }
+    let origin = match lake.load(&tables::INGREDIENTS).await? {
+        Some(table) => table.record()?,
+        None => None,
+    };
+    if loaded.kcia.is_empty() && (loaded.cosing.is_empty() || origin != Some(Origin::Kcia)) {
+        return Ok(None);
+    }
+    let stored: Vec<Ingredient> = lake.rows(&tables::INGREDIENTS).await?;
+    let stored: Vec<_> = stored.into_iter().map(listed_ingredient).collect();
+    let cosing = if loaded.cosing.is_empty() {
+        let rows: Vec<Cosing> = lake.rows(&tables::COSING).await?;
+        rows.into_iter().map(cosing_name).collect()
+    } else {
+        loaded.cosing.clone()
+    };
+    let kcia = if loaded.kcia.is_empty() {
+        stored.clone()
+    } else {
+        std::mem::take(&mut loaded.kcia)
+    };
+    let joined = blocking(move || Ok(join(kcia, &cosing, &stored))).await?;
+    let rows = joined.into_iter().map(ingredient_row).collect();
+    Ok(Some((rows, Origin::Kcia)))
+}
+
+fn imported_file(report: FileReport) -> ImportedFile {
+    ImportedFile {
+        name: report.file,
+        kind: report.kind,
+        rows: count(report.rows),
+        skipped: report.skipped,
+    }
+}
+
+struct Import<'a> {
+    lake: &'a Lake,
+    changes: Vec<Change>,
+    response: ImportResponse,
+}
+
+impl Import<'_> {
+    async fn commit(self) -> Result<ImportResponse> {
+        let unfenced = self
+            .lake
+            .unfenced("each change expects the rows that it replaces");
+        unfenced.commit(self.changes).await?;
+        Ok(self.response)
+    }
+
+    async fn list(&mut self, mut list: Vec<Ingredient>, origin: Origin) -> Result<()> {
+        sort_by_code(&mut list);
+        let unjoined = list.iter().filter(|row| row.canonical_inci_name.is_none());
+        self.response.unjoined = unjoined.filter_map(|row| row.std_name_ko.clone()).collect();
+        self.response.ingredients = count(list.len());
+        let mapping = list.iter().cloned().map(|row| InciMapping {
+            inci_name: row.canonical_inci_name,
+            kor_name: row.std_name_ko,
+            eng_name: row.std_name_en,
+            ingredient_code: row.ingredient_code,
+            kcia_cas_no: row.kcia_cas_no,
+            cosing_functions: row.function_names,
+            status: row.status,
+            cosmetic_restriction: row.cosmetic_restriction,
+            other_restrictions: row.other_restrictions,
+        });
+        self.replace(
+            &tables::INCI_MAPPING,
+            mapping.collect(),
+            Some(origin.clone()),
+        )
+        .await?;
+        self.replace(&tables::INGREDIENTS, list, Some(origin)).await
+    }
+
+    /// Leaves the table alone when there are no rows for it, or it has these very rows.
+    async fn replace<R: Row + PartialEq>(
+        &mut self,
+        def: &TableDef,
+        rows: Vec<R>,
+        origin: Option<Origin>,
+    ) -> Result<()> {
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let table = self.lake.ensure(def).await?;
+        let is_seed = matches!(origin, Some(Origin::BuiltIn(_)));
+        if is_seed && !Origin::is_built_in(&table)? {
+            return Ok(());
+        }
+        if table.record()? == origin && table.scan().rows::<R>().await? == rows {
+            return Ok(());
+        }
+        let change =
+            Change::rows(def, Remove::All, table.write_rows(rows).await?).if_same_rows(&table);
+        self.changes.push(change.with_record(&origin)?);
+        self.response.tables_written.push(def.name.clone());
+        Ok(())
+    }
+}

@@ -1,0 +1,147 @@
+//! Asks the normalizer: for the rules on names, and for what labels say.
+
+use std::sync::Arc;
+
+use seongbun_product::{Garbage, NameRule, Rules};
+use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
+use seongbun_proto::normalizer::v1::reference_service_client::ReferenceServiceClient;
+use seongbun_proto::normalizer::v1::{
+    GetListingRulesRequest, NormalizeBatchRequest, NormalizeBatchResponse, NormalizeRequest,
+    Summary,
+};
+use seongbun_runtime::{
+    Channel, Context, Kind, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Result, retried,
+};
+
+/// Labels are sent in requests of about this size, which leaves room for the one that passes it.
+const REQUEST_BYTES: usize = MAX_REQUEST_BYTES / 2;
+
+/// The normalizer, at one reference version.
+pub struct LabelReader {
+    pub normalizer: Channel,
+    /// Empty for the newest.
+    pub reference_version: String,
+}
+
+/// What the normalizer read in one label.
+pub struct Label {
+    pub summary: Summary,
+    /// What the summary's numbers refer to. The labels of one reply share them.
+    names: Arc<[Arc<str>]>,
+}
+
+impl Label {
+    pub fn ingredients(&self) -> Vec<Arc<str>> {
+        self.named(&self.summary.ingredients)
+    }
+
+    pub fn allergens(&self) -> Vec<Arc<str>> {
+        self.named(&self.summary.allergens)
+    }
+
+    fn named(&self, indexes: &[u32]) -> Vec<Arc<str>> {
+        indexes
+            .iter()
+            .map(|&index| self.names[index as usize].clone())
+            .collect()
+    }
+}
+
+impl LabelReader {
+    pub async fn listing_rules(&self) -> Result<Rules> {
+        let fetch = || async {
+            let request = GetListingRulesRequest {
+                reference_version: self.reference_version.clone(),
+            };
+            let mut client = ReferenceServiceClient::new(self.normalizer.clone())
+                .max_decoding_message_size(MAX_REPLY_BYTES);
+            Ok(client.get_listing_rules(request).await?.into_inner())
+        };
+        let rules = retried(fetch).await.context("the normalizer")?;
+        let name_rules: Vec<NameRule> = rules
+            .name_rules
+            .into_iter()
+            .map(|rule| NameRule {
+                raw: rule.raw,
+                fix: rule.fix,
+                is_regex: rule.is_regex,
+            })
+            .collect();
+        let garbage = Garbage {
+            exact: rules.garbage_exact,
+            contains: rules.garbage_contains,
+        };
+        Ok(Rules::new(&name_rules, garbage)?)
+    }
+
+    /// One answer for each label, in order.
+    pub async fn read(&self, labels: Vec<NormalizeRequest>) -> Result<Vec<Label>> {
+        let mut read = Vec::new();
+        for labels in in_requests(labels) {
+            let reply = self.summarize(labels).await?;
+            let names: Arc<[Arc<str>]> = reply.names.into_iter().map(Arc::from).collect();
+            read.extend(reply.summaries.into_iter().map(|summary| Label {
+                summary,
+                names: names.clone(),
+            }));
+        }
+        Ok(read)
+    }
+
+    async fn summarize(&self, labels: Vec<NormalizeRequest>) -> Result<NormalizeBatchResponse> {
+        let request = NormalizeBatchRequest {
+            labels,
+            reference_version: self.reference_version.clone(),
+            summaries_only: true,
+        };
+        let call = || async {
+            let mut client = NormalizerServiceClient::new(self.normalizer.clone())
+                .max_decoding_message_size(MAX_REPLY_BYTES);
+            Ok(client.normalize_batch(request.clone()).await?.into_inner())
+        };
+        let reply = retried(call).await.context("the normalizer")?;
+        check_reply(&request, &reply)?;
+        Ok(reply)
+    }
+}
+
+fn in_requests(labels: Vec<NormalizeRequest>) -> Vec<Vec<NormalizeRequest>> {
+    let mut requests = Vec::new();
+    let mut request = Vec::new();
+    let mut bytes = 0;
+    for label in labels {
+        bytes += label.text.len() + label.title.len() + label.brand.len();
+        if bytes > REQUEST_BYTES {
+            requests.push(std::mem::take(&mut request));
+            bytes = 0;
+        }
+        request.push(label);
+    }
+    requests.push(request);
+    requests
+}
+
+fn check_reply(request: &NormalizeBatchRequest, reply: &NormalizeBatchResponse) -> Result<()> {
+    let pinned = &request.reference_version;
+    if let Some(answered) = &reply.reference
+        && !pinned.is_empty()
+        && answered.version != *pinned
+    {
+        return Err(Kind::Refused.error(format!(
+            "the version {pinned} was pinned by another release, and a normalizer answered with the \
+             matcher {}: run one release on every replica, and run again",
+            answered.matcher_version
+        )));
+    }
+    if reply.summaries.len() != request.labels.len() {
+        return Err(Kind::Internal.error("the normalizer did not answer every label"));
+    }
+    let mut indexes = reply
+        .summaries
+        .iter()
+        .flat_map(|label| label.ingredients.iter().chain(&label.allergens));
+    if indexes.any(|&index| index as usize >= reply.names.len()) {
+        return Err(Kind::Internal.error("the normalizer's reply lacks a name that it refers to"));
+    }
+    Ok(())
+}
