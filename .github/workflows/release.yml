@@ -51,7 +51,11 @@ jobs:
           REPOSITORY: ${{ steps.ecr.outputs.registry }}/${{ vars.ECR_REPOSITORY }}
         run: |
           image=$REPOSITORY:$GITHUB_SHA
-          docker buildx imagetools create --tag "$image" --tag "$REPOSITORY:latest" "$image-amd64" "$image-arm64"
+          tags=(--tag "$image" --tag "$REPOSITORY:latest")
+          if [ "$GITHUB_REF_TYPE" = tag ]; then
+            tags+=(--tag "$REPOSITORY:${GITHUB_REF_NAME#v}")
+          fi
+          docker buildx imagetools create "${tags[@]}" "$image-amd64" "$image-arm64"
           echo "IMAGE=$image" >> "$GITHUB_ENV"
       - name: Deploy
         if: vars.DEPLOY_INSTANCE_ID != ''

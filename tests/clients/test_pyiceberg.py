@@ -1,22 +1,14 @@
 """pyiceberg reads what we write, and we take over what it wrote."""
 
+import os
 from datetime import UTC, datetime
 from uuid import UUID, uuid5
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from conftest import listing
-from pyiceberg.manifest import (
-    DataFile,
-    DataFileContent,
-    FileFormat,
-    ManifestContent,
-    ManifestEntry,
-    ManifestEntryStatus,
-    ManifestWriterV2,
-    write_manifest_list,
-)
-from pyiceberg.typedef import Record
+from pyiceberg.table.statistics import StatisticsFile
 
 TEXT, TIME = pa.string(), pa.timestamp("us", "UTC")
 NAMES, STATS = pa.list_(TEXT), pa.map_(TEXT, pa.map_(TEXT, TEXT))
@@ -158,27 +150,55 @@ def test_gold_that_was_pending_is_built_although_current_was_rewritten(world):
     assert changes(world, "2026-01-07") == [("G4", "NEW", None)]
 
 
-def test_a_table_with_delete_files_is_refused_by_name(world, live):
-    class DeleteManifestWriter(ManifestWriterV2):
-        def content(self):
-            return ManifestContent.DELETES
+def test_a_filter_finds_long_names_in_a_large_file(world):
+    long_name = "힣" * 40
+    world.publish("2026-01-01", [listing(0, name=long_name), *(listing(number) for number in range(1, 17_000))])
+    current = world.catalog().load_table("oliveyoung_db.oliveyoung_silver_current")
+    assert current.scan(row_filter=f"product_name = '{long_name}'").to_arrow()["goods_no"].to_pylist() == ["G0"]
 
-    # pyiceberg writes no delete files, so the snapshot is given one as Athena's DELETE would.
-    table = live["oliveyoung_silver_history"]
-    head, path = table.current_snapshot(), f"{table.location()}/metadata/deletes.avro"
-    fields = {"file_format": FileFormat.PARQUET, "partition": Record(), "record_count": 1, "file_size_in_bytes": 1}
-    deletes = DataFile.from_args(content=DataFileContent.POSITION_DELETES, file_path="deletes.parquet", **fields)
-    with DeleteManifestWriter(
-        table.spec(), table.schema(), table.io.new_output(path), head.snapshot_id, "null"
-    ) as writer:
-        writer.add(ManifestEntry.from_args(status=ManifestEntryStatus.ADDED, data_file=deletes))
-    manifests = [*head.manifests(table.io), writer.to_manifest_file()]
-    table.io.delete(head.manifest_list)
-    with write_manifest_list(2, table.io.new_output(head.manifest_list), head.snapshot_id, None, 1, "null") as writer:
-        writer.add_manifests(manifests)
 
-    refusal = "oliveyoung_db.oliveyoung_silver_history has delete files"
-    assert refusal in world.cli("sql", "FROM oliveyoung_silver_history", code=1).stderr
-    world.crawl("20260107", [listing(number) for number in (1, 2, 3)])
-    assert refusal in world.cli("run", "--batch-date", "2026-01-07", code=1).stderr
-    assert live["oliveyoung_silver_current"].refresh().scan().to_arrow()["batch_date"].to_pylist() == [day(4, 9)] * 3
+def test_a_mapping_without_field_ids_is_read_by_its_name_mapping_or_refused(world):
+    world.publish("2026-01-01", [listing(1)])
+    mapping = world.catalog().load_table("inci_db.gold_kcia_cosing_ingredients_current")
+    path = str(world.folder / "mapping.parquet")
+    pq.write_table(pa.table({"kor_name": ["정제수", "글리세린"], "inci_name": ["WATER", "GLYCEROL"]}), path)
+    mapping.delete()
+    mapping.add_files([path])
+    mapping.update_schema().rename_column("inci_name", "inci").commit()
+    assert world.sql("SELECT min(inci) AS name FROM gold_kcia_cosing_ingredients_current") == [{"name": "GLYCEROL"}]
+    mapping.update_schema().rename_column("inci", "inci_name").commit()
+    world.cli("run", "--batch-date", "2026-01-01")
+    assert {row["inci_name"] for row in world.sql("FROM gold_product_ingredients")} == {"WATER", "GLYCEROL"}
+
+    mapping.refresh().update_schema().rename_column("inci_name", "inci").commit()
+    mapping.transaction().remove_properties("schema.name-mapping.default").commit_transaction()
+    refusal = world.cli("sql", "FROM gold_kcia_cosing_ingredients_current", code=1).stderr
+    assert "its column inci_name has no field id" in refusal
+
+
+def test_the_retention_of_references_is_kept_and_honoured(world):
+    world.publish("2026-01-01", [listing(1)])
+    history = world.catalog().load_table("oliveyoung_db.oliveyoung_silver_history")
+    first = history.current_snapshot().snapshot_id
+    history.manage_snapshots().create_branch(first, "main", min_snapshots_to_keep=2).commit()
+    history.manage_snapshots().create_tag(first, "passing", max_ref_age_ms=1).commit()
+    fields = {"file_size_in_bytes": 1, "file_footer_size_in_bytes": 1, "blob_metadata": []}
+    statistics = world.folder / history.location().removeprefix("file://") / "metadata/old.stats"
+    statistics.write_text("?")
+    with history.update_statistics() as update:
+        update.set_statistics(StatisticsFile(snapshot_id=first, statistics_path=str(statistics), **fields))
+    os.utime(statistics, (0, 0))
+    for date in ["2026-01-04", "2026-01-07"]:
+        world.publish(date, [listing(1)])
+
+    world.cli("maintain", "--retain-days", "0")
+    metadata = history.refresh().metadata
+    assert {name: ref.min_snapshots_to_keep for name, ref in metadata.refs.items()} == {"main": 2}
+    assert len(metadata.snapshots) == 2 and not metadata.statistics and not statistics.exists()
+
+
+def test_doctor_names_a_table_that_a_batch_could_not_write(world):
+    catalog = world.catalog()
+    catalog.create_namespace("oliveyoung_db")
+    catalog.create_table("oliveyoung_db.dq_metrics", pa.schema([("stage", TEXT)]), properties={"format-version": "1"})
+    assert "dq_metrics is in Iceberg's format version 1" in world.cli("doctor", code=1).stdout

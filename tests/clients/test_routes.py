@@ -124,3 +124,16 @@ def test_each_alert_gets_one_number_and_has_its_threshold(served):
         ("gate_status", "within_range", [0.5, 1.5], "warning"),
         ("gate_status", "within_range", [1.5, 2.5], "critical"),
     ]
+
+
+def test_no_alert_fires_on_a_new_lake(world):
+    world.serve()
+    (group,) = yaml.safe_load((GRAFANA / "alerting/seongbun.yaml").read_text())["groups"]
+    for rule in group["rules"]:
+        query, threshold = (step["model"] for step in rule["data"])
+        status, body = world.get(query["url"], **{item["key"]: item["value"] for item in query["url_options"]["params"]})
+        assert status == 200 and rule["noDataState"] == "OK", rule["title"]
+        evaluator = threshold["conditions"][0]["evaluator"]
+        for row in body if isinstance(body, list) else [body]:
+            value, limit = row[query["columns"][0]["selector"]], evaluator["params"][0]
+            assert value is None or (value >= limit if evaluator["type"] == "lt" else value <= limit), rule["title"]

@@ -124,6 +124,28 @@ async fn rest() {
     survives_a_crash_between_silvers_tables(Catalog::Rest).await;
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn icebergs_own_rest() {
+    gives_what_sqlite_gives(Catalog::IcebergRest).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_backup_goes_from_each_kind_of_catalog_to_the_next() {
+    let first = prepare(World::default(), SECOND).await;
+    let expected = State::of(&first.lake()).await;
+    let mut backup = first.path("saved").display().to_string();
+    first.cli(&["backup", &backup]).ok();
+    for catalog in [Catalog::Glue, Catalog::IcebergRest, Catalog::Postgres] {
+        let deployment = Deployment::start(catalog).await;
+        let world = deployment.world().await;
+        world.cli(&["restore", &backup]).ok();
+        assert_eq!(State::of(&world.lake()).await, expected, "{catalog:?}");
+        backup = first.path(&format!("{catalog:?}")).display().to_string();
+        world.cli(&["backup", &backup]).ok();
+        world.publish(SECOND, &listings(1..=4)).await;
+    }
+}
+
 /// S3 takes a file of more than 10 MiB in pieces, as it does a real crawl's CSV file.
 #[tokio::test(flavor = "multi_thread")]
 async fn a_large_file_reaches_s3_whole_or_not_at_all() {

@@ -1,7 +1,9 @@
 use chrono::TimeDelta;
 use seongbun_cli::host::Host;
+use seongbun_lake::{Change, Remove};
 use seongbun_proto::graph_sync::v1::Method;
 use seongbun_runtime::Target;
+use seongbun_tables::{ERROR, INCI_MAPPING, Rejected};
 use seongbun_tests::crash::{FIRST, SECOND, Share, Sweep, prepare};
 use seongbun_tests::faults::{Pause, any_write};
 use seongbun_tests::graph::Graph;
@@ -156,4 +158,59 @@ async fn a_holder_that_outlives_its_lease_cannot_write_to_the_graph() {
         "a newer holder has written to the graph",
     );
     graph.equals_silver(&world).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_emptied_mapping_does_not_unlink_the_graph_unasked() {
+    let graph = Graph::empty().await;
+    let world = graph.attach(World::default());
+    world.publish(FIRST, &listings(1..=1200)).await;
+    graph.equals_silver(&world).await;
+    let linked = graph.products().await;
+    let emptied = Change::rows(&INCI_MAPPING, Remove::All, Vec::new());
+    world
+        .lake()
+        .unfenced("it stands for another tool")
+        .commit(vec![emptied])
+        .await
+        .unwrap();
+    expect(
+        world.run(FIRST).await,
+        Outcome::Failed,
+        "drop 3600 of the graph's 3600 edges",
+    );
+    assert_eq!(graph.products().await, linked);
+    world
+        .cli(&["reconcile", "--apply", "--confirm-removals"])
+        .ok();
+    assert!(
+        graph
+            .products()
+            .await
+            .iter()
+            .all(|product| product.edges.is_empty())
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_stale_checkpoint_holds_whole_batches_and_says_so() {
+    let graph = Graph::empty().await;
+    let mut world = graph.attach(World::default());
+    let [first, second] = two_crawls();
+    world.publish(FIRST, &second).await;
+    world.settings.remove("neo4j_uri");
+    world.publish(SECOND, &first).await;
+    world.publish("2026-01-07", &first).await;
+    let note = world.cli(&["maintain", "--retain-days", "0"]).ok();
+    assert!(note.contains("the graph's checkpoint is behind"), "{note}");
+    world.cli(&["rollback", "--to", FIRST]).ok();
+    assert_eq!(world.rows::<Rejected>(&ERROR).await.len(), 2);
+
+    world.publish("2026-01-10", &first).await;
+    world
+        .cli(&["maintain", "--retain-days", "0", "--ignore-checkpoint"])
+        .ok();
+    world
+        .cli(&["rollback", "--to", FIRST])
+        .fails(1, "its snapshot has expired");
 }

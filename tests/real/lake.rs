@@ -25,3 +25,8 @@ async fn glue() {
 async fn rest() {
     passes_the_suite(Catalog::Rest).await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn icebergs_own_rest() {
+    passes_the_suite(Catalog::IcebergRest).await;
+}

@@ -171,7 +171,10 @@ async fn glue() -> Server {
 pub enum Catalog {
     Postgres,
     Glue,
+    /// SeaweedFS's.
     Rest,
+    /// Iceberg's own, in Java.
+    IcebergRest,
 }
 
 /// An S3 server and a catalog, on which new lakes are made.
@@ -190,7 +193,7 @@ impl Deployment {
         let (turn, other) = match catalog {
             Catalog::Postgres => (None, Some(postgres().await)),
             Catalog::Glue => (Some(GLUE.lock().await), Some(glue().await)),
-            Catalog::Rest => (None, None),
+            Catalog::Rest | Catalog::IcebergRest => (None, None),
         };
         Self {
             catalog,
@@ -232,6 +235,10 @@ impl Deployment {
                     "aws_endpoint_url_glue",
                     crate::glue::with_versions(other).await,
                 )
+            }
+            Catalog::IcebergRest => {
+                let url = std::env::var("TEST_ICEBERG_REST").expect("tests/servers/with starts it");
+                world.with("catalog", format!("{url}/{name}"))
             }
             Catalog::Rest => {
                 self.put("s3tables", "buckets", format!(r#"{{"name": "{name}"}}"#))

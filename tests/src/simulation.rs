@@ -11,17 +11,21 @@ use rand::rngs::StdRng;
 use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{Rng, SeedableRng};
 use seongbun_cli::host::Host;
-use seongbun_lake::lease::{BATCHES, LeaseRecord};
+use seongbun_lake::lease::{BATCHES, LEASES, LeaseRecord};
+use seongbun_lake::transfer::Original;
 use seongbun_runtime::Interceptor;
+use seongbun_tables::{TYPO_MAP, Typo};
 
 use crate::faults::{Crash, Flaky, Pause, any_write, commit};
 use crate::graph::Graph;
 use crate::state::{State, is_settled, no_live_file_is_gone, one_batch_in_silver};
-use crate::work::{Before, Ended, NAMES, Work, unguarded};
+use crate::work::{Before, Ended, NAMES, Work, sync, unguarded};
 use crate::world::run_on;
-use crate::{Outcome, World, listing};
+use crate::{Outcome, World, json, listing};
 
 const STEPS: usize = 6;
+/// Longer than a lease, by any two clocks.
+const PAST_ANY_LEASE: TimeDelta = TimeDelta::hours(3);
 
 struct Simulation<'a> {
     world: World,
@@ -32,6 +36,8 @@ struct Simulation<'a> {
     /// The shop as each date's crawl saw it.
     crawls: BTreeMap<String, BTreeMap<u32, String>>,
     published: Option<String>,
+    /// How far the clock of the next process is ahead.
+    skew: TimeDelta,
 }
 
 /// `SIMULATION_SEEDS=0..500` overrides the seeds.
@@ -61,6 +67,7 @@ pub async fn simulate(seed: u64, graph: Option<&Graph>) {
         shop,
         crawls: BTreeMap::new(),
         published: None,
+        skew: TimeDelta::zero(),
     };
     println!("seed {seed}");
     for _ in 0..STEPS {
@@ -92,6 +99,7 @@ impl World {
 impl Simulation<'_> {
     async fn step(&mut self) {
         let work = self.choose().await;
+        self.skew = TimeDelta::minutes(*[0, 0, -60, -2, 2, 60].choose(&mut self.random).unwrap());
         match self.random.random_range(0..10) {
             0..=2 => self.perform_undisturbed(work).await,
             3..=4 => {
@@ -105,6 +113,71 @@ impl Simulation<'_> {
             _ => self.outlive_the_lease(work).await,
         }
         self.check().await;
+        match self.random.random_range(0..12) {
+            0 => self.copy_the_lake().await,
+            1 => self.sync_twice_at_once().await,
+            2 => self.roll_back_after_maintenance().await,
+            _ => return,
+        }
+        self.check().await;
+    }
+
+    /// Whatever is done to a copy, the original stays as it is.
+    async fn copy_the_lake(&self) {
+        let lake = self.world.lake();
+        if lake.load(&LEASES).await.unwrap().is_none() {
+            return;
+        }
+        let state = State::of(&lake).await;
+        let files = self.world.files();
+        let mut copy = self.world.copied();
+        copy.settings.remove("neo4j_uri");
+        assert!(copy.lake().load(&LEASES).await.is_err());
+        copy.lake().relocate(Original::MayBeInUse).await.unwrap();
+        assert!(
+            State::of(&copy.lake()).await == state,
+            "the copy has other rows"
+        );
+        let newest = self.crawls.keys().next_back().unwrap();
+        for work in [Work::Batch(newest.clone()), Work::Maintain(0)] {
+            let ended = work.perform(&copy.host()).await;
+            assert!(
+                matches!(ended, Ended::Done | Ended::NothingToDo),
+                "in the copy, {work:?}: {ended:?}"
+            );
+            copy.clock.advance(TimeDelta::days(2));
+        }
+        assert!(self.world.files() == files, "the copy changed the original");
+    }
+
+    /// Both write `typo_map`.
+    async fn sync_twice_at_once(&mut self) {
+        let word = format!("오타{}", self.random.random::<u32>());
+        let entries = json!([{ "raw": word, "fix": "정제수" }]);
+        let [one, other] =
+            ["one", "other"].map(|home| Host::new(&self.world.env(Some(home), None)).unwrap());
+        let synced = tokio::try_join!(
+            sync(&one, "typo_map.json", entries.clone()),
+            sync(&other, "typo_map_regex.json", entries),
+        );
+        synced.unwrap();
+        let typos: Vec<Typo> = self.world.rows(&TYPO_MAP).await;
+        assert_eq!(
+            typos.iter().filter(|typo| typo.raw == word).count(),
+            2,
+            "a sync was lost"
+        );
+    }
+
+    /// The oldest date that maintenance leaves must be whole.
+    async fn roll_back_after_maintenance(&mut self) {
+        self.world.clock.advance(TimeDelta::hours(12));
+        let days = self.random.random_range(0..3);
+        self.perform_undisturbed(Work::Maintain(days)).await;
+        if let Some(oldest) = Before::of(&self.world.lake()).await.tagged_dates.first() {
+            self.perform_undisturbed(Work::Rollback(oldest.clone()))
+                .await;
+        }
     }
 
     /// A holder stands still until its lease has expired and another has done some work, and then
@@ -120,11 +193,12 @@ impl Simulation<'_> {
             pause.paused.cancelled().await;
             let lake = self.world.lake();
             let held = LeaseRecord::read(&lake, BATCHES).await.unwrap();
-            let was_holding = held.running(self.world.clock.now()).is_some();
-            self.world.clock.advance(TimeDelta::minutes(2));
+            let was_holding = held.running(self.world.clock.now() + self.skew).is_some();
+            self.world.clock.advance(PAST_ANY_LEASE);
             self.published = one_batch_in_silver(&lake)
                 .await
                 .map(|note| note.date.to_string());
+            self.skew = -self.skew;
             let meanwhile = self.choose().await;
             self.perform_undisturbed(meanwhile).await;
             let has_lost =
@@ -197,8 +271,13 @@ impl Simulation<'_> {
         home: Option<&str>,
         fault: Option<Arc<dyn Interceptor>>,
     ) -> impl Future<Output = Ended> + use<> {
-        let env = self.world.env(home, fault);
-        let whose = home.unwrap_or("main").to_owned();
+        let mut env = self.world.env(home, fault);
+        env.clock = env.clock.skewed(self.skew);
+        let whose = format!(
+            "{}, {} minutes ahead",
+            home.unwrap_or("main"),
+            self.skew.num_minutes()
+        );
         async move {
             let ended = work.perform(&Host::new(&env).unwrap()).await;
             env.stop().await;
@@ -218,7 +297,7 @@ impl Simulation<'_> {
 
     async fn check(&mut self) {
         // A holder that could not hand its lease back must not keep the next step out.
-        self.world.clock.advance(TimeDelta::minutes(2));
+        self.world.clock.advance(PAST_ANY_LEASE);
         let lake = self.world.lake();
         let state = State::of(&lake).await;
         let published = one_batch_in_silver(&lake).await;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use itertools::Itertools;
-use seongbun_lake::{Lake, Micros, Row, TableDef};
+use seongbun_lake::{Lake, Micros, Part, Row, TableDef};
 use seongbun_tables::dates::{BACKFILL_JOB, without_backfills};
 use seongbun_tables::record::{Derived, Published};
 use seongbun_tables::*;
@@ -228,7 +228,7 @@ pub async fn no_live_file_is_gone(lake: &Lake) {
             .map(|reference| reference.snapshot_id)
             .unique()
         {
-            for file in table.scan_at(Some(snapshot)).data_files().await.unwrap() {
+            for Part { file, .. } in table.scan_at(Some(snapshot)).parts().await.unwrap() {
                 assert!(
                     lake.store().size(file.file_path()).await.unwrap().is_some(),
                     "{} is gone",

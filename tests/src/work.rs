@@ -39,7 +39,7 @@ pub enum Ended {
 #[derive(Debug)]
 pub struct Before {
     /// Oldest first.
-    tagged_dates: Vec<String>,
+    pub tagged_dates: Vec<String>,
     is_settled: bool,
 }
 
@@ -115,9 +115,9 @@ impl Work {
             }
             Self::Maintain(days) => {
                 let request = MaintainRequest {
-                    dry_run: false,
                     retain_days: Some(days),
                     grace_hours: Some(1),
+                    ..MaintainRequest::default()
                 };
                 coordinator.maintain(request).await?;
             }

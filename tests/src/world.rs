@@ -79,6 +79,24 @@ impl World {
         self.with("catalog", catalog)
     }
 
+    /// As `cp -a` leaves it, with settings that name the copy's own folders.
+    pub fn copied(&self) -> Self {
+        let mut copy = Self {
+            clock: self.clock.clone(),
+            ..Self::default()
+        };
+        let [from, to] = [self, &copy].map(|world| world.folder.path().display().to_string());
+        let status = Command::new("cp")
+            .args(["-a", &format!("{from}/."), &to])
+            .status();
+        assert!(status.unwrap().success());
+        copy.settings = self.settings.clone();
+        for value in copy.settings.values_mut() {
+            *value = value.replace(&from, &to);
+        }
+        copy
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }

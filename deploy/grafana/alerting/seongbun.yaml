@@ -11,7 +11,8 @@ groups:
         labels: { severity: warning }
         condition: B
         for: 0s
-        noDataState: NoData
+        # A new lake has no runs and no metrics, which is no fault.
+        noDataState: OK
         execErrState: Error
         data:
           - &query
@@ -56,7 +57,7 @@ groups:
             model:
               <<: *model
               url: /dq/latest
-              url_options: { method: GET, params: [{ key: stage, value: silver_to_gold }, { key: metric, value: match_rate }] }
+              url_options: { method: GET, params: [{ key: stage, value: silver_to_gold }, { key: metric, value: match_rate }, { key: fallback, value: "1" }] }
               columns: [{ selector: metric_value, text: match_rate, type: number }]
           - refId: B
             datasourceUid: __expr__
@@ -71,7 +72,7 @@ groups:
             model:
               <<: *model
               url: /dq/latest
-              url_options: { method: GET, params: [{ key: stage, value: bronze_to_silver }, { key: metric, value: error_rate }] }
+              url_options: { method: GET, params: [{ key: stage, value: bronze_to_silver }, { key: metric, value: error_rate }, { key: fallback, value: "0" }] }
               columns: [{ selector: metric_value, text: error_rate, type: number }]
           - refId: B
             datasourceUid: __expr__
@@ -86,7 +87,7 @@ groups:
             model:
               <<: *model
               url: /dq/latest
-              url_options: { method: GET, params: [{ key: stage, value: bronze_gate }, { key: metric, value: gate_status }] }
+              url_options: { method: GET, params: [{ key: stage, value: bronze_gate }, { key: metric, value: gate_status }, { key: fallback, value: "0" }] }
               columns: [{ selector: metric_value, text: gate_status, type: number }]
           - refId: B
             datasourceUid: __expr__
@@ -101,7 +102,7 @@ groups:
             model:
               <<: *model
               url: /dq/latest
-              url_options: { method: GET, params: [{ key: stage, value: bronze_gate }, { key: metric, value: gate_status }] }
+              url_options: { method: GET, params: [{ key: stage, value: bronze_gate }, { key: metric, value: gate_status }, { key: fallback, value: "0" }] }
               columns: [{ selector: metric_value, text: gate_status, type: number }]
           - refId: B
             datasourceUid: __expr__

@@ -33,9 +33,16 @@ impl Feed {
         Ok(feeds)
     }
 
-    /// The feeds whose definitions have no fault.
+    /// The feeds whose definitions have no fault. Each other one costs a warning.
     pub async fn usable(lake: &Lake) -> Result<Vec<Self>> {
-        Ok(Self::all(lake).await?.into_values().flatten().collect())
+        let mut usable = Vec::new();
+        for (name, feed) in Self::all(lake).await? {
+            match feed {
+                Ok(feed) => usable.push(feed),
+                Err(error) => tracing::warn!(feed = name, %error, "the feed is left out"),
+            }
+        }
+        Ok(usable)
     }
 
     pub async fn named(lake: &Lake, name: &str) -> Result<Self> {

@@ -111,7 +111,14 @@ impl Lake {
         if !name.split('/').all(is_plain_name) {
             return Err(Kind::Invalid.error(format!("{name:?} is not the name of a staged file")));
         }
-        Ok(format!("{}/_seongbun/{name}", self.env.settings.warehouse))
+        Ok(format!(
+            "{}/{name}",
+            Self::staging_in(&self.env.settings.warehouse)
+        ))
+    }
+
+    pub(crate) fn staging_in(warehouse: &str) -> String {
+        format!("{warehouse}/_seongbun")
     }
 
     /// A table that this creates is claimed for `epoch` from the start.
@@ -142,7 +149,7 @@ impl Lake {
         })
     }
 
-    async fn catalog(&self) -> Result<&dyn Catalog> {
+    pub(crate) async fn catalog(&self) -> Result<&dyn Catalog> {
         let connect = || catalog::connect(&self.env, &self.store);
         let catalog = self
             .catalog

@@ -10,6 +10,7 @@
 //! | `read` | A loaded [`Table`], and scans of its snapshots |
 //! | `write` | Data files, the [`Change`] that adds them, and the commit loop |
 //! | `lake`, `fence`, `lease`, `maintain` | The [`Lake`], and the handles that commit to it |
+//! | `transfer` | Copies of whole tables elsewhere: relocation, backup and restore |
 
 mod catalog;
 mod fence;
@@ -19,12 +20,13 @@ pub mod maintain;
 mod read;
 pub mod schema;
 mod storage;
+pub mod transfer;
 mod write;
 
 pub use fence::{Fenced, Unfenced};
 pub use iceberg::spec::DataFile;
 pub use lake::Lake;
-pub use read::{Condition, Files, Filter, Scan, Table, Test};
+pub use read::{Condition, Files, Filter, Part, Scan, Table, Test};
 pub use schema::{Micros, Row, TableDef};
 pub use storage::{Local, Object, Store, database};
 pub use write::{Change, Remove, Writer};

@@ -19,6 +19,9 @@ use uuid::Uuid;
 use crate::name::Cleaner;
 use crate::words::WORDS;
 
+/// Shops allow a few hundred. Users' name rules need not take linear time, so this is checked first.
+pub const MAX_TITLE_BYTES: usize = 16 << 10;
+
 /// A key in the live graph and in history: the UUIDv5 of `{brand}||{name}`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ProductId(Uuid);
@@ -75,6 +78,27 @@ pub struct Product {
     pub rejection: Option<Rejection>,
 }
 
+impl Product {
+    fn with_too_long_a_title(listing: &Listing<'_>) -> Self {
+        let bytes = listing.name.len();
+        Self {
+            id: ProductId::new(listing.brand, listing.name),
+            category: category::of(
+                &Listing {
+                    name: "",
+                    ..*listing
+                },
+                "",
+            ),
+            name: String::new(),
+            rejection: Some(Rejection {
+                error_type: ErrorType::IncompleteData,
+                detail: format!("the title has {bytes} bytes, and the limit is {MAX_TITLE_BYTES}"),
+            }),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rejection {
     pub error_type: ErrorType,
@@ -108,6 +132,9 @@ impl Rules {
 
     /// Judges all that can be judged before the label is matched.
     pub fn judge(&self, listing: &Listing<'_>) -> Product {
+        if listing.name.len() > MAX_TITLE_BYTES {
+            return Product::with_too_long_a_title(listing);
+        }
         let name = self.clean_name(listing.name);
         let rejection = self.rejection(listing, &name);
         let id = ProductId::new(

@@ -24,7 +24,6 @@ pub struct RuleError {
 }
 
 struct Steps {
-    brackets: Regex,
     quantity: Regex,
     sales_words: Regex,
     group_reference: Regex,
@@ -37,7 +36,6 @@ static STEPS: LazyLock<Steps> = LazyLock::new(|| {
         r"[0-9]+\s*[+x*]\s*[0-9]+|{number}\s*(?:{units})(?:[^a-z가-힣]|$)|(?:^|\s){number}\s*$"
     );
     Steps {
-        brackets: built_in(r"\[[^\]]*\]|\([^)]*\)"),
         quantity: built_in(&format!(r"(?i)(?:더블\s*)?(?:{quantity})")),
         sales_words: built_in(&format!(
             r"더블\s*(?:{})|{}",
@@ -85,7 +83,7 @@ impl Cleaner {
     }
 
     pub fn clean(&self, title: &str) -> String {
-        let name = STEPS.brackets.replace_all(title, " ");
+        let name = without_brackets(title);
         let name = &name[..STEPS
             .quantity
             .find(&name)
@@ -105,6 +103,29 @@ impl Cleaner {
     }
 }
 
+/// With a space in place of each stretch from a bracket to the next closing one of its kind.
+///
+/// A regular expression would search to the end again for each bracket that is never closed.
+fn without_brackets(title: &str) -> String {
+    let last_square = title.rfind(']');
+    let last_round = title.rfind(')');
+    let mut name = String::with_capacity(title.len());
+    let mut closing = None;
+    for (place, letter) in title.char_indices() {
+        match (closing, letter) {
+            (Some(awaited), _) if letter == awaited => {
+                closing = None;
+                name.push(' ');
+            }
+            (Some(_), _) => {}
+            (None, '[') if Some(place) < last_square => closing = Some(']'),
+            (None, '(') if Some(place) < last_round => closing = Some(')'),
+            (None, _) => name.push(letter),
+        }
+    }
+    name
+}
+
 fn without_marks(name: &str) -> String {
     let is_mark = |letter: char| matches!(letter, '*' | '/' | '-' | '.' | ',');
     let name = name.trim_end_matches(|letter: char| is_mark(letter) || letter.is_whitespace());
@@ -112,4 +133,22 @@ fn without_marks(name: &str) -> String {
         .filter(|word| !word.chars().all(is_mark))
         .collect::<Vec<_>>()
         .join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        /// Stored ids were made with this expression.
+        #[test]
+        fn brackets_go_as_the_plain_expression_takes_them(title in r"[\[\]()가 \n]{0,12}") {
+            let brackets = built_in(r"\[[^\]]*\]|\([^)]*\)");
+            prop_assert_eq!(without_brackets(&title), brackets.replace_all(&title, " "));
+        }
+    }
 }

@@ -27,11 +27,20 @@ pub struct Env {
 #[derive(Clone, Debug, Default)]
 pub struct Clock {
     ahead_ms: Arc<AtomicI64>,
+    skew: TimeDelta,
 }
 
 impl Clock {
     pub fn now(&self) -> DateTime<Utc> {
-        Utc::now() + TimeDelta::milliseconds(self.ahead_ms.load(Ordering::Relaxed))
+        Utc::now() + self.skew + TimeDelta::milliseconds(self.ahead_ms.load(Ordering::Relaxed))
+    }
+
+    /// Another machine's clock. It moves with this one, and differs from it by `skew`.
+    pub fn skewed(&self, skew: TimeDelta) -> Self {
+        Self {
+            skew,
+            ..self.clone()
+        }
     }
 
     pub fn advance(&self, by: TimeDelta) {

@@ -140,6 +140,11 @@ impl Error {
             field: Some(field),
         }
     }
+
+    /// Whether it was made by [`Self::field`] for this field.
+    pub fn is_about(&self, field: &str) -> bool {
+        self.field == Some(field)
+    }
 }
 
 impl Display for Error {

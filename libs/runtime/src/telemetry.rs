@@ -6,16 +6,17 @@ use std::io::IsTerminal;
 use http::HeaderMap;
 use opentelemetry::propagation::TextMapPropagator;
 use opentelemetry::trace::{TraceContextExt, TracerProvider};
-use opentelemetry_otlp::WithExportConfig;
+use opentelemetry_otlp::{SpanExporter, WithExportConfig, WithTonicConfig};
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::propagation::TraceContextPropagator;
 use opentelemetry_sdk::trace::SdkTracerProvider;
+use tonic::transport::ClientTlsConfig;
 use tracing::{Level, Span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::{Context, Kind, Result, Settings, blocking};
+use crate::{Result, Settings, blocking};
 
 const TRACE_HEADER: &str = "traceparent";
 
@@ -24,15 +25,15 @@ pub struct Telemetry(SdkTracerProvider);
 impl Telemetry {
     /// Spans get trace ids even when none is exported, so that logs can be joined by them.
     pub fn start(service: &'static str, settings: &Settings, default_level: Level) -> Result<Self> {
+        // Fails only when a provider is installed already.
+        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
         let resource = Resource::builder().with_service_name(service).build();
         let mut provider = SdkTracerProvider::builder().with_resource(resource);
-        if let Some(endpoint) = &settings.otlp_endpoint {
-            let exporter = opentelemetry_otlp::SpanExporter::builder()
-                .with_tonic()
-                .with_endpoint(endpoint)
-                .build();
-            provider =
-                provider.with_batch_exporter(exporter.or_kind(Kind::Invalid, "otlp_endpoint")?);
+        let mut failure = None;
+        match settings.otlp_endpoint.as_deref().map(exporter) {
+            Some(Ok(exporter)) => provider = provider.with_batch_exporter(exporter),
+            Some(Err(error)) => failure = Some(error),
+            None => {}
         }
         let provider = provider.build();
         // Libraries log URLs and retries. Whatever matters in those comes back as an error.
@@ -55,6 +56,9 @@ impl Telemetry {
             .with(traces.with_filter(ours(Level::INFO)))
             .with(logs.with_filter(ours(settings.log_level.unwrap_or(default_level))))
             .try_init()?;
+        if let Some(error) = failure {
+            tracing::warn!(%error, "no traces are exported: check otlp_endpoint");
+        }
         Ok(Self(provider))
     }
 
@@ -64,6 +68,14 @@ impl Telemetry {
             tracing::warn!(%error, "traces were not all exported");
         }
     }
+}
+
+fn exporter(endpoint: &str) -> Result<SpanExporter> {
+    let mut exporter = SpanExporter::builder().with_tonic().with_endpoint(endpoint);
+    if !endpoint.starts_with("http://") {
+        exporter = exporter.with_tls_config(ClientTlsConfig::new().with_native_roots());
+    }
+    Ok(exporter.build()?)
 }
 
 /// The span of a request, under its caller's. Health checks and lone reads start no trace.

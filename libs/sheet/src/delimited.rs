@@ -1,6 +1,6 @@
 //! CSV, with whichever separator shows the header.
 
-use crate::error::{Error, HEADER_SEARCH, MAX_CELLS, MAX_COLUMNS};
+use crate::error::{Error, HEADER_SEARCH, MAX_CELLS, MAX_COLUMNS, MAX_ROWS};
 use crate::table::Row;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -16,7 +16,8 @@ pub fn read(text: &str, is_header: &impl Fn(&Row) -> bool) -> Result<Vec<Row>, E
     for row in rows(&text, separator) {
         let row = row?;
         cells += row.cells.len();
-        if cells > MAX_CELLS || row.cells.len() > MAX_COLUMNS {
+        // The header and the end mark are no rows of the table.
+        if all.len() > MAX_ROWS + 1 || cells > MAX_CELLS || row.cells.len() > MAX_COLUMNS {
             return Err(Error::TooLarge);
         }
         all.push(row);
@@ -61,7 +62,19 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row, csv::Erro
                 .take_while(|byte| *byte == b'\n');
             position.line() + skipped.count() as u64
         });
-        Row::new(line, record.iter().map(str::to_owned))
+        // Those past the limit are not copied. One is, so that the row is seen to be too wide.
+        let last = record
+            .iter()
+            .skip(MAX_COLUMNS)
+            .find(|cell| !cell.trim().is_empty());
+        Row::new(
+            line,
+            record
+                .iter()
+                .take(MAX_COLUMNS)
+                .chain(last)
+                .map(str::to_owned),
+        )
     };
     reader
         .into_records()

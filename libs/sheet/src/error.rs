@@ -5,7 +5,17 @@ pub const HEADER_SEARCH: usize = 30;
 
 pub const MAX_COLUMNS: usize = 1000;
 
-pub const MAX_CELLS: usize = 20_000_000;
+/// In all sheets of a file. Empty rows do not count.
+pub const MAX_ROWS: usize = 250_000;
+
+/// Empty cells before a row's last one count too.
+pub const MAX_CELLS: usize = 12_000_000;
+
+/// For all parts of a workbook together.
+pub const MAX_UNPACKED_BYTES: u64 = 512 << 20;
+
+/// For one item of a JSON file.
+pub const MAX_ITEM_BYTES: usize = 2 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -25,8 +35,12 @@ pub enum Error {
     UnknownEncoding(String),
     #[error("line {0}: a quotation mark is never closed")]
     OpenQuote(u64),
-    #[error("it has over {MAX_COLUMNS} columns, {MAX_CELLS} cells or 1 GiB of text")]
+    #[error("it has over {MAX_ROWS} rows, {MAX_COLUMNS} columns or {MAX_CELLS} cells: split it")]
     TooLarge,
+    #[error("unpacked, it has over {} MiB or too many strings: save only the products' sheet, or as CSV", MAX_UNPACKED_BYTES >> 20)]
+    TooLargeUnpacked,
+    #[error("item {0} is over {limit} MiB", limit = MAX_ITEM_BYTES >> 20)]
+    LongItem(u64),
     #[error("line {0}: the row is over 1 MiB, or a quotation mark is never closed")]
     LongRow(u64),
     #[error(transparent)]

@@ -12,8 +12,8 @@ mod workbook;
 mod write;
 
 pub use columns::Columns;
-pub use error::Error;
-pub use json::cell;
+pub use error::{Error, MAX_ROWS};
+pub use json::{array_items, cell};
 pub use stream::Records;
 pub use table::{Row, Table, plain};
 pub use text::{decode, named_encoding};

@@ -16,6 +16,7 @@ impl Row {
     pub(crate) fn new(line: u64, cells: impl Iterator<Item = String>) -> Option<Self> {
         let mut cells: Vec<String> = cells.map(|cell| cell.trim().nfc().collect()).collect();
         cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
+        cells.shrink_to_fit();
         Some(Self { line, cells })
     }
 

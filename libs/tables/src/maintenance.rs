@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use chrono::TimeDelta;
-use seongbun_lake::maintain::{Policy, Report};
+use seongbun_lake::maintain::{Policy, Report, Retention};
 use seongbun_lake::{Lake, Table, TableDef};
 use seongbun_proto::common::v1::{self as proto, MaintainRequest, MaintainResponse};
 use seongbun_runtime::{Mode, Result, count};
 
-use crate::record::{batch_tag, tag_date};
+use crate::record::{base_tag, batch_tag, tag_date, tagged_dates};
+use crate::silver::CURRENT;
 
 pub struct Maintenance<'a> {
     lake: &'a Lake,
@@ -26,9 +27,9 @@ impl<'a> Maintenance<'a> {
             keep_snapshots_since: ago(TimeDelta::days(request.retain_days.into())),
             keep_from_snapshot: Some(request.keep_from_snapshot).filter(|id| *id != 0),
             keep_files_since: ago(TimeDelta::hours(request.grace_hours.into())),
-            // A batch that stays keeps its base:
-            // after a rollback it is the newest, and may be rerun.
-            tag_group: |tag| tag_date(tag).map(batch_tag),
+            now,
+            is_own_tag: |tag| tag_date(tag).is_some(),
+            keep_tags: HashSet::new(),
         };
         Self {
             lake,
@@ -41,6 +42,8 @@ impl<'a> Maintenance<'a> {
 
     /// Maintains those of these tables that exist, under the lease of the request.
     pub async fn tables(&mut self, defs: &[&TableDef]) -> Result<()> {
+        let has_current = defs.iter().any(|def| def.name == CURRENT.name);
+        self.policy.keep_tags = self.tags_that_stay(has_current).await?;
         for table in self.existing(defs).await? {
             let report = self
                 .lake
@@ -85,6 +88,32 @@ impl<'a> Maintenance<'a> {
         self.response
     }
 
+    /// A batch's tables expire together, or a rollback would restore only some of them. So current,
+    /// which is maintained first, decides by its snapshots' age, and the other tables follow it.
+    async fn tags_that_stay(&self, maintains_current: bool) -> Result<HashSet<String>> {
+        let Some(current) = self.lake.load(&CURRENT).await? else {
+            return Ok(HashSet::new());
+        };
+        let mut dates = tagged_dates(&current)?;
+        let has_decided = self.mode.writes() && !maintains_current;
+        if !has_decided {
+            let retention = Retention::of(&current, &self.policy)?;
+            let refs = current.refs()?;
+            let newest = dates.last().copied();
+            dates.retain(|date| {
+                Some(*date) == newest
+                    || refs
+                        .get(&batch_tag(*date))
+                        .is_some_and(|tag| retention.is_due_to_stay(tag))
+            });
+        }
+        // A batch that stays keeps its base: after a rollback it is the newest, and may be rerun.
+        Ok(dates
+            .into_iter()
+            .flat_map(|date| [batch_tag(date), base_tag(date)])
+            .collect())
+    }
+
     async fn existing(&self, defs: &[&TableDef]) -> Result<Vec<Table>> {
         Ok(self
             .lake
@@ -95,14 +124,21 @@ impl<'a> Maintenance<'a> {
             .collect())
     }
 
-    fn add(&mut self, name: String, report: Report) {
+    fn add(&mut self, name: String, mut report: Report) {
+        if report.snapshots_held > 0 {
+            report.notes.push(format!(
+                "{} old snapshots stay only because the graph's checkpoint is behind. Run the graph \
+                 stage or, if there is no graph any more, pass --ignore-checkpoint",
+                report.snapshots_held
+            ));
+        }
         self.response.tables.push(proto::Maintenance {
             name,
             snapshots_expired: count(report.snapshots_expired),
             files_compacted: count(report.files_compacted),
             files_deleted: count(report.files_deleted),
             bytes_deleted: report.bytes_deleted,
-            note: report.note,
+            note: report.notes.join(". "),
         });
     }
 }

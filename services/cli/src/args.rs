@@ -104,6 +104,23 @@ pub enum Command {
     ExportGraph,
     /// Expire snapshots, compact small files and delete unreferenced ones
     Maintain(Maintain),
+    /// Save the lake as of one moment, with its history. Batches may go on meanwhile
+    Backup {
+        /// A new folder, or an s3:// URL
+        #[arg(value_name = "DIR|URL")]
+        target: String,
+    },
+    /// Copy a backup into this lake, which must be new
+    Restore {
+        #[arg(value_name = "DIR|URL")]
+        backup: String,
+    },
+    /// Make a lake that was copied or moved whole, and independent of its original
+    Relocate {
+        /// The original will never be used again, so tables that did not come along stay in place
+        #[arg(long)]
+        moved: bool,
+    },
     /// Load CSV files that arrive, and roll them up
     #[command(subcommand)]
     Feeds(crate::feeds::Command),
@@ -236,7 +253,7 @@ pub struct Run {
     /// Go on although Silver or a large category would fall under half its size
     #[arg(long)]
     allow_shrink: bool,
-    /// Go on although over a third of the graph's products would be removed
+    /// Go on although the graph would lose over a third of its products, or over half of its edges
     #[arg(long)]
     confirm_removals: bool,
 }
@@ -326,7 +343,7 @@ pub struct Rollback {
     /// Show what would be removed, and write nothing
     #[arg(long)]
     pub dry_run: bool,
-    /// Go on although over a third of the graph's products would be removed
+    /// Go on although the graph would lose over a third of its products, or over half of its edges
     #[arg(long)]
     pub confirm_removals: bool,
 }
@@ -336,7 +353,7 @@ pub struct Reconcile {
     /// Mend the drift
     #[arg(long)]
     pub apply: bool,
-    /// Go on although over a third of the graph's products would be removed
+    /// Go on although the graph would lose over a third of its products, or over half of its edges
     #[arg(long)]
     pub confirm_removals: bool,
 }
@@ -352,6 +369,9 @@ pub struct Maintain {
     /// Keep unreferenced files younger than this [default: 72]
     #[arg(long, value_name = "HOURS", value_parser = clap::value_parser!(u32).range(1..))]
     pub grace_hours: Option<u32>,
+    /// Expire snapshots although the graph's checkpoint is behind them
+    #[arg(long)]
+    pub ignore_checkpoint: bool,
 }
 
 impl Arguments {

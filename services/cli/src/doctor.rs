@@ -123,7 +123,7 @@ async fn warehouse(lake: &Lake) -> Result<String> {
     ))
 }
 
-/// Planning a scan finds a table that has delete files, or whose manifests are gone.
+/// Planning a scan finds a table whose manifests are gone.
 async fn catalog(lake: &Lake) -> Result<String> {
     let found: Vec<_> = lake
         .load_each(&tables::all())
@@ -132,7 +132,11 @@ async fn catalog(lake: &Lake) -> Result<String> {
         .flatten()
         .collect();
     for table in &found {
-        table.scan().data_files().await?;
+        // The two ingredient lists may be another pipeline's, which we then only read.
+        if ![&tables::INGREDIENTS.name, &tables::INCI_MAPPING.name].contains(&&table.def.name) {
+            table.check_format()?;
+        }
+        table.scan().parts().await?;
     }
     Ok(format!(
         "{} tables can be read. Others are created on first use",

@@ -8,7 +8,7 @@ use seongbun_proto::dq_api::v1::quality_service_client::QualityServiceClient;
 use seongbun_proto::ingest_gate::v1::ingest_gate_service_client::IngestGateServiceClient;
 use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
 use seongbun_proto::normalizer::v1::reference_service_client::ReferenceServiceClient;
-use seongbun_runtime::{Channel, Env, MAX_REPLY_BYTES, Result, Server};
+use seongbun_runtime::{Channel, Env, Kind, MAX_REPLY_BYTES, Result, Server};
 
 pub struct Host {
     pub lake: Lake,
@@ -55,6 +55,18 @@ impl Host {
             .network
             .peers
             .contains_key("coordinator")
+    }
+
+    /// For a command that no service does. With a remote coordinator, its lake must be named.
+    pub fn lake_itself(&self, command: &str) -> Result<&Lake> {
+        let settings = &self.lake.env().settings;
+        let is_named = settings.catalog.is_some() || settings.home.join("catalog.db").exists();
+        if self.is_remote() && !is_named {
+            return Err(Kind::Invalid.error(format!(
+                "{command} reads the lake itself, not through the coordinator: set its catalog, or its --home"
+            )));
+        }
+        Ok(&self.lake)
     }
 
     /// A service's own address if it has one, else the coordinator's, else this process.

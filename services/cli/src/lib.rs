@@ -23,6 +23,7 @@ mod sources;
 mod sql;
 mod status;
 mod summary;
+mod transfer;
 mod upkeep;
 mod values;
 mod watch;
@@ -118,6 +119,9 @@ async fn dispatch(app: App, command: Command) -> Result<Exit> {
         Command::Reconcile(options) => upkeep::reconcile(&app, options).await,
         Command::ExportGraph => upkeep::export_graph(&app).await,
         Command::Maintain(options) => upkeep::maintain(&app, options).await,
+        Command::Backup { target } => transfer::back_up(&app, &target).await,
+        Command::Restore { backup } => transfer::restore(&app, &backup).await,
+        Command::Relocate { moved } => transfer::relocate(&app, moved).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "seongbun", &mut script);

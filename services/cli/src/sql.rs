@@ -11,15 +11,7 @@ use crate::app::App;
 use crate::output::{self, Output};
 
 pub async fn run(app: &App, query: String) -> Result<()> {
-    let settings = &app.host.lake.env().settings;
-    if app.host.is_remote()
-        && settings.catalog.is_none()
-        && !settings.home.join("catalog.db").exists()
-    {
-        return Err(Kind::Invalid
-            .error("sql reads the lake itself, not through the coordinator: set its catalog, or its --home"));
-    }
-    let duck = open(&app.host.lake, &query).await?;
+    let duck = open(app.host.lake_itself("sql")?, &query).await?;
     let out = app.out;
     // `query` takes one SELECT, and so nothing that writes or sets.
     let source = format!("query({})", quoted(&query));

@@ -119,18 +119,12 @@ pub async fn export_graph(app: &App) -> Result<()> {
     })
 }
 
-pub async fn maintain(
-    app: &App,
-    Maintain {
-        dry_run,
-        retain_days,
-        grace_hours,
-    }: Maintain,
-) -> Result<()> {
+pub async fn maintain(app: &App, options: Maintain) -> Result<()> {
     let request = MaintainRequest {
-        dry_run,
-        retain_days,
-        grace_hours,
+        dry_run: options.dry_run,
+        retain_days: options.retain_days,
+        grace_hours: options.grace_hours,
+        ignore_checkpoint: options.ignore_checkpoint,
     };
     let response = app
         .host
@@ -142,48 +136,43 @@ pub async fn maintain(
         let touched: Vec<_> = response
             .tables
             .iter()
-            .filter(|table| {
-                **table
-                    != Maintenance {
-                        name: table.name.clone(),
-                        ..Default::default()
-                    }
-            })
+            .filter(|table| !is_untouched(table))
             .collect();
         if touched.is_empty() {
             return page.line("Nothing to do.");
         }
-        let row = |table: &Maintenance| {
-            let [expired, compacted, deleted] = [
-                table.snapshots_expired,
-                table.files_compacted,
-                table.files_deleted,
-            ]
-            .map(thousands);
-            [
-                table.name.clone(),
-                expired,
-                compacted,
-                deleted,
-                thousands((table.bytes_deleted / 1024) as f64),
-                table.note.clone(),
-            ]
-        };
-        page.table(
-            &[
-                "",
-                "snapshots expired",
-                "files compacted",
-                "files deleted",
-                "KiB",
-                "",
-            ],
-            touched.into_iter().map(row),
-        );
-        page.heading(if dry_run {
+        let header = [
+            "",
+            "snapshots expired",
+            "files compacted",
+            "files deleted",
+            "KiB",
+            "",
+        ];
+        page.table(&header, touched.into_iter().map(maintenance_row));
+        page.heading(if options.dry_run {
             "Dry run: nothing was written."
         } else {
             "Done."
         });
     })
+}
+
+fn is_untouched(table: &Maintenance) -> bool {
+    *table
+        == Maintenance {
+            name: table.name.clone(),
+            ..Maintenance::default()
+        }
+}
+
+fn maintenance_row(table: &Maintenance) -> [String; 6] {
+    [
+        table.name.clone(),
+        thousands(table.snapshots_expired),
+        thousands(table.files_compacted),
+        thousands(table.files_deleted),
+        thousands((table.bytes_deleted / 1024) as f64),
+        table.note.clone(),
+    ]
 }

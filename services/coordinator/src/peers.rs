@@ -21,7 +21,8 @@ pub struct Peers {
 }
 
 impl Peers {
-    /// `connect` is given the name of the setting that has a service's address.
+    /// `connect` is given the name of the setting that has a service's address. For one that is not
+    /// set, it gives an error about that field.
     pub fn new(connect: impl Fn(&'static str) -> Result<Channel>) -> Result<Self> {
         Ok(Self {
             gate: connect("ingest_gate")?,
@@ -30,7 +31,10 @@ impl Peers {
             gold: connect("gold_builder")?,
             graph: connect("graph_sync")?,
             dq: connect("dq_api")?,
-            collector: connect("collector").ok(),
+            collector: match connect("collector") {
+                Err(error) if error.is_about("collector") => None,
+                connected => Some(connected?),
+            },
         })
     }
 

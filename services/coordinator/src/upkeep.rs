@@ -97,7 +97,11 @@ async fn maintain_in(
         epoch: mode.epoch(),
         retain_days: request.retain_days.unwrap_or(DEFAULT_RETAIN_DAYS),
         grace_hours: request.grace_hours.unwrap_or(DEFAULT_GRACE_HOURS),
-        keep_from_snapshot: checkpoint.silver_snapshot,
+        keep_from_snapshot: if request.ignore_checkpoint {
+            0
+        } else {
+            checkpoint.silver_snapshot
+        },
         keep_staged: silver.staged_in_use,
     };
     let mut tables = Vec::new();

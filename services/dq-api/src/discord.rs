@@ -54,8 +54,19 @@ async fn post(webhook: &str, content: &str) -> Result<()> {
     let client = reqwest::Client::builder()
         .user_agent(concat!("seongbun/", env!("CARGO_PKG_VERSION")))
         .build()?;
+    let mut url = reqwest::Url::parse(webhook)?;
+    // Without it, Discord answers 204 even for a message that it does not save.
+    let others: Vec<(String, String)> = url
+        .query_pairs()
+        .into_owned()
+        .filter(|(name, _)| name != "wait")
+        .collect();
+    url.query_pairs_mut()
+        .clear()
+        .extend_pairs(others)
+        .append_pair("wait", "true");
     let body = json!({ "content": content, "allowed_mentions": { "parse": [] } });
-    let posted = (|| post_once(client.post(webhook).json(&body)))
+    let posted = (|| post_once(client.post(url.clone()).json(&body)))
         .retry(ConstantBuilder::new().without_max_times())
         .adjust(|failure, _| match failure {
             Failure::RateLimited(wait) if *wait < TIMEOUT => Some(*wait),

@@ -57,20 +57,20 @@ impl MetricsCache {
         if newest.snapshot != table.head() {
             let scan = &table.scan();
             let known = &newest.files;
-            let read = |file: seongbun_lake::DataFile| async move {
-                let path = file.file_path().to_owned();
-                let rows = match known.get(&path) {
+            let read = |part: seongbun_lake::Part| async move {
+                let key = part.key();
+                let rows = match known.get(&key) {
                     Some(rows) => rows.clone(),
                     None => scan
-                        .rows_of::<Metric>(file)
+                        .rows_of::<Metric>(part)
                         .await?
                         .into_iter()
                         .map(Arc::new)
                         .collect(),
                 };
-                Result::<_>::Ok((path, rows))
+                Result::<_>::Ok((key, rows))
             };
-            let files = stream::iter(scan.data_files().await?)
+            let files = stream::iter(scan.parts().await?)
                 .map(read)
                 .buffer_unordered(PARALLEL_READS)
                 .try_collect()

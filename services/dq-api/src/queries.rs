@@ -61,8 +61,18 @@ pub fn latest(snapshot: &MetricsSnapshot, request: GetLatestRequest) -> Result<L
     let stage = required("stage", &request.stage)?;
     let metric = required("metric", &request.metric)?;
     let row = within(snapshot.series(stage, metric), request.from, request.to)?.last();
-    let row =
-        row.ok_or_else(|| Kind::NotFound.error(format!("{stage} has no value of {metric}")))?;
+    let row = match (row, request.fallback) {
+        (Some(row), _) => row,
+        (None, Some(value)) => {
+            return Ok(Latest {
+                metric_value: Some(value),
+                ..Latest::default()
+            });
+        }
+        (None, None) => {
+            return Err(Kind::NotFound.error(format!("{stage} has no value of {metric}")));
+        }
+    };
     let Metric {
         metric_value,
         batch_date,

@@ -5,13 +5,12 @@ use seongbun_proto::graph_sync::v1::Method;
 use seongbun_runtime::{Epoch, Result, Stamp, digest};
 use serde_json::{Value, json};
 
-use crate::diff::Diff;
+use crate::diff::{Diff, PAGE};
 use crate::export;
 use crate::logs::Pending;
 use crate::neo4j::{Counts, Neo4j};
 use crate::wanted::{Node, Source};
 
-const PRODUCTS_PER_TRANSACTION: usize = 500;
 const INGREDIENTS_PER_TRANSACTION: usize = 5000;
 /// The digits of its content's hash that keep two backups of one second apart.
 const BACKUP_HASH_DIGITS: usize = 8;
@@ -66,7 +65,8 @@ pub async fn apply(graph: &Neo4j, epoch: Epoch, source: &Source, changes: &Chang
         )
         .await?;
     }
-    for rows in changes.diff.upserts.chunks(PRODUCTS_PER_TRANSACTION) {
+    let mut upserts = changes.diff.upserts().await?;
+    while let Some(rows) = upserts.next().await? {
         write(
             "products",
             include_str!("cypher/merge_products.cypher"),
@@ -74,7 +74,7 @@ pub async fn apply(graph: &Neo4j, epoch: Epoch, source: &Source, changes: &Chang
         )
         .await?;
     }
-    for nodes in changes.diff.removed.chunks(PRODUCTS_PER_TRANSACTION) {
+    for nodes in changes.diff.removed.chunks(PAGE) {
         write(
             "removals",
             include_str!("cypher/remove_products.cypher"),

@@ -13,7 +13,7 @@ type Part = (&'static str, &'static str, Vec<u8>, u32);
 
 pub async fn export(lake: &Lake) -> Result<ExportResponse> {
     let source = Source::require(lake).await?;
-    let wanted = source.wanted(lake, None).await?;
+    let wanted = source.wanted(lake).await?;
     let root = &lake.env().settings.exports;
     let earlier = lake
         .store()

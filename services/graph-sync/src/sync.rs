@@ -13,21 +13,12 @@ use crate::apply::{self, Changes};
 use crate::checkpoint;
 use crate::diff::{Diff, title};
 use crate::logs;
-use crate::neo4j::{Counts, Neo4j, Statement};
+use crate::neo4j::{Counts, Neo4j};
 use crate::wanted::{Position, Source};
 
 /// Removing more than one product in this many needs a confirmation.
 const REMOVE_UNASKED_ONE_IN: u64 = 3;
 const REMOVALS_SHOWN: usize = 20;
-
-const READ_NAMED_PRODUCTS: &str = concat!(
-    "UNWIND $ids AS id MATCH (product:Product {product_id: id})\n",
-    include_str!("cypher/read_products.cypher")
-);
-const READ_ALL_PRODUCTS: &str = concat!(
-    "MATCH (product:Product) WHERE product.product_id IS :: STRING NOT NULL\n",
-    include_str!("cypher/read_products.cypher")
-);
 
 /// The graph's own record, which changes in the same transactions as its products.
 #[derive(Default, Deserialize)]
@@ -37,6 +28,7 @@ struct Marker {
     /// The snapshot that an unfinished sync was following the logs to, or 0 if it was reconciling.
     target: Option<i64>,
     products: u64,
+    edges: u64,
     counts: Counts,
 }
 
@@ -98,6 +90,7 @@ pub async fn sync(lake: &Lake, request: SyncRequest) -> Result<SyncResponse> {
     {
         if !request.confirm_removals {
             found.refuse_many_removals(&changes.diff)?;
+            found.refuse_many_dropped_edges(&changes.diff)?;
         }
         response.backup = apply::back_up_removed(lake, &found.graph, &changes.diff).await?;
         apply::apply(&found.graph, epoch, &found.source, &changes).await?;
@@ -167,7 +160,7 @@ impl Found<'_> {
             let diff = self.compare(Some(touched)).await?;
             // With another count, someone else has added or deleted products.
             let products_after =
-                self.marker.products + diff.new_products() as u64 - diff.removed.len() as u64;
+                self.marker.products + diff.new_products as u64 - diff.removed.len() as u64;
             if products_after == self.products_in_silver {
                 return Ok(Changes {
                     diff,
@@ -184,17 +177,19 @@ impl Found<'_> {
     }
 
     async fn compare(&self, only: Option<&BTreeSet<String>>) -> Result<Diff> {
-        let read_products: Statement = match only {
-            Some(ids) => (READ_NAMED_PRODUCTS, json!({ "ids": ids })),
-            None => (READ_ALL_PRODUCTS, json!({})),
-        };
-        let read_ingredients = (include_str!("cypher/read_ingredients.cypher"), json!({}));
-        let (wanted, products, ingredients) = futures::try_join!(
-            self.source.wanted(self.lake, only.cloned()),
-            self.graph.read(read_products),
-            self.graph.read(read_ingredients),
-        )?;
-        Ok(Diff::new(wanted, products, ingredients))
+        Diff::find(&self.graph, self.source.nodes(self.lake).await?, only).await
+    }
+
+    /// A mapping that was emptied or misread would unlink every product.
+    fn refuse_many_dropped_edges(&self, diff: &Diff) -> Result<()> {
+        if diff.dropped_edges * 2 <= self.marker.edges {
+            return Ok(());
+        }
+        Err(Kind::Refused.error(format!(
+            "this would drop {} of the graph's {} edges to ingredients. Check the INCI mapping. If \
+             that is right, pass --confirm-removals",
+            diff.dropped_edges, self.marker.edges
+        )))
     }
 
     fn refuse_many_removals(&self, diff: &Diff) -> Result<()> {
@@ -237,9 +232,9 @@ async fn read_marker(graph: &Neo4j) -> Result<Marker> {
 fn report(changes: &Changes) -> SyncResponse {
     let diff = &changes.diff;
     let counts = changes.logged_counts().unwrap_or(Counts {
-        new_count: count(diff.new_products()),
+        new_count: count(diff.new_products),
         removed_count: count(diff.removed.len()),
-        changed_count: count(diff.upserts.len() - diff.new_products()),
+        changed_count: count(diff.changed_products),
     });
     SyncResponse {
         method: changes.method.into(),

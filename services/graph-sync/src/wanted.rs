@@ -1,10 +1,14 @@
 //! The graph that Silver and the INCI mapping call for.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use arrow::array::RecordBatch;
+use futures::TryStreamExt;
+use futures::stream::BoxStream;
 use seongbun_duck::Duck;
-use seongbun_lake::{Lake, Table, row};
+use seongbun_lake::{Lake, Row, Table, row};
 use seongbun_runtime::{Kind, Result, blocking};
 use seongbun_tables::record::{Derived, Published};
 use seongbun_tables::{CURRENT, INCI_BY_NAME, INCI_MAPPING, MART, Names, Text};
@@ -44,9 +48,8 @@ pub struct IngredientNode {
     pub kor_name: Text,
 }
 
-#[derive(Default)]
 pub struct Wanted {
-    /// By id. Only those that were asked for.
+    /// By id.
     pub products: BTreeMap<String, Node>,
     /// All that Silver uses.
     pub ingredients: Vec<IngredientNode>,
@@ -109,63 +112,23 @@ impl Source {
             .ok_or_else(|| Kind::Refused.error("Silver is empty: run a batch first"))
     }
 
-    /// With `only`, other products are left out.
-    pub async fn wanted(&self, lake: &Lake, only: Option<BTreeSet<String>>) -> Result<Wanted> {
-        let add = move |(wanted, inci): &mut (Wanted, HashMap<String, Inci>), row: Product| {
-            let ingredients = row.product_ingredients.iter().flatten().filter_map(|name| {
-                let entry = inci.get_mut(name)?;
-                entry.products += 1;
-                Some(entry.inci_name.clone())
-            });
-            let ingredients = ingredients.collect::<BTreeSet<_>>().into_iter().collect();
-            if only
-                .as_ref()
-                .is_none_or(|only| only.contains(&row.product_id))
-            {
-                let Product {
-                    product_id,
-                    product_name,
-                    product_brand: brand,
-                    category,
-                    goods_no,
-                    ..
-                } = row;
-                wanted.products.insert(
-                    product_id.clone(),
-                    Node {
-                        product_id,
-                        product_name,
-                        brand,
-                        category,
-                        goods_no,
-                        ingredients,
-                    },
-                );
-            }
-        };
-        let (wanted, inci) = self
-            .current
-            .scan()
-            .fold((Wanted::default(), self.inci_names(lake).await?), add)
-            .await?;
-        // Several Korean names can share an INCI name.
-        // Its node shows the one that most products have.
-        let mut used: Vec<_> = inci
-            .into_values()
-            .filter(|entry| entry.products > 0)
-            .collect();
-        used.sort_by(|a, b| {
-            (&a.inci_name, b.products, &a.kor_name).cmp(&(&b.inci_name, a.products, &b.kor_name))
-        });
-        used.dedup_by(|next, first| next.inci_name == first.inci_name);
-        let node = |entry: Inci| IngredientNode {
-            ingredient_id: entry.inci_name.clone(),
-            inci_name: Some(entry.inci_name),
-            kor_name: Some(entry.kor_name),
-        };
+    pub async fn nodes(&self, lake: &Lake) -> Result<Nodes> {
+        Ok(Nodes {
+            inci: self.inci_names(lake).await?,
+            rows: self.current.scan().open().await?.stream(Product::schema()),
+        })
+    }
+
+    /// The whole graph, in memory.
+    pub async fn wanted(&self, lake: &Lake) -> Result<Wanted> {
+        let mut nodes = self.nodes(lake).await?;
+        let mut products = BTreeMap::new();
+        while let Some(some) = nodes.next_products().await? {
+            products.extend(some.into_iter().map(|node| (node.product_id.clone(), node)));
+        }
         Ok(Wanted {
-            ingredients: used.into_iter().map(node).collect(),
-            ..wanted
+            products,
+            ingredients: nodes.ingredients(),
         })
     }
 
@@ -187,5 +150,65 @@ impl Source {
                 .collect())
         })
         .await
+    }
+}
+
+/// Silver's nodes, a few hundred products at a time.
+pub struct Nodes {
+    rows: BoxStream<'static, Result<RecordBatch>>,
+    /// By Korean name.
+    inci: HashMap<String, Inci>,
+}
+
+impl Nodes {
+    pub async fn next_products(&mut self) -> Result<Option<Vec<Node>>> {
+        let Some(batch) = self.rows.try_next().await? else {
+            return Ok(None);
+        };
+        let rows = Product::from_batch(&batch)?.into_iter();
+        Ok(Some(rows.map(|row| self.node(row)).collect()))
+    }
+
+    /// Those of all products so far.
+    ///
+    /// Several Korean names can share an INCI name. Its node shows the one that most products have.
+    pub fn ingredients(self) -> Vec<IngredientNode> {
+        let mut used: Vec<_> = self
+            .inci
+            .into_values()
+            .filter(|entry| entry.products > 0)
+            .collect();
+        used.sort_by_cached_key(|entry| {
+            (
+                entry.inci_name.clone(),
+                Reverse(entry.products),
+                entry.kor_name.clone(),
+            )
+        });
+        used.dedup_by(|next, first| next.inci_name == first.inci_name);
+        let node = |entry: Inci| IngredientNode {
+            ingredient_id: entry.inci_name.clone(),
+            inci_name: Some(entry.inci_name),
+            kor_name: Some(entry.kor_name),
+        };
+        used.into_iter().map(node).collect()
+    }
+
+    fn node(&mut self, row: Product) -> Node {
+        let mut ingredients = BTreeSet::new();
+        for name in row.product_ingredients.iter().flatten() {
+            if let Some(entry) = self.inci.get_mut(name) {
+                entry.products += 1;
+                ingredients.insert(entry.inci_name.clone());
+            }
+        }
+        Node {
+            product_id: row.product_id,
+            product_name: row.product_name,
+            brand: row.product_brand,
+            category: row.category,
+            goods_no: row.goods_no,
+            ingredients: ingredients.into_iter().collect(),
+        }
     }
 }

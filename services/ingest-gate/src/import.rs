@@ -8,6 +8,7 @@ use seongbun_proto::common::v1::File;
 use seongbun_proto::ingest_gate::v1::{ImportProductsRequest, ImportProductsResponse};
 use seongbun_runtime::{Context, Error, Kind, Result, Stamp, blocking, count};
 use seongbun_sheet::Columns;
+use serde::Serializer;
 
 use crate::keys::{IMPORTS, PartKey, key_of};
 use crate::part::MAX_PART_BYTES;
@@ -88,12 +89,15 @@ pub async fn import(lake: &Lake, request: ImportProductsRequest) -> Result<Impor
 
 /// A row that has no time of its own was crawled when it was imported.
 fn part(records: &Records, imported: Stamp) -> Result<Vec<u8>> {
-    let mut records = records.clone();
     let time = Micros::from(imported.time()).to_string();
-    for record in records.iter_mut() {
-        record.entry("crawled_at".into()).or_insert(time.clone());
-    }
-    let json = serde_json::to_vec(&records)?;
+    let mut json = Vec::new();
+    let dated = records.iter().map(|record| {
+        let fields = record
+            .iter()
+            .map(|(field, value)| (field.as_str(), value.as_str()));
+        BTreeMap::from_iter([("crawled_at", time.as_str())].into_iter().chain(fields))
+    });
+    serde_json::Serializer::new(&mut json).collect_seq(dated)?;
     if json.len() as u64 > MAX_PART_BYTES {
         return Err(Kind::TooLarge.error(format!(
             "the products take over {} MiB: split them among several shops",

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use chrono_tz::Tz;
 use itertools::Itertools;
 use seongbun_product::composed;
-use seongbun_runtime::{Kind, Result};
+use seongbun_runtime::{Error, Kind, Result};
+use seongbun_sheet::MAX_ROWS;
 use seongbun_tables::{ReviewStats, StagedListing};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
@@ -20,6 +21,8 @@ pub const TYPING_REVISION: u32 = 1;
 
 pub const MAX_PART_BYTES: u64 = 256 << 20;
 const MAX_RECORD_BYTES: usize = 2 << 20;
+/// Even if all its records are `{}`, such a part has no more of them than a part may.
+const SMALL_PART_BYTES: usize = 3 * MAX_ROWS;
 const EXCERPT_CHARS: usize = 200;
 
 /// The fields that Silver uses. Any may be missing, and others are ignored.
@@ -67,7 +70,7 @@ pub fn listings(content: &[u8]) -> Result<Vec<StagedListing>> {
         .map_err(|_| Kind::Invalid.error("it is not UTF-8 text"))?;
     if text.trim_start().starts_with('[') {
         // A small file with no bad record, as nearly all are, is parsed once.
-        if text.len() <= MAX_RECORD_BYTES
+        if text.len() <= SMALL_PART_BYTES
             && let Ok(records) = serde_json::from_str::<Vec<Object<'_>>>(&text)
         {
             return Ok(records
@@ -76,7 +79,10 @@ pub fn listings(content: &[u8]) -> Result<Vec<StagedListing>> {
                 .map(|(Object(record), number)| numbered(typed(record), number))
                 .collect());
         }
-        let items: Vec<&RawValue> = serde_json::from_str(&text)?;
+        let items = seongbun_sheet::array_items(&text).map_err(|error| match error {
+            seongbun_sheet::Error::TooLarge => too_many_records(),
+            other => other.into(),
+        })?;
         return Ok(items
             .iter()
             .zip(1..)
@@ -87,7 +93,11 @@ pub fn listings(content: &[u8]) -> Result<Vec<StagedListing>> {
         .lines()
         .map(str::trim)
         .filter(|line| !line.is_empty())
+        .take(MAX_ROWS + 1)
         .collect();
+    if lines.len() > MAX_ROWS {
+        return Err(too_many_records());
+    }
     if !lines
         .iter()
         .any(|line| line.starts_with('{') && serde_json::from_str::<&RawValue>(line).is_ok())
@@ -99,6 +109,12 @@ pub fn listings(content: &[u8]) -> Result<Vec<StagedListing>> {
         .zip(1..)
         .map(|(line, number)| listing(line, number))
         .collect())
+}
+
+fn too_many_records() -> Error {
+    Kind::TooLarge.error(format!(
+        "it has over {MAX_ROWS} records: split it into several parts"
+    ))
 }
 
 fn listing(json: &str, number: usize) -> StagedListing {

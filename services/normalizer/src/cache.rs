@@ -21,6 +21,9 @@ pub const STAGING: &str = "reference";
 /// The name in gRPC health that is NOT_SERVING while the newest tables do not load.
 const HEALTH: &str = "seongbun.reference";
 
+/// One batch runs at a time, and a caller may compare its version with an earlier one.
+const PINNED_KEPT: usize = 2;
+
 type Snapshots = Vec<Option<i64>>;
 
 pub struct ReferenceCache {
@@ -29,8 +32,8 @@ pub struct ReferenceCache {
     serving: ArcSwapOption<Version>,
     /// What the tables held when they were last read, and their snapshots then.
     newest: tokio::sync::Mutex<Option<(Snapshots, Arc<Version>)>>,
-    /// One batch runs at a time, so one pinned version is kept.
-    pinned: Mutex<Option<Pinned>>,
+    /// The last loaded first.
+    pinned: Mutex<Vec<Pinned>>,
     /// Tells the watcher that this process has written a table.
     pub changed: Notify,
 }
@@ -154,7 +157,7 @@ impl ReferenceCache {
         if let Some(version) = self.in_memory(name) {
             return Ok(version);
         }
-        // Under the lock, so that many requests for one version load it once.
+        // Under the lock, so that many requests load one version once, and many one at a time.
         let newest = self.newest.lock().await;
         let known = newest
             .as_ref()
@@ -165,6 +168,8 @@ impl ReferenceCache {
             None => self.load_staged(name).await?,
         };
         self.keep_pinned(name, &version);
+        // Whoever needs the matcher reports why it cannot be built.
+        let _ = version.responder().await;
         Ok(version)
     }
 
@@ -187,7 +192,10 @@ impl ReferenceCache {
             name: name.to_owned(),
             version: version.clone(),
         };
-        *self.pinned.lock().unwrap_or_else(PoisonError::into_inner) = Some(pinned);
+        let mut kept = self.pinned.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.retain(|other| other.name != name);
+        kept.insert(0, pinned);
+        kept.truncate(PINNED_KEPT);
     }
 
     fn in_memory(&self, name: &str) -> Option<Arc<Version>> {
@@ -195,14 +203,9 @@ impl ReferenceCache {
             .serving
             .load_full()
             .filter(|version| version.reference.version == name);
-        let pinned = self
-            .pinned
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone();
-        serving.or(pinned
-            .filter(|pinned| pinned.name == name)
-            .map(|pinned| pinned.version))
+        let kept = self.pinned.lock().unwrap_or_else(PoisonError::into_inner);
+        let pinned = kept.iter().find(|pinned| pinned.name == name);
+        serving.or(pinned.map(|pinned| pinned.version.clone()))
     }
 
     fn staged(&self, version: &str) -> Result<String> {

@@ -11,6 +11,9 @@ use crate::dictionary_rows::DictionaryRows;
 use crate::ingredient_rows::{annex_entry, cosing_name, listed_ingredient};
 use crate::lists;
 
+/// The lease under which reference tables are read and then rewritten, so that no change is lost.
+pub const LEASE: &str = "reference";
+
 fn reference_tables() -> [&'static TableDef; 8] {
     [
         &tables::INGREDIENTS,
@@ -99,7 +102,7 @@ impl Sources {
         self.0.iter().map(|table| table.as_ref()?.head()).collect()
     }
 
-    fn table(&self, def: &TableDef) -> Option<&Table> {
+    pub fn table(&self, def: &TableDef) -> Option<&Table> {
         self.0
             .iter()
             .flatten()

@@ -1,7 +1,7 @@
 //! Loads ingredient lists, annexes, allergens and families into `inci_db`.
 //! Each kind replaces only itself.
 
-use seongbun_lake::{Change, Lake, Remove, Row, TableDef};
+use seongbun_lake::{Change, Lake, Remove, Row, Table, TableDef};
 use seongbun_proto::common::v1::File;
 use seongbun_proto::normalizer::v1::{ImportResponse, ImportedFile};
 use seongbun_reference::files::{FileReport, Loaded, join};
@@ -9,7 +9,7 @@ use seongbun_reference::{built_in, matcher_version};
 use seongbun_runtime::{Context, Error, Kind, Result, blocking, count};
 use seongbun_tables::{self as tables, AnnexEntry, Cosing, InciMapping, Ingredient, ListRow};
 
-use crate::content::{Origin, sort_by_code};
+use crate::content::{LEASE, Origin, Sources, sort_by_code};
 use crate::ingredient_rows::{
     allergen_row, annex_row, cosing_name, cosing_row, ingredient_row, listed_ingredient,
 };
@@ -20,7 +20,7 @@ pub async fn import(lake: &Lake, files: Vec<File>) -> Result<ImportResponse> {
     if files.is_empty() {
         return Err(Error::field("files", "name at least one file"));
     }
-    let mut loaded = blocking(move || {
+    let loaded = blocking(move || {
         let mut loaded = Loaded::default();
         for file in &files {
             loaded
@@ -30,11 +30,11 @@ pub async fn import(lake: &Lake, files: Vec<File>) -> Result<ImportResponse> {
         Ok(loaded)
     })
     .await?;
-    let mut import = Import {
-        lake,
-        changes: Vec::new(),
-        response: ImportResponse::default(),
-    };
+    lake.with_lease(LEASE, |_| store(lake, loaded)).await
+}
+
+async fn store(lake: &Lake, mut loaded: Loaded) -> Result<ImportResponse> {
+    let mut import = Import::start(lake).await?;
     if let Some((list, origin)) = ingredient_list(lake, &mut loaded).await? {
         import.list(list, origin).await?;
     }
@@ -87,11 +87,7 @@ pub async fn seed(lake: &Lake) -> Result<()> {
             .collect())
     })
     .await?;
-    let mut import = Import {
-        lake,
-        changes: Vec::new(),
-        response: ImportResponse::default(),
-    };
+    let mut import = Import::start(lake).await?;
     import.list(list, origin).await?;
     import.commit().await?;
     Ok(())
@@ -142,11 +138,22 @@ fn imported_file(report: FileReport) -> ImportedFile {
 
 struct Import<'a> {
     lake: &'a Lake,
+    /// The tables before any was read. One that has changed since is not replaced.
+    before: Sources,
     changes: Vec<Change>,
     response: ImportResponse,
 }
 
-impl Import<'_> {
+impl<'a> Import<'a> {
+    async fn start(lake: &'a Lake) -> Result<Self> {
+        Ok(Self {
+            lake,
+            before: Sources::load(lake).await?,
+            changes: Vec::new(),
+            response: ImportResponse::default(),
+        })
+    }
+
     async fn commit(self) -> Result<ImportResponse> {
         let unfenced = self
             .lake
@@ -198,8 +205,14 @@ impl Import<'_> {
         if table.record()? == origin && table.scan().rows::<R>().await? == rows {
             return Ok(());
         }
-        let change =
-            Change::rows(def, Remove::All, table.write_rows(rows).await?).if_same_rows(&table);
+        // The mapping is written from the ingredient list, and is never read here.
+        let read = if def.name == tables::INCI_MAPPING.name {
+            Some(&table)
+        } else {
+            self.before.table(def)
+        };
+        let read = read.and_then(Table::data_snapshot);
+        let change = Change::rows(def, Remove::All, table.write_rows(rows).await?).if_rows_of(read);
         self.changes.push(change.with_record(&origin)?);
         self.response.tables_written.push(def.name.clone());
         Ok(())

@@ -105,7 +105,7 @@ pub async fn suggest(cache: &ReferenceCache, limit: usize) -> Result<SuggestResp
 pub async fn plan(cache: &ReferenceCache, files: &[File]) -> Result<PlanResponse> {
     let today = cache.newest().await?;
     let dictionaries = with_files(&today.content.dictionaries, files)?;
-    let warnings = crate::sync::check(&cache.lake, &dictionaries).await?;
+    let warnings = crate::checks::check(&cache.lake, &dictionaries).await?;
     let rules = [
         today.content.dictionaries.listing_rules()?,
         dictionaries.listing_rules()?,

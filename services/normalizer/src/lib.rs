@@ -1,6 +1,7 @@
 //! The ingredient matcher as a service, and the reference tables that it is built from.
 
 mod cache;
+mod checks;
 mod content;
 mod dictionary_rows;
 mod import;

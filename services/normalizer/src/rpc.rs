@@ -1,5 +1,6 @@
 //! The two gRPC services.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use futures::stream::BoxStream;
@@ -117,36 +118,43 @@ impl NormalizerService for Service {
 
 type Answers = Vec<Result<NormalizeResponse, Status>>;
 
+/// Takes the chunk's versions one at a time, so that only one is held for it, and loaded once.
 async fn answer_chunk(
     cache: Arc<ReferenceCache>,
     chunk: Vec<Result<NormalizeRequest, Status>>,
 ) -> Result<Answers, Status> {
-    let mut responders = Vec::new();
-    for request in &chunk {
-        responders.push(
-            cache
-                .responder(
-                    request
-                        .as_ref()
-                        .map_or("", |request| &request.reference_version),
-                )
-                .await,
-        );
+    let mut answers = Vec::new();
+    let mut by_version: BTreeMap<String, Vec<(usize, NormalizeRequest)>> = BTreeMap::new();
+    for (place, request) in chunk.into_iter().enumerate() {
+        match request {
+            Ok(label) => by_version
+                .entry(label.reference_version.clone())
+                .or_default()
+                .push((place, label)),
+            Err(status) => answers.push((place, Err(status))),
+        }
     }
-    let answer = |(request, responder): (
-        Result<NormalizeRequest, Status>,
-        Result<Arc<crate::responder::Responder>>,
-    )| {
-        request.map(|request| match responder {
-            Ok(responder) => responder.answer(&request),
+    for (version, labels) in by_version {
+        let responder = cache.responder(&version).await;
+        let answer = move |label: NormalizeRequest| match &responder {
+            Ok(responder) => responder.answer(&label),
             Err(error) => NormalizeResponse {
-                id: request.id,
-                error: error.message,
+                id: label.id,
+                error: error.message.clone(),
                 ..NormalizeResponse::default()
             },
-        })
-    };
-    Ok(blocking(move || Ok(chunk.into_iter().zip(responders).map(answer).collect())).await?)
+        };
+        let answer_all = move || {
+            Ok(Vec::from_iter(
+                labels
+                    .into_iter()
+                    .map(|(place, label)| (place, Ok(answer(label)))),
+            ))
+        };
+        answers.extend(blocking(answer_all).await?);
+    }
+    answers.sort_by_key(|(place, _)| *place);
+    Ok(answers.into_iter().map(|(_, answer)| answer).collect())
 }
 
 #[tonic::async_trait]

@@ -1,321 +1,142 @@
-//! Checks dictionaries, and stores them when all are sound.
+//! Stores dictionaries, when all are sound.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use aho_corasick::AhoCorasick;
-use seongbun_label::{Dictionary, Entry, Matcher};
-use seongbun_lake::{Change, Lake, Remove, Row, TableDef, row};
-use seongbun_product::Rules;
+use seongbun_lake::{Change, Lake, Remove, Row, Table, TableDef};
 use seongbun_proto::normalizer::v1::{SyncRequest, SyncResponse};
 use seongbun_reference::dictionaries::{
-    CUSTOM, Dictionaries, GARBAGE, NAME_RULES, Replacement, TYPOS, WORD_TYPOS,
+    CUSTOM, Dictionaries, GARBAGE, NAME_RULES, TYPOS, WORD_TYPOS,
 };
-use seongbun_runtime::{DICTIONARY_FILES, Epoch, Kind, Result, blocking, count, some_of};
-use seongbun_tables::{self as tables, Text};
+use seongbun_runtime::{DICTIONARY_FILES, Epoch, Kind, Result, count};
+use seongbun_tables as tables;
 
-use crate::content::Sources;
+use crate::checks::{check, refuse_id_changes};
+use crate::content::{LEASE, Sources};
 use crate::dictionary_rows::DictionaryRows;
 use crate::user_files::with_files;
-
-row! {
-    struct StandardName {
-        std_name_ko: Text,
-    }
-}
-
-row! {
-    struct ProductName {
-        product_name: Text,
-        product_name_raw: Text,
-    }
-}
 
 pub fn dictionary_tables() -> [&'static TableDef; 3] {
     [&tables::TYPO_MAP, &tables::GARBAGE, &tables::CUSTOM]
 }
 
 pub async fn sync(lake: &Lake, request: SyncRequest) -> Result<SyncResponse> {
-    let stored = match Sources::load(lake).await?.dictionaries().await {
-        // Rows that another tool broke must not stand in the way of the sync that replaces them
-        // all.
-        Err(error)
-            if error.kind == Kind::Refused && request.files.len() == DICTIONARY_FILES.len() =>
-        {
-            None
-        }
-        other => Some(other?),
+    // Most syncs change nothing, and so need no lease.
+    let planned = PlannedSync::plan(lake, &request).await?;
+    if request.dry_run || planned.response.tables_written.is_empty() {
+        return Ok(planned.response);
+    }
+    let write = |_| async {
+        PlannedSync::plan(lake, &request)
+            .await?
+            .write(lake, Epoch::new(request.epoch))
+            .await
     };
-    let next = with_files(&stored.clone().unwrap_or_default(), &request.files)?;
-    let warnings = check(lake, &next).await?;
-    if !request.accept_id_changes
-        && stored
+    lake.with_lease(LEASE, write).await
+}
+
+/// The stored dictionaries with the request's files in their place, checked.
+struct PlannedSync {
+    sources: Sources,
+    rows: DictionaryRows,
+    response: SyncResponse,
+}
+
+impl PlannedSync {
+    async fn plan(lake: &Lake, request: &SyncRequest) -> Result<Self> {
+        let sources = Sources::load(lake).await?;
+        let replaces_all = request.files.len() == DICTIONARY_FILES.len();
+        let stored = match sources.dictionaries().await {
+            // Rows that another tool broke must not stand in the way of the sync that mends them.
+            Err(error) if error.kind == Kind::Refused && replaces_all => None,
+            other => Some(other?),
+        };
+        let next = with_files(&stored.clone().unwrap_or_default(), &request.files)?;
+        let warnings = check(lake, &next).await?;
+        let renames = stored
             .as_ref()
-            .is_none_or(|stored| stored.name_rules != next.name_rules)
-    {
-        refuse_id_changes(
-            lake,
-            stored
+            .is_none_or(|stored| stored.name_rules != next.name_rules);
+        if renames && !request.accept_id_changes {
+            let old_rules = stored
                 .as_ref()
-                .and_then(|stored| stored.listing_rules().ok()),
-            &next,
-        )
-        .await?;
-    }
-
-    let now = lake.env().clock.now().into();
-    let new = DictionaryRows::new(&next, now);
-    let old = stored.map(|stored| DictionaryRows::new(&stored, now));
-    let mut writes = Writes {
-        lake,
-        dry_run: request.dry_run,
-        changes: Vec::new(),
-        tables: Vec::new(),
-    };
-    writes
-        .replace(
-            &tables::TYPO_MAP,
-            old.as_ref().map(|old| &old.typos),
-            new.typos,
-        )
-        .await?;
-    writes
-        .replace(
-            &tables::GARBAGE,
-            old.as_ref().map(|old| &old.garbage),
-            new.garbage,
-        )
-        .await?;
-    writes
-        .replace(
-            &tables::CUSTOM,
-            old.as_ref().map(|old| &old.custom),
-            new.custom,
-        )
-        .await?;
-    match Epoch::new(request.epoch) {
-        Some(epoch) => lake.fenced(epoch).commit(writes.changes).await?,
-        None => {
-            lake.unfenced("a running batch reads the version that it pinned")
-                .commit(writes.changes)
-                .await?
+                .and_then(|stored| stored.listing_rules().ok());
+            refuse_id_changes(lake, old_rules, &next).await?;
         }
+
+        let now = lake.env().clock.now().into();
+        let rows = DictionaryRows::new(&next, now);
+        let differs = match stored.map(|stored| DictionaryRows::new(&stored, now)) {
+            Some(old) => [
+                old.typos != rows.typos,
+                old.garbage != rows.garbage,
+                old.custom != rows.custom,
+            ],
+            None => [true; 3],
+        };
+        let changed = dictionary_tables()
+            .into_iter()
+            .zip(differs)
+            .filter(|(_, differs)| *differs);
+        let response = SyncResponse {
+            entries: entries_by_file(&next),
+            tables_written: changed.map(|(def, _)| def.name.clone()).collect(),
+            warnings,
+        };
+        Ok(Self {
+            sources,
+            rows,
+            response,
+        })
     }
 
+    /// `batch` is the epoch of the batch that asks, if one does.
+    async fn write(self, lake: &Lake, batch: Option<Epoch>) -> Result<SyncResponse> {
+        let changes = [
+            self.change(lake, &tables::TYPO_MAP, &self.rows.typos)
+                .await?,
+            self.change(lake, &tables::GARBAGE, &self.rows.garbage)
+                .await?,
+            self.change(lake, &tables::CUSTOM, &self.rows.custom)
+                .await?,
+        ];
+        let changes = changes.into_iter().flatten().collect();
+        match batch {
+            Some(epoch) => lake.fenced(epoch).commit(changes).await?,
+            None => {
+                lake.unfenced("a running batch reads the version that it pinned")
+                    .commit(changes)
+                    .await?
+            }
+        }
+        Ok(self.response)
+    }
+
+    async fn change<R: Row + Sync>(
+        &self,
+        lake: &Lake,
+        def: &TableDef,
+        rows: &[R],
+    ) -> Result<Option<Change>> {
+        if !self.response.tables_written.contains(&def.name) {
+            return Ok(None);
+        }
+        let files = lake.ensure(def).await?.write_rows(rows.to_vec()).await?;
+        let read = self.sources.table(def).and_then(Table::data_snapshot);
+        Ok(Some(Change::rows(def, Remove::All, files).if_rows_of(read)))
+    }
+}
+
+fn entries_by_file(all: &Dictionaries) -> BTreeMap<String, u32> {
     let entries = [
-        (TYPOS, next.typos.len()),
-        (WORD_TYPOS, next.word_typos.len()),
-        (NAME_RULES, next.name_rules.len()),
+        (TYPOS, all.typos.len()),
+        (WORD_TYPOS, all.word_typos.len()),
+        (NAME_RULES, all.name_rules.len()),
         (
             GARBAGE,
-            next.garbage.exact.len() + next.garbage.contains.len(),
+            all.garbage.exact.len() + all.garbage.contains.len(),
         ),
-        (CUSTOM, next.custom.len()),
+        (CUSTOM, all.custom.len()),
     ];
-    let entries = entries
-        .into_iter()
+    entries
         .map(|(file, entries)| (file.to_owned(), count(entries)))
-        .collect();
-    Ok(SyncResponse {
-        entries,
-        tables_written: writes.tables,
-        warnings,
-    })
-}
-
-struct Writes<'a> {
-    lake: &'a Lake,
-    dry_run: bool,
-    changes: Vec<Change>,
-    tables: Vec<String>,
-}
-
-impl Writes<'_> {
-    async fn replace<R: Row + PartialEq + Sync>(
-        &mut self,
-        def: &TableDef,
-        old: Option<&Vec<R>>,
-        new: Vec<R>,
-    ) -> Result<()> {
-        if old == Some(&new) {
-            return Ok(());
-        }
-        self.tables.push(def.name.clone());
-        if !self.dry_run {
-            self.changes.push(Change::rows(
-                def,
-                Remove::All,
-                self.lake.ensure(def).await?.write_rows(new).await?,
-            ));
-        }
-        Ok(())
-    }
-}
-
-/// Fails with every fault at once, or gives the warnings.
-pub async fn check(lake: &Lake, dictionaries: &Dictionaries) -> Result<Vec<String>> {
-    let names = lake.rows::<StandardName>(&tables::INGREDIENTS).await?;
-    let dictionaries = dictionaries.clone();
-    blocking(move || {
-        let mut report = Report::default();
-        report.entries(&dictionaries);
-        if !report.faults.is_empty() {
-            return Err(Kind::Invalid.error(format!(
-                "nothing was synced:\n  {}",
-                report.faults.join("\n  ")
-            )));
-        }
-        let names: Vec<_> = names
-            .into_iter()
-            .filter_map(|row| row.std_name_ko)
-            .collect();
-        report.damage(TYPOS, &dictionaries.typos, &names, false)?;
-        report.damage(WORD_TYPOS, &dictionaries.word_typos, &names, true)?;
-        Ok(report.warnings)
-    })
-    .await
-}
-
-#[derive(Default)]
-struct Report {
-    faults: Vec<String>,
-    warnings: Vec<String>,
-}
-
-impl Report {
-    fn entries(&mut self, all: &Dictionaries) {
-        for (file, rules) in [
-            (TYPOS, &all.typos),
-            (WORD_TYPOS, &all.word_typos),
-            (NAME_RULES, &all.name_rules),
-        ] {
-            self.keys(
-                file,
-                rules
-                    .iter()
-                    .map(|rule| (rule.raw.as_str(), rule.fix.as_str())),
-            );
-        }
-        self.keys(
-            CUSTOM,
-            all.custom.iter().map(|entry| {
-                (
-                    entry.raw.as_str(),
-                    entry.standard.as_deref().unwrap_or_default(),
-                )
-            }),
-        );
-        for keywords in [&all.garbage.exact, &all.garbage.contains] {
-            self.keys(
-                GARBAGE,
-                keywords.iter().map(|keyword| (keyword.as_str(), "")),
-            );
-        }
-        for ((entry, rule), number) in all.name_rules.iter().zip(all.name_rules()).zip(1..) {
-            if !matches!(entry.match_type.as_deref(), Some("regex" | "simple")) {
-                self.faults.push(format!(
-                    "{NAME_RULES}, entry {number}: match_type is neither regex nor simple"
-                ));
-            } else if let Err(error) = Rules::new(&[rule], Default::default()) {
-                self.faults
-                    .push(format!("{NAME_RULES}, entry {number}: {error}"));
-            }
-        }
-        let actions = all
-            .custom
-            .iter()
-            .zip(1..)
-            .filter(|(entry, _)| !["add", "override"].contains(&entry.action.as_str()));
-        self.faults.extend(actions.map(|(_, number)| {
-            format!("{CUSTOM}, entry {number}: action is neither add nor override")
-        }));
-        let any_list = vec![Entry {
-            name: "정제수".into(),
-            ..Entry::default()
-        }];
-        let dictionary = Dictionary {
-            entries: any_list,
-            custom: all.custom_names(),
-            typo_rules: all.typo_rules(),
-        };
-        self.faults.extend(
-            Matcher::new(&dictionary)
-                .err()
-                .map(|error| error.to_string()),
-        );
-    }
-
-    /// A repeat that agrees with the first entry is only untidy.
-    /// One that disagrees has no right answer.
-    fn keys<'a>(&mut self, file: &str, entries: impl Iterator<Item = (&'a str, &'a str)>) {
-        let mut seen = HashMap::new();
-        for ((raw, target), number) in entries.zip(1..) {
-            let (first, first_target) = *seen.entry(raw).or_insert((number, target));
-            if raw.is_empty() {
-                self.faults
-                    .push(format!("{file}, entry {number}: it is empty"));
-            } else if first_target != target {
-                self.faults.push(format!(
-                    "{file}, entry {number}: {raw:?} is a duplicate of entry {first}, with another result"
-                ));
-            } else if first != number {
-                self.warnings.push(format!(
-                    "{file}, entry {number}: {raw:?} is a duplicate of entry {first}"
-                ));
-            }
-        }
-    }
-
-    fn damage(
-        &mut self,
-        file: &str,
-        rules: &[Replacement],
-        names: &[String],
-        whole: bool,
-    ) -> Result<()> {
-        let finder = AhoCorasick::new(rules.iter().map(|rule| &rule.raw))?;
-        let mut damaged = BTreeMap::new();
-        for name in names {
-            for found in finder
-                .find_overlapping_iter(name)
-                .filter(|found| !whole || found.len() == name.len())
-            {
-                damaged.entry(found.pattern().as_usize()).or_insert(name);
-            }
-        }
-        for (place, name) in damaged
-            .into_iter()
-            .filter(|(place, _)| rules[*place].raw != rules[*place].fix)
-        {
-            let number = place + 1;
-            let Replacement { raw, fix, .. } = &rules[place];
-            self.warnings.push(format!(
-                "{file}, entry {number}: {raw} -> {fix} would damage the valid name {name}, so valid names are exempt"
-            ));
-        }
-        Ok(())
-    }
-}
-
-/// A product's id is a hash of its cleaned name, and is a key in the graph and in history.
-async fn refuse_id_changes(lake: &Lake, old: Option<Rules>, next: &Dictionaries) -> Result<()> {
-    let products = lake.rows::<ProductName>(&tables::CURRENT).await?;
-    let new = next.listing_rules()?;
-    let renamed = move |product: ProductName| {
-        let raw = product.product_name_raw?;
-        let live = product.product_name?;
-        let name = new.clean_name(&raw);
-        (name != live && old.as_ref().is_none_or(|old| old.clean_name(&raw) != name))
-            .then(|| format!("{live} -> {name}"))
-    };
-    let renamed: Vec<_> =
-        blocking(move || Ok(products.into_iter().filter_map(renamed).collect())).await?;
-    if renamed.is_empty() {
-        return Ok(());
-    }
-    Err(Kind::Refused.error(format!(
-        "nothing was synced: {NAME_RULES} would give {} live products a new id, so that they are reported as removed \
-         and new, and lose other teams' edges in the graph ({}). To go on, run `reference sync --accept-id-changes`",
-        renamed.len(),
-        some_of(&renamed, 5),
-    )))
+        .into()
 }

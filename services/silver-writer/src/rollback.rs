@@ -4,7 +4,7 @@ use seongbun_lake::{Change, Fenced, Filter, Lake};
 use seongbun_proto::common::v1::RollbackResponse;
 use seongbun_runtime::{BatchDate, Error, Kind, Mode, Result, Stamp};
 use seongbun_tables::dates::without_backfills;
-use seongbun_tables::record::batch_tag;
+use seongbun_tables::record::{Published, batch_tag};
 use seongbun_tables::rollback::Rollback;
 use seongbun_tables::{CURRENT, ERROR, HISTORY};
 
@@ -17,6 +17,9 @@ pub async fn begin(lake: &Lake, mode: Mode, to: BatchDate) -> Result<RollbackRes
         return Err(refusal(lake, to).await?);
     }
     let is_resumed = silver.current.property(ROLLING_BACK) == Some(&to.to_string());
+    if !is_resumed {
+        refuse_lost_error_rows(&silver, to)?;
+    }
     let export_stamp = Stamp::after(silver.export_stamp(), lake.env().clock.now());
     let mark = |change: Change| {
         if is_resumed {
@@ -41,6 +44,21 @@ pub async fn end(fenced: &Fenced) -> Result<()> {
     fenced
         .commit(vec![Change::to(&CURRENT).property(ROLLING_BACK, None)])
         .await
+}
+
+/// Maintenance in format version 1 could expire the error table's tag, and keep current's.
+fn refuse_lost_error_rows(silver: &Silver, to: BatchDate) -> Result<()> {
+    let tag = batch_tag(to);
+    let batch = silver.current.record_at::<Published>(&tag)?;
+    let rows = batch
+        .and_then(|batch| batch.metrics.get("silver_error").copied())
+        .unwrap_or(0.0);
+    if rows == 0.0 || silver.error.tagged(&tag).is_some() {
+        return Ok(());
+    }
+    Err(Kind::Refused.error(format!(
+        "cannot roll back to {to}: the snapshot of its {rows} error rows has expired. Choose a later date"
+    )))
 }
 
 async fn refusal(lake: &Lake, to: BatchDate) -> Result<Error> {

@@ -12,7 +12,7 @@ pub const ROLLING_BACK: &str = "seongbun.rolling-back-to";
 pub const EXPORT_STAMP: &str = "seongbun.export-stamp";
 
 /// Raise it with each change of code, here or in `libs/product`, that changes Silver's values.
-const RULES_REVISION: u32 = 2;
+const RULES_REVISION: u32 = 3;
 
 pub struct Silver {
     pub current: Table,
@@ -51,7 +51,12 @@ impl Silver {
             return Ok(None);
         };
         let batch = table.record_of::<Published>(head)?;
-        Ok(batch.filter(|batch| !self.current.has_snapshot(batch.snapshot)))
+        // Another engine may have expired the snapshot of one that did. The stamp outlasts that.
+        let has_reached_current = |batch: &Published| {
+            self.current.has_snapshot(batch.snapshot)
+                || Stamp::of_job(&batch.job) <= self.export_stamp()
+        };
+        Ok(batch.filter(|batch| !has_reached_current(batch)))
     }
 }
 

@@ -7,13 +7,13 @@ use backon::{ExponentialBuilder, Retryable};
 use futures::future::try_join_all;
 use iceberg::spec::{NestedFieldRef, PrimitiveType, TableMetadata, Type};
 use itertools::Itertools;
-use object_store::aws::{AwsAuthorizer, AwsCredentialProvider};
-use seongbun_runtime::{Context, Env, Error, Kind, Result, Target};
+use seongbun_runtime::{Env, Error, Kind, Result, Target};
 use serde_json::{Value, json};
 
 use super::contract::{Catalog, Swap, TableUpdates, Version};
 use super::http::{Reply, client, send};
 use super::metadata_files::MetadataFiles;
+use super::retry;
 use crate::schema::TableDef;
 use crate::storage::Store;
 
@@ -42,21 +42,25 @@ pub struct Glue {
     files: MetadataFiles,
     client: reqwest::Client,
     endpoint: String,
-    credentials: AwsCredentialProvider,
+    store: Store,
 }
 
 impl Glue {
-    pub fn new(env: &Env, store: &Store) -> Result<Self> {
-        let public = format!("https://glue.{}.amazonaws.com/", env.settings.aws_region());
+    pub async fn new(env: &Env, store: &Store) -> Result<Self> {
+        let public = format!("https://glue.{}.amazonaws.com/", store.aws().await.region);
         let endpoint = env.settings.aws_endpoint("glue").unwrap_or(&public);
         Ok(Self {
             env: env.clone(),
+            store: store.clone(),
             files: MetadataFiles::new(store),
             client: client()?,
             endpoint: url::Url::parse(endpoint)?.into(),
-            // Credentials are the same for every bucket, and this makes no request.
-            credentials: store.bucket("glue")?.credentials().clone(),
         })
+    }
+
+    /// `None` when there is no such thing.
+    async fn read(&self, action: &str, input: Value) -> Result<Option<Value>> {
+        retry::reading(|| self.call_once(action, &input, NOT_FOUND)).await
     }
 
     /// `None` when Glue answers with the exception that the caller expects.
@@ -73,38 +77,36 @@ impl Glue {
         input: &Value,
         expected: &str,
     ) -> Result<Option<Value>> {
-        let Reply { status, body } = send(self.signed(action, input).await?).await?;
+        let reply = send(&self.client, self.signed(action, input).await?).await?;
+        let usual_kind = reply.kind();
+        let Reply { status, body, .. } = reply;
         if status.is_success() {
             return Ok(Some(body));
         }
         let kind = match body["__type"].as_str().unwrap_or_default() {
             exception if exception.ends_with(expected) => return Ok(None),
             exception if exception.contains("Throttling") => Kind::Overloaded,
-            _ => Kind::Unavailable,
+            exception if exception.contains("OperationTimeout") => Kind::Unavailable,
+            _ => usual_kind,
         };
         Err(kind.error(format!("Glue's {action} answered {status}: {body}")))
     }
 
-    async fn signed(&self, action: &str, input: &Value) -> Result<reqwest::RequestBuilder> {
-        let body = input.to_string();
-        let mut request = ::http::Request::post(&self.endpoint)
-            .header("content-type", "application/x-amz-json-1.1")
-            .header("x-amz-target", format!("AWSGlue.{action}"))
-            .body(body.clone().into())?;
-        let credential = self.credentials.get_credential().await;
-        let credential = credential.or_kind(Kind::Unavailable, "AWS credentials")?;
-        AwsAuthorizer::new(&credential, "glue", self.env.settings.aws_region())
-            .try_authorize(&mut request, None)?;
-        Ok(self
+    async fn signed(&self, action: &str, input: &Value) -> Result<reqwest::Request> {
+        let mut request = self
             .client
             .post(&self.endpoint)
-            .headers(request.headers().clone())
-            .body(body))
+            .header("content-type", "application/x-amz-json-1.1")
+            .header("x-amz-target", format!("AWSGlue.{action}"))
+            .body(input.to_string())
+            .build()?;
+        self.store.aws().await.sign("glue", &mut request).await?;
+        Ok(request)
     }
 
     async fn load_one(&self, def: &TableDef) -> Result<Option<Version>> {
         let input = json!({ "DatabaseName": def.namespace, "Name": def.name });
-        let Some(mut reply) = self.call("GetTable", input, NOT_FOUND).await? else {
+        let Some(mut reply) = self.read("GetTable", input).await? else {
             return Ok(None);
         };
         let glue_table = reply["Table"].take();
@@ -116,6 +118,7 @@ impl Glue {
         Ok(Some(Version {
             metadata: self.files.read(def, location).await?,
             location: location.to_owned(),
+            loaded_at: self.env.clock.now(),
             glue_table,
         }))
     }
@@ -123,7 +126,7 @@ impl Glue {
     async fn add_table(&self, namespace: &str, table: Value) -> Result<()> {
         // A role that may not create databases can still add tables to one that exists.
         let database = self
-            .call("GetDatabase", json!({ "Name": namespace }), NOT_FOUND)
+            .read("GetDatabase", json!({ "Name": namespace }))
             .await?;
         if database.is_none() {
             let input = json!({ "DatabaseInput": { "Name": namespace } });
@@ -164,8 +167,36 @@ impl Catalog for Glue {
     }
 
     async fn create(&self, def: &TableDef, metadata: TableMetadata) -> Result<()> {
-        let descriptor = json!({ "Location": metadata.location(), "Columns": columns(&metadata) });
-        let location = self.files.write(def, None, metadata).await?;
+        let location = self.files.write(def, None, metadata.clone()).await?;
+        self.register(
+            def,
+            &Version::new(location, metadata.into(), self.env.clock.now()),
+        )
+        .await
+    }
+
+    async fn list(&self, namespace: &str) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        let mut input = json!({ "DatabaseName": namespace });
+        while let Some(page) = self.read("GetTables", input.clone()).await? {
+            for table in page["TableList"].as_array().into_iter().flatten() {
+                if table["Parameters"]["metadata_location"].is_string() {
+                    names.extend(table["Name"].as_str().map(str::to_owned));
+                }
+            }
+            match page["NextToken"].as_str() {
+                None | Some("") => break,
+                Some(token) => input["NextToken"] = token.into(),
+            }
+        }
+        Ok(names)
+    }
+
+    async fn register(&self, def: &TableDef, version: &Version) -> Result<()> {
+        let Version {
+            location, metadata, ..
+        } = version;
+        let descriptor = json!({ "Location": metadata.location(), "Columns": columns(metadata) });
         let table = json!({
             "Name": def.name,
             "TableType": "EXTERNAL_TABLE",

@@ -1,20 +1,21 @@
 //! Reads and writes metadata files, for the catalogs that only keep their locations.
 
 use std::collections::HashMap;
+use std::io::Read;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use iceberg::MetadataLocation;
-use iceberg::io::FileIO;
 use iceberg::spec::TableMetadata;
 use seongbun_runtime::{Context, Result};
 
+use super::times;
 use crate::schema::TableDef;
 use crate::storage::Store;
 
 /// A metadata file never changes, so each table's newest is kept in memory.
 pub struct MetadataFiles {
-    io: FileIO,
-    /// By table name.
+    store: Store,
+    /// By namespace and name.
     newest: Mutex<HashMap<String, Remembered>>,
 }
 
@@ -26,7 +27,7 @@ struct Remembered {
 impl MetadataFiles {
     pub fn new(store: &Store) -> Self {
         Self {
-            io: store.file_io(),
+            store: store.clone(),
             newest: Mutex::default(),
         }
     }
@@ -35,9 +36,7 @@ impl MetadataFiles {
         if let Some(metadata) = self.recall(def, location) {
             return Ok(metadata);
         }
-        let metadata = TableMetadata::read_from(&self.io, location)
-            .await
-            .context(def)?;
+        let metadata = read_metadata(&self.store, location).await.context(def)?;
         Ok(self.remember(def, location, metadata))
     }
 
@@ -55,7 +54,7 @@ impl MetadataFiles {
                 .try_with_new_metadata(&metadata)?,
             None => MetadataLocation::try_new_with_metadata(&metadata)?,
         };
-        metadata.write_to(&self.io, &location).await?;
+        metadata.write_to(&self.store.file_io(), &location).await?;
         self.remember(def, &location.to_string(), metadata);
         Ok(location.to_string())
     }
@@ -63,7 +62,7 @@ impl MetadataFiles {
     fn recall(&self, def: &TableDef, location: &str) -> Option<Arc<TableMetadata>> {
         let newest = self.newest.lock().unwrap_or_else(PoisonError::into_inner);
         let known = newest
-            .get(&def.name)
+            .get(&def.to_string())
             .filter(|known| known.location == location)?;
         Some(known.metadata.clone())
     }
@@ -80,7 +79,18 @@ impl MetadataFiles {
             metadata: metadata.clone(),
         };
         let mut newest = self.newest.lock().unwrap_or_else(PoisonError::into_inner);
-        newest.insert(def.name.clone(), remembered);
+        newest.insert(def.to_string(), remembered);
         metadata
     }
+}
+
+pub(crate) async fn read_metadata(store: &Store, location: &str) -> Result<TableMetadata> {
+    let mut content = store.get(location).await?;
+    if location.ends_with(".gz.metadata.json") || location.ends_with(".gz") {
+        let mut unpacked = Vec::new();
+        flate2::read::GzDecoder::new(content.as_ref()).read_to_end(&mut unpacked)?;
+        content = unpacked.into();
+    }
+    serde_json::from_slice(&content)
+        .or_else(|_| times::parse_in_order(serde_json::from_slice(&content)?))
 }

@@ -4,28 +4,38 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use chrono::TimeDelta;
 use futures::future::try_join_all;
-use iceberg::spec::{MAIN_BRANCH, Operation, Summary, TableMetadata};
+use iceberg::spec::{MAIN_BRANCH, Operation, SnapshotRetention, Summary, TableMetadata};
 use iceberg::{TableRequirement, TableUpdate};
-use reqwest::{Method, RequestBuilder, StatusCode};
+use reqwest::{Method, StatusCode};
+use seongbun_runtime::settings::CatalogLogin;
 use seongbun_runtime::{Context, Env, Kind, Result, Target};
 use serde_json::{Value, json};
 use url::Url;
+use url::form_urlencoded::byte_serialize;
 
 use super::contract::{Catalog, Swap, TableUpdates, Version};
-use super::http::{Reply, client, send};
-use super::snapshot::{NewSnapshot, new_snapshot_id, set_branch};
+use super::http::Reply;
+use super::rest_client::RestClient;
+use super::snapshot::{NewSnapshot, new_snapshot_id, set_reference};
+use super::{retry, times};
 use crate::schema::TableDef;
 use crate::storage::Store;
 
 /// A commit cannot be conditional on a property, and the fence and the lease are properties. So a
 /// commit that changes one also moves this empty branch, on which every commit is conditional.
-const GUARD_BRANCH: &str = "seongbun-guard";
+pub(crate) const GUARD_BRANCH: &str = "seongbun-guard";
+
+/// A `Date` header has whole seconds, and takes time to arrive.
+const SAME_TIME: TimeDelta = TimeDelta::seconds(5);
 
 pub struct Rest {
     env: Env,
     store: Store,
-    client: reqwest::Client,
+    client: RestClient,
+    /// Glue chooses no location for a table, except in S3 Tables. Other servers do.
+    needs_locations: bool,
     /// Ends with `/v1`, and the prefix that the server gave.
     root: String,
 }
@@ -41,13 +51,19 @@ impl Rest {
             None => "config".to_owned(),
         };
         url.set_query(None);
+        let root = format!("{}/v1", url.as_str().trim_end_matches('/'));
+        let is_glue = matches!(&env.settings.catalog_login, Some(CatalogLogin::SigV4 { service }) if service == "glue");
+        let is_s3_tables = parameters
+            .values()
+            .any(|value| value.contains("s3tablescatalog"));
         let mut rest = Self {
             env: env.clone(),
             store: store.clone(),
-            client: client()?,
-            root: format!("{}/v1", url.as_str().trim_end_matches('/')),
+            client: RestClient::new(store, &root)?,
+            needs_locations: is_glue && !is_s3_tables,
+            root,
         };
-        let Some(config) = rest.get(&config_path).await? else {
+        let Some(Reply { body: config, .. }) = rest.get(&config_path).await? else {
             return Err(Kind::Invalid
                 .error("there is no Iceberg REST catalog or no such warehouse at that URL"));
         };
@@ -61,26 +77,23 @@ impl Rest {
         Ok(rest)
     }
 
-    fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        let request = self.client.request(method, format!("{}/{path}", self.root));
-        match &self.env.settings.catalog_token {
-            Some(token) => request.bearer_auth(token.expose()),
-            None => request,
-        }
-    }
-
     /// `None` when there is no such thing.
-    async fn get(&self, path: &str) -> Result<Option<Value>> {
-        match send(self.request(Method::GET, path)).await? {
-            reply if reply.status.is_success() => Ok(Some(reply.body)),
-            reply if reply.status == StatusCode::NOT_FOUND => Ok(None),
-            reply => Err(failure(path, &reply)),
-        }
+    async fn get(&self, path: &str) -> Result<Option<Reply>> {
+        let url = format!("{}/{path}", self.root);
+        retry::reading(|| async {
+            match self.client.send(Method::GET, &url, None).await? {
+                reply if reply.status.is_success() => Ok(Some(reply)),
+                reply if reply.status == StatusCode::NOT_FOUND => Ok(None),
+                reply => Err(failure(path, &reply)),
+            }
+        })
+        .await
     }
 
     async fn post(&self, def: &TableDef, path: &str, body: Value) -> Result<Swap> {
         let post = async {
-            match send(self.request(Method::POST, path).json(&body)).await? {
+            let url = format!("{}/{path}", self.root);
+            match self.client.send(Method::POST, &url, Some(&body)).await? {
                 reply if reply.status.is_success() => Ok(Swap::Done),
                 reply if reply.status == StatusCode::CONFLICT => Ok(Swap::Outrun),
                 reply => Err(failure(path, &reply)),
@@ -93,12 +106,30 @@ impl Rest {
         let Some(mut reply) = self.get(&path_of(def)).await? else {
             return Ok(None);
         };
-        let location = reply["metadata-location"]
+        let location = reply.body["metadata-location"]
             .as_str()
             .unwrap_or_default()
             .to_owned();
-        let metadata = serde_json::from_value(reply["metadata"].take()).context(def)?;
-        Ok(Some(Version::new(location, Arc::new(metadata))))
+        let metadata = times::parse_in_order(reply.body["metadata"].take()).context(def)?;
+        // The server stamps some commits itself, and refuses them while a snapshot is in its future.
+        let now = self.env.clock.now();
+        let server_time = reply.time.filter(|time| (*time - now).abs() > SAME_TIME);
+        Ok(Some(Version::new(
+            location,
+            Arc::new(metadata),
+            server_time.unwrap_or(now),
+        )))
+    }
+
+    /// Looks first: Polaris answers 403 to whoever may not create one, even if it exists.
+    async fn ensure_namespace(&self, def: &TableDef) -> Result<()> {
+        let found = self.get(&format!("namespaces/{}", def.namespace)).await;
+        // A role may create tables in a namespace that it may not look at.
+        if let Ok(None) = found {
+            self.post(def, "namespaces", json!({ "namespace": [def.namespace] }))
+                .await?;
+        }
+        Ok(())
     }
 
     /// The updates that give the guard branch a new, empty snapshot in place of its old one.
@@ -107,6 +138,7 @@ impl Rest {
         let empty = NewSnapshot {
             id,
             parent: None,
+            time: table.loaded.next_time(),
             manifests: Vec::new(),
             summary: Summary {
                 operation: Operation::Append,
@@ -114,7 +146,8 @@ impl Rest {
             },
         };
         let add_snapshot = empty.write(&self.store, &table.next_metadata()?).await?;
-        let mut updates = vec![add_snapshot, set_branch(GUARD_BRANCH, id)];
+        let retention = SnapshotRetention::branch(None, None, None);
+        let mut updates = vec![add_snapshot, set_reference(GUARD_BRANCH, id, retention)];
         if let Some(old) = head_of(&table.loaded.metadata, GUARD_BRANCH) {
             updates.push(TableUpdate::RemoveSnapshots {
                 snapshot_ids: vec![old],
@@ -130,18 +163,57 @@ impl Catalog for Rest {
         try_join_all(defs.iter().map(|def| self.load_one(def))).await
     }
 
-    /// The server chooses the table's location.
     async fn create(&self, def: &TableDef, metadata: TableMetadata) -> Result<()> {
-        self.post(def, "namespaces", json!({ "namespace": [def.namespace] }))
-            .await?;
-        let table = json!({
+        self.ensure_namespace(def).await?;
+        let mut table = json!({
             "name": def.name,
             "schema": metadata.current_schema(),
             "partition-spec": metadata.default_partition_spec(),
             "properties": metadata.properties(),
+            "stage-create": false,
         });
+        table["properties"]["format-version"] = "2".into();
+        if self.needs_locations {
+            table["location"] = metadata.location().into();
+        }
         self.post(def, &format!("namespaces/{}/tables", def.namespace), table)
             .await?;
+        Ok(())
+    }
+
+    async fn list(&self, namespace: &str) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        let mut query = String::new();
+        while let Some(page) = self
+            .get(&format!("namespaces/{namespace}/tables{query}"))
+            .await?
+        {
+            for table in page.body["identifiers"].as_array().into_iter().flatten() {
+                names.extend(table["name"].as_str().map(str::to_owned));
+            }
+            let Some(token) = page.body["next-page-token"]
+                .as_str()
+                .filter(|token| !token.is_empty())
+            else {
+                break;
+            };
+            query = format!(
+                "?pageToken={}",
+                String::from_iter(byte_serialize(token.as_bytes()))
+            );
+        }
+        Ok(names)
+    }
+
+    async fn register(&self, def: &TableDef, version: &Version) -> Result<()> {
+        self.ensure_namespace(def).await?;
+        let table = json!({ "name": def.name, "metadata-location": version.location });
+        self.post(
+            def,
+            &format!("namespaces/{}/register", def.namespace),
+            table,
+        )
+        .await?;
         Ok(())
     }
 
@@ -197,6 +269,8 @@ fn path_of(def: &TableDef) -> String {
     format!("namespaces/{}/tables/{}", def.namespace, def.name)
 }
 
-fn failure(path: &str, Reply { status, body }: &Reply) -> seongbun_runtime::Error {
-    Kind::Unavailable.error(format!("{path} answered {status}: {body}"))
+fn failure(path: &str, reply: &Reply) -> seongbun_runtime::Error {
+    reply
+        .kind()
+        .error(format!("{path} answered {}: {}", reply.status, reply.body))
 }

@@ -13,6 +13,8 @@ use crate::storage::Store;
 pub(crate) struct NewSnapshot {
     pub id: i64,
     pub parent: Option<i64>,
+    /// In milliseconds.
+    pub time: i64,
     pub manifests: Vec<ManifestFile>,
     pub summary: Summary,
 }
@@ -20,12 +22,7 @@ pub(crate) struct NewSnapshot {
 impl NewSnapshot {
     /// Writes its manifest list, and gives the update that adds it to a table with this metadata.
     pub async fn write(self, store: &Store, table: &TableMetadata) -> Result<TableUpdate> {
-        let folder = table.location().trim_end_matches('/');
-        let location = format!(
-            "{folder}/metadata/snap-{}-0-{}.avro",
-            self.id,
-            Uuid::new_v4()
-        );
+        let location = manifest_list_location(table, self.id)?;
         let sequence_number = table.next_sequence_number();
 
         let output = store.file_io().new_output(&location)?.writer().await?;
@@ -33,15 +30,11 @@ impl NewSnapshot {
         list.add_manifests(self.manifests.into_iter())?;
         list.close().await?;
 
-        // Iceberg refuses a snapshot that is older than the metadata, and writers' clocks differ.
-        let timestamp = chrono::Utc::now()
-            .timestamp_millis()
-            .max(table.last_updated_ms());
         let snapshot = Snapshot::builder()
             .with_snapshot_id(self.id)
             .with_parent_snapshot_id(self.parent)
             .with_sequence_number(sequence_number)
-            .with_timestamp_ms(timestamp)
+            .with_timestamp_ms(self.time)
             .with_manifest_list(location)
             .with_summary(self.summary)
             .with_schema_id(table.current_schema_id())
@@ -50,27 +43,25 @@ impl NewSnapshot {
     }
 }
 
+pub(crate) fn manifest_list_location(table: &TableMetadata, snapshot: i64) -> Result<String> {
+    Ok(format!(
+        "{}/snap-{snapshot}-0-{}.avro",
+        table.metadata_location()?,
+        Uuid::new_v4()
+    ))
+}
+
 /// Random, and positive.
 pub(crate) fn new_snapshot_id() -> i64 {
     let (high, low) = Uuid::new_v4().as_u64_pair();
     ((high ^ low) >> 1).max(1).cast_signed()
 }
 
-pub(crate) fn set_branch(name: &str, snapshot: i64) -> TableUpdate {
-    set_reference(name, snapshot, SnapshotRetention::branch(None, None, None))
-}
-
-pub(crate) fn set_tag(name: &str, snapshot: i64) -> TableUpdate {
-    set_reference(
-        name,
-        snapshot,
-        SnapshotRetention::Tag {
-            max_ref_age_ms: None,
-        },
-    )
-}
-
-fn set_reference(name: &str, snapshot: i64, retention: SnapshotRetention) -> TableUpdate {
+pub(crate) fn set_reference(
+    name: &str,
+    snapshot: i64,
+    retention: SnapshotRetention,
+) -> TableUpdate {
     TableUpdate::SetSnapshotRef {
         ref_name: name.to_owned(),
         reference: SnapshotReference::new(snapshot, retention),

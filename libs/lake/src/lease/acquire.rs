@@ -1,6 +1,6 @@
 //! Takes a lease, renews it, and hands it back.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use chrono::TimeDelta;
 use seongbun_runtime::{BatchDate, Conflict, Epoch, Kind, Result};
@@ -9,6 +9,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::home_lock::HomeLock;
 use super::record::{LEASES, LeaseRecord};
+use super::wait::{Sign, Wait};
 use crate::catalog::Swap;
 use crate::fence::Fenced;
 use crate::lake::Lake;
@@ -59,10 +60,10 @@ impl Lease {
         purpose: &str,
         on_wait: impl FnOnce(),
     ) -> Result<Self> {
-        let started = Instant::now();
+        let mut wait = Wait::start();
         let mut on_wait = Some(on_wait);
         loop {
-            match Self::try_acquire(lake, name, purpose, started.elapsed()).await? {
+            match Self::try_acquire(lake, name, purpose, &mut wait).await? {
                 Try::Taken(lease) => return Ok(*lease),
                 Try::SameWorkIsRunning => {
                     if let Some(on_wait) = on_wait.take() {
@@ -84,7 +85,7 @@ impl Lease {
         }
     }
 
-    async fn try_acquire(lake: &Lake, name: &str, purpose: &str, waited: Duration) -> Result<Try> {
+    async fn try_acquire(lake: &Lake, name: &str, purpose: &str, wait: &mut Wait) -> Result<Try> {
         let settings = &lake.env().settings;
         let home_lock = HomeLock::take(&settings.home, name);
         let table = lake.ensure(&LEASES).await?;
@@ -92,8 +93,11 @@ impl Lease {
         let now = lake.env().clock.now();
 
         let holder_is_dead = home_lock.id().is_some() && home_lock.id() == last.home.as_deref();
+        let sign = wait.sign_of_life(&last, now, settings.lease_duration);
         match last.running(now) {
             Some(_) if holder_is_dead => {}
+            Some(_) if sign == Sign::Dead => {}
+            Some(_) if sign == Sign::NoneYet => return Ok(Try::Contended),
             Some(running) if running == purpose => return Ok(Try::SameWorkIsRunning),
             Some(running) => {
                 let held =
@@ -104,7 +108,7 @@ impl Lease {
         }
         let neighbour_is_taking_it =
             matches!(home_lock, HomeLock::HeldByAnother) && last.is_handed_back();
-        if neighbour_is_taking_it && waited < LOCK_PATIENCE {
+        if neighbour_is_taking_it && wait.started.elapsed() < LOCK_PATIENCE {
             return Ok(Try::Contended);
         }
 
@@ -114,6 +118,7 @@ impl Lease {
             holder: uuid::Uuid::new_v4().to_string(),
             purpose: purpose.to_owned(),
             expires: now + settings.lease_duration,
+            duration_ms: settings.lease_duration.as_millis().try_into().ok(),
             home: home_lock.id().map(str::to_owned),
             queued: last.queued,
         };
@@ -186,14 +191,23 @@ impl Lake {
     where
         F: Future<Output = Result<T>>,
     {
-        let lease = Lease::acquire(self, &format!("lease.{}", def.name), "writing", || ()).await?;
-        let fenced = self.fenced(lease.epoch());
-        let result = match fenced.claim(&[def]).await {
-            Ok(()) => work(fenced).await,
-            Err(error) => Err(error),
+        let claim_and_work = |epoch| async move {
+            let fenced = self.fenced(epoch);
+            fenced.claim(&[def]).await?;
+            work(fenced).await
         };
+        self.with_lease(&def.name, claim_and_work).await
+    }
+
+    /// Does work while no other work of this name runs on the lake. It waits its turn.
+    pub async fn with_lease<T, F>(&self, name: &str, work: impl FnOnce(Epoch) -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let lease = Lease::acquire(self, &format!("lease.{name}"), "writing", || ()).await?;
+        let result = Box::pin(work(lease.epoch())).await;
         if let Err(error) = lease.release(Queue::Keep).await {
-            tracing::warn!(%error, "the lease of {def} was not handed back, and will expire");
+            tracing::warn!(%error, "the lease of {name} was not handed back, and will expire");
         }
         result
     }

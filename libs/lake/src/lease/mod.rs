@@ -7,6 +7,7 @@
 mod acquire;
 mod home_lock;
 mod record;
+mod wait;
 
 pub use acquire::{Lease, Queue};
 pub use record::{BATCHES, LEASES, LeaseRecord};

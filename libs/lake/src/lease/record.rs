@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use chrono::{DateTime, Utc};
 use seongbun_runtime::{BatchDate, Conflict, Context, Kind, Result};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::catalog::Swap;
 use crate::lake::Lake;
@@ -32,6 +33,9 @@ pub struct LeaseRecord {
     /// What the holder does. Empty once the lease is handed back.
     pub(super) purpose: String,
     pub(super) expires: DateTime<Utc>,
+    /// How long each renewal lasts, in milliseconds. `None` in format version 1.
+    #[serde(default)]
+    pub(super) duration_ms: Option<u64>,
     /// The id of the holder's home lock. Whoever gets that lock knows that the holder is dead.
     pub(super) home: Option<String>,
     /// A batch that runs stage by stage, and until when its next stage is expected.
@@ -56,6 +60,18 @@ impl LeaseRecord {
     pub fn queued(&self, now: DateTime<Utc>) -> Option<BatchDate> {
         let (date, until) = self.queued?;
         (now < until).then_some(date)
+    }
+
+    /// Hands back every lease in the properties of a copy of the table, where nobody holds them.
+    pub(crate) fn hand_back_all(properties: &mut serde_json::Map<String, Value>) -> Result<()> {
+        for (name, json) in properties {
+            if name.starts_with(&property_of(BATCHES)) {
+                let mut record: Self = serde_json::from_str(json.as_str().unwrap_or_default())?;
+                record.purpose.clear();
+                *json = serde_json::to_string(&record)?.into();
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn is_handed_back(&self) -> bool {

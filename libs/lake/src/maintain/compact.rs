@@ -1,46 +1,63 @@
-//! Merges a partition's small files.
+//! Rewrites data files: small ones, those with deleted rows, and those whose bounds may be false.
 
-use iceberg::spec::DataFile;
+use std::collections::HashSet;
+
+use iceberg::arrow::ArrowFileReader;
+use iceberg::io::FileMetadata;
+use iceberg::spec::{DataFile, DataFileFormat};
 use itertools::Itertools;
+use parquet::arrow::async_reader::AsyncFileReader;
+use parquet::file::statistics::Statistics;
 use seongbun_runtime::Result;
 
-use crate::read::{Files, Filter, Table};
+use crate::read::{Files, Filter, Part, Table};
 use crate::write::{Change, Remove};
 
 const SMALL_FILE_BYTES: u64 = 16 << 20;
-/// A partition is compacted when it has this many small files.
+/// A partition's small files are merged when it has this many.
 const MIN_SMALL_FILES: usize = 4;
 
 pub struct Compaction {
     table: Table,
-    /// The small files of each partition that has enough of them.
-    groups: Vec<Vec<DataFile>>,
+    /// For each partition that has any, the parts to rewrite.
+    groups: Vec<Vec<Part>>,
 }
 
 impl Compaction {
     pub async fn plan(table: Table) -> Result<Self> {
-        let files = table.scan().data_files().await?;
-        let groups = files
-            .into_iter()
-            .filter(|file| file.file_size_in_bytes() < SMALL_FILE_BYTES)
-            .into_group_map_by(|file| file.partition().clone())
-            .into_values()
-            .filter(|files| files.len() >= MIN_SMALL_FILES)
-            .collect();
+        let parts = table.scan().parts().await?.into_iter();
+        let by_partition =
+            parts.into_group_map_by(|part| (part.spec_id, part.file.partition().clone()));
+        let mut groups = Vec::new();
+        for parts in by_partition.into_values() {
+            let merges = parts.iter().filter(|part| is_small(part)).count() >= MIN_SMALL_FILES;
+            let mut group = Vec::new();
+            for part in parts {
+                if (merges && is_small(&part))
+                    || !part.deletes.is_empty()
+                    || may_have_false_bounds(&table, &part.file).await?
+                {
+                    group.push(part);
+                }
+            }
+            if !group.is_empty() {
+                groups.push(group);
+            }
+        }
         Ok(Self { table, groups })
     }
 
-    /// How many files it merges.
+    /// How many files it rewrites.
     pub fn files(&self) -> usize {
         self.groups.iter().map(Vec::len).sum()
     }
 
-    /// Writes the merged files, and gives the change that swaps them in, if there are any.
+    /// Writes the new files, and gives the change that swaps them in, if there are any.
     pub async fn write(self) -> Result<Vec<Change>> {
-        let mut replaced = Vec::new();
+        let mut replaced = HashSet::new();
         let mut merged = Vec::new();
         for group in self.groups {
-            replaced.extend(group.iter().map(|file| file.file_path().to_owned()));
+            replaced.extend(group.iter().map(Part::key));
             let rows = Files::fetch(&self.table, group, Filter::default()).await?;
             merged.extend(self.table.write_scanned(rows).await?);
         }
@@ -53,4 +70,37 @@ impl Compaction {
             merged,
         )])
     }
+}
+
+fn is_small(part: &Part) -> bool {
+    part.file.file_size_in_bytes() < SMALL_FILE_BYTES
+}
+
+/// In format version 1, a file's bounds left out each row group whose own were cut short.
+async fn may_have_false_bounds(table: &Table, file: &DataFile) -> Result<bool> {
+    let row_groups = file.split_offsets().map_or(0, <[i64]>::len);
+    if row_groups < 2 || file.file_format() != DataFileFormat::Parquet {
+        return Ok(false);
+    }
+    let reader = table
+        .store
+        .file_io()
+        .new_input(file.file_path())?
+        .reader()
+        .await?;
+    let size = FileMetadata {
+        size: file.file_size_in_bytes(),
+    };
+    let footer = ArrowFileReader::new(size, reader)
+        .get_metadata(None)
+        .await?;
+    let writer = footer.file_metadata().created_by().unwrap_or_default();
+    let columns = footer.row_groups().iter().flat_map(|group| group.columns());
+    let is_cut_short = |bounds: &Statistics| {
+        bounds.min_bytes_opt().is_some() && !(bounds.min_is_exact() && bounds.max_is_exact())
+    };
+    Ok(writer.starts_with("parquet-rs")
+        && columns
+            .filter_map(|column| column.statistics())
+            .any(is_cut_short))
 }

@@ -5,10 +5,12 @@ mod expire;
 mod orphans;
 mod policy;
 
+pub use expire::Retention;
 pub use policy::{Policy, Report};
 use seongbun_runtime::{Kind, Mode, Result};
 
 use self::compact::Compaction;
+use self::expire::is_gc_enabled;
 use crate::lake::Lake;
 use crate::schema::TableDef;
 use crate::write::Change;
@@ -22,25 +24,39 @@ impl Lake {
         let mut report = Report::default();
         match self.compact(def, mode).await {
             Ok(files) => report.files_compacted = files,
-            Err(error) if error.kind == Kind::Refused => report.note = error.message,
+            Err(error) if error.kind == Kind::Refused => report.notes.push(error.message),
             Err(error) => return Err(error),
         }
+        let table = self.require(def).await?;
+        if !is_gc_enabled(&table) {
+            report
+                .notes
+                .push("gc.enabled is false, so nothing expired or was deleted".into());
+            return Ok(report);
+        }
 
-        let expiry = expire::plan(&self.require(def).await?, policy)?;
+        let expiry = Retention::of(&table, policy)?.plan()?;
+        let unheld = Policy {
+            keep_from_snapshot: None,
+            ..policy.clone()
+        };
         report.snapshots_expired = expiry.snapshots.len();
+        report.snapshots_held =
+            Retention::of(&table, &unheld)?.plan()?.snapshots.len() - expiry.snapshots.len();
         if let Mode::Write(epoch) = mode {
             let change = Change::to(def)
-                .untag(expiry.tags)
+                .untag(expiry.refs)
                 .expiring(expiry.snapshots.clone());
             self.fenced(epoch).commit(vec![change]).await?;
         }
 
-        let orphans = orphans::find(self, def, &expiry.snapshots).await?;
-        match orphans {
+        match orphans::find(self, &table, &expiry.snapshots).await? {
             Some(files) => {
                 orphans::delete_old(self.store(), files, policy, mode, &mut report).await?
             }
-            None => report.note = "another table shares its folder, so no file was deleted".into(),
+            None => report
+                .notes
+                .push("another table shares its folder, so no file was deleted".into()),
         }
         Ok(report)
     }
@@ -54,7 +70,7 @@ impl Lake {
         mode: Mode,
     ) -> Result<Report> {
         let location = self.staged(folder)?;
-        let mut files = self.store().list(&location).await?;
+        let mut files = self.store().list_own(&location).await?;
         files.retain(|file| !keeps(&format!("{folder}/{}", file.key)));
         let mut report = Report::default();
         let unused = orphans::located(&location, files);

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use iceberg::spec::TableMetadata;
+use itertools::Itertools;
 use seongbun_runtime::{Mode, Result};
 
 use super::policy::{Policy, Report};
+use crate::catalog::read_metadata;
 use crate::lake::Lake;
 use crate::read::Table;
-use crate::schema::TableDef;
 use crate::storage::{Object, Store};
 
 pub struct Orphan {
@@ -16,23 +16,62 @@ pub struct Orphan {
     file: Object,
 }
 
-/// The files in the table's folder that only the `expired` snapshots refer to, or none.
+/// The table's files that only the `expired` snapshots refer to, or none. `before` has those still.
 ///
-/// `None` when another table has files there too, which would look just the same.
-pub async fn find(lake: &Lake, def: &TableDef, expired: &[i64]) -> Result<Option<Vec<Orphan>>> {
-    let root = lake.require(def).await?.folder().to_owned();
-    let mut orphans = Vec::new();
-    for folder in [format!("{root}/metadata"), format!("{root}/data")] {
-        orphans.extend(located(&folder, lake.store().list(&folder).await?));
-    }
+/// `None` when another table has files in its folder too, which would look just the same.
+pub async fn find(lake: &Lake, before: &Table, expired: &[i64]) -> Result<Option<Vec<Orphan>>> {
+    let own_folders = ["metadata", "data"].map(|name| format!("{}/{name}", before.folder()));
+    let mut orphans = list(lake.store(), &own_folders).await?;
+    let mut others = vec![
+        before.metadata().metadata_location()?,
+        before.data_folder()?,
+    ];
+    others.retain(|other| {
+        own_folders
+            .iter()
+            .all(|own| Store::key_within(own, &format!("{other}/")).is_none())
+    });
+    others.dedup();
+    let mut elsewhere = list(lake.store(), &others).await?;
+
     // Loaded after the listing, so that a file that was committed meanwhile is seen to be in use.
-    let table = lake.require(def).await?;
+    let table = lake.require(&before.def).await?;
     let in_use = files_in_use(&table, expired).await?;
-    orphans.retain(|orphan| !in_use.contains(&Store::canonical(&orphan.location)));
-    if includes_other_table(&table, &orphans).await {
-        return Ok(None);
+    let is_unused = |orphan: &Orphan| !in_use.contains(&Store::canonical(&orphan.location));
+    orphans.retain(is_unused);
+    for orphan in &orphans {
+        if is_metadata(orphan) && !is_metadata_of(&table, orphan).await {
+            return Ok(None);
+        }
     }
-    Ok(Some(orphans))
+
+    // Tables often share the folders that `write.data.path` and `write.metadata.path` name. So a
+    // file there goes only if it is known to have been this table's.
+    elsewhere.retain(is_unused);
+    if !elsewhere.is_empty() {
+        let was_in_use = files_in_use(before, &[]).await?;
+        for file in elsewhere {
+            if was_in_use.contains(&Store::canonical(&file.location))
+                || (is_metadata(&file) && is_metadata_of(&table, &file).await)
+            {
+                orphans.push(file);
+            }
+        }
+    }
+    Ok(Some(
+        orphans
+            .into_iter()
+            .unique_by(|orphan| Store::canonical(&orphan.location))
+            .collect(),
+    ))
+}
+
+async fn list(store: &Store, folders: &[String]) -> Result<Vec<Orphan>> {
+    let mut files = Vec::new();
+    for folder in folders {
+        files.extend(located(folder, store.list_own(folder).await?));
+    }
+    Ok(files)
 }
 
 /// The files of a folder's listing, with their locations.
@@ -63,19 +102,13 @@ pub async fn delete_old(
     Ok(())
 }
 
-async fn includes_other_table(table: &Table, orphans: &[Orphan]) -> bool {
-    let io = table.store.file_io();
-    for orphan in orphans
-        .iter()
-        .filter(|orphan| orphan.location.ends_with(".metadata.json"))
-    {
-        let metadata = TableMetadata::read_from(&io, &orphan.location).await;
-        let is_own = metadata.is_ok_and(|metadata| metadata.uuid() == table.metadata().uuid());
-        if !is_own {
-            return true;
-        }
-    }
-    false
+fn is_metadata(file: &Orphan) -> bool {
+    file.location.ends_with(".metadata.json")
+}
+
+async fn is_metadata_of(table: &Table, file: &Orphan) -> bool {
+    let metadata = read_metadata(&table.store, &file.location).await;
+    metadata.is_ok_and(|metadata| metadata.uuid() == table.metadata().uuid())
 }
 
 /// Their canonical locations.
@@ -85,9 +118,13 @@ async fn files_in_use(table: &Table, expired: &[i64]) -> Result<HashSet<String>>
         .metadata_log()
         .iter()
         .map(|entry| &entry.metadata_file);
-    let statistics = metadata.statistics_iter().map(|file| &file.statistics_path);
+    let statistics = metadata
+        .statistics_iter()
+        .filter(|file| !expired.contains(&file.snapshot_id))
+        .map(|file| &file.statistics_path);
     let partition_statistics = metadata
         .partition_statistics_iter()
+        .filter(|file| !expired.contains(&file.snapshot_id))
         .map(|file| &file.statistics_path);
     let mut in_use: HashSet<String> = std::iter::once(&table.version.location)
         .chain(earlier_metadata)

@@ -4,29 +4,26 @@
 //! an unexpected type, and for a list in a file that has no field ids.
 //! DuckDB needs local files too.
 
-use std::fs::File;
 use std::sync::Arc;
 
 use arrow::array::{RecordBatch, RecordBatchOptions};
 use arrow::compute::filter_record_batch;
 use arrow::datatypes::{Field, Schema, SchemaRef};
 use futures::stream::BoxStream;
-use futures::{StreamExt, TryStreamExt, stream};
-use iceberg::spec::{DataFile, DataFileFormat, NestedFieldRef, Transform};
-use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
-use parquet::arrow::{PARQUET_FIELD_ID_META_KEY, ProjectionMask};
+use futures::{StreamExt, stream};
+use parquet::arrow::ProjectionMask;
 use seongbun_runtime::{Context, Kind, Result, blocking};
 use tokio_stream::wrappers::ReceiverStream;
 
 use super::filter::Filter;
-use super::manifests::PARALLEL_READS;
+use super::part::Part;
+use super::plain;
+use super::projection::{id_of, open};
 use super::table::Table;
 use crate::schema::Row;
 use crate::storage::Local;
 
-const BATCH_ROWS: usize = 512;
-
-/// A scan's files, on this machine. Reading them blocks.
+/// A scan's rows, as plain Parquet files on this machine. Reading them blocks.
 pub struct Files {
     pub table: Table,
     /// The files may also hold rows that it leaves out.
@@ -35,19 +32,11 @@ pub struct Files {
 }
 
 impl Files {
-    pub(crate) async fn fetch(table: &Table, files: Vec<DataFile>, filter: Filter) -> Result<Self> {
-        let fetches: Vec<_> = files
-            .iter()
-            .map(|file| fetch_parquet(table, file))
-            .collect();
-        let locals = stream::iter(fetches)
-            .buffered(PARALLEL_READS)
-            .try_collect()
-            .await?;
+    pub(crate) async fn fetch(table: &Table, parts: Vec<Part>, filter: Filter) -> Result<Self> {
         Ok(Self {
             table: table.clone(),
             filter,
-            locals,
+            locals: plain::fetch(table, parts).await?,
         })
     }
 
@@ -125,31 +114,20 @@ impl Files {
         local: &Local,
         wanted_ids: &[i32],
     ) -> Result<impl Iterator<Item = Result<RecordBatch>> + use<>> {
-        let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
-        let file = ParquetRecordBatchReaderBuilder::try_new_with_options(
-            File::open(&local.path)?,
-            options,
-        )?;
-
+        let file = open(local)?;
+        let columns = self.table.metadata().current_schema();
         let mut positions = Vec::new();
         let mut renamed = Vec::new();
-        let mut missing_ids = wanted_ids.to_vec();
         for (position, stored) in file.schema().fields().iter().enumerate() {
-            if let Some(column) = self.column_of(stored)?
-                && wanted_ids.contains(&column.id)
-            {
+            let id = id_of(stored).filter(|id| wanted_ids.contains(id));
+            if let Some(column) = id.and_then(|id| columns.field_by_id(id)) {
                 positions.push(position);
                 renamed.push(Field::clone(stored).with_name(&column.name));
-                missing_ids.retain(|id| *id != column.id);
             }
         }
-        self.refuse_missing_partition(&missing_ids)?;
 
         let projection = ProjectionMask::roots(file.parquet_schema(), positions);
-        let batches = file
-            .with_projection(projection)
-            .with_batch_size(BATCH_ROWS)
-            .build()?;
+        let batches = file.with_projection(projection).build()?;
         let schema = Arc::new(Schema::new(renamed));
         Ok(batches.map(move |batch| {
             let batch = batch?;
@@ -161,37 +139,4 @@ impl Files {
             )?)
         }))
     }
-
-    /// The table's column that a file's column holds: by its field id, or else by its name.
-    fn column_of(&self, stored: &Field) -> Result<Option<&NestedFieldRef>> {
-        let schema = self.table.metadata().current_schema();
-        Ok(match stored.metadata().get(PARQUET_FIELD_ID_META_KEY) {
-            Some(id) => schema.field_by_id(id.parse()?),
-            None => schema.field_by_name(stored.name()),
-        })
-    }
-
-    /// Such a column's value is only in the manifest, and would be read as NULL.
-    fn refuse_missing_partition(&self, missing_ids: &[i32]) -> Result<()> {
-        for field in self.table.metadata().default_partition_spec().fields() {
-            if field.transform == Transform::Identity && missing_ids.contains(&field.source_id) {
-                return Err(Kind::Refused.error(format!(
-                    "the file lacks the partition column {}: rewrite it",
-                    field.name
-                )));
-            }
-        }
-        Ok(())
-    }
-}
-
-async fn fetch_parquet(table: &Table, file: &DataFile) -> Result<Local> {
-    if file.file_format() != DataFileFormat::Parquet {
-        return Err(Kind::Refused.error(format!(
-            "{}: {} is not Parquet",
-            table.def,
-            file.file_path()
-        )));
-    }
-    table.store.local(file.file_path()).await
 }

@@ -11,6 +11,11 @@ use super::table::Table;
 /// How many files are fetched at once.
 pub(super) const PARALLEL_READS: usize = 16;
 
+pub(crate) struct LiveManifests {
+    pub data: Vec<ManifestFile>,
+    pub deletes: Vec<ManifestFile>,
+}
+
 impl Table {
     /// Every manifest of a snapshot. `None` has none.
     pub(crate) async fn manifests(&self, snapshot: Option<i64>) -> Result<Vec<ManifestFile>> {
@@ -30,24 +35,15 @@ impl Table {
         Ok(list.consume_entries().into_iter().collect())
     }
 
-    /// The manifests of a snapshot that hold data files.
-    ///
-    /// It refuses a snapshot with delete files, since its data files alone have deleted rows.
-    pub(crate) async fn data_manifests(&self, snapshot: Option<i64>) -> Result<Vec<ManifestFile>> {
-        let mut manifests = self.manifests(snapshot).await?;
-        manifests.retain(|manifest| manifest.has_added_files() || manifest.has_existing_files());
-        if manifests
-            .iter()
-            .any(|manifest| manifest.content == ManifestContentType::Deletes)
-        {
-            let def = &self.def;
-            return Err(Kind::Refused.error(format!(
-                "{def} has delete files, which seongbun does not read. Compact it first: in \
-                 Athena, OPTIMIZE {def} REWRITE DATA USING BIN_PACK, with \
-                 optimize_rewrite_delete_file_threshold set to 1"
-            )));
-        }
-        Ok(manifests)
+    /// The manifests of a snapshot that hold any file.
+    pub(crate) async fn live_manifests(&self, snapshot: Option<i64>) -> Result<LiveManifests> {
+        let (data, deletes) = self
+            .manifests(snapshot)
+            .await?
+            .into_iter()
+            .filter(|manifest| manifest.has_added_files() || manifest.has_existing_files())
+            .partition(|manifest| manifest.content == ManifestContentType::Data);
+        Ok(LiveManifests { data, deletes })
     }
 
     /// The files that a manifest holds, with what they inherit from it.

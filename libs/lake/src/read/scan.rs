@@ -5,6 +5,7 @@ use seongbun_runtime::{Result, blocking};
 
 use super::files::Files;
 use super::filter::{Filter, Overlap};
+use super::part::{DeleteIndex, Part};
 use super::table::Table;
 use crate::schema::Row;
 
@@ -36,20 +37,35 @@ impl Scan {
         Self { filter, ..self }
     }
 
-    /// The files that may hold matching rows, in the order in which they were added.
-    pub async fn data_files(&self) -> Result<Vec<DataFile>> {
-        let mut manifests = self.table.data_manifests(self.snapshot).await?;
-        manifests.retain(|manifest| self.filter.may_touch(&self.table, manifest));
-        let by_manifest = self.table.live_entries_of_each(&manifests).await?;
-        let mut entries: Vec<_> = by_manifest.into_iter().flatten().collect();
-        entries.retain(|entry| self.overlap(entry.data_file()) != Overlap::None);
-        entries.sort_by_key(|entry| entry.sequence_number());
-        Ok(entries.into_iter().map(|entry| entry.data_file).collect())
+    /// The parts that may hold matching rows, in the order in which they were added.
+    pub async fn parts(&self) -> Result<Vec<Part>> {
+        let mut manifests = self.table.live_manifests(self.snapshot).await?;
+        manifests
+            .data
+            .retain(|manifest| self.filter.may_touch(&self.table, manifest));
+        let (by_manifest, deletes) = futures::try_join!(
+            self.table.live_entries_of_each(&manifests.data),
+            DeleteIndex::read(&self.table, &manifests.deletes),
+        )?;
+        let mut entries = Vec::new();
+        for (manifest, listed) in manifests.data.iter().zip(by_manifest) {
+            entries.extend(
+                listed
+                    .into_iter()
+                    .map(|entry| (manifest.partition_spec_id, entry)),
+            );
+        }
+        entries.retain(|(_, entry)| self.overlap(entry.data_file()) != Overlap::None);
+        entries.sort_by_key(|(_, entry)| entry.sequence_number());
+        Ok(entries
+            .into_iter()
+            .map(|(spec_id, entry)| deletes.part(spec_id, &entry))
+            .collect())
     }
 
     /// Brings the files to this machine.
     pub async fn open(&self) -> Result<Files> {
-        self.fetch(self.data_files().await?).await
+        self.fetch(self.parts().await?).await
     }
 
     /// Gathers the rows in memory: for small tables, or a few columns.
@@ -57,9 +73,9 @@ impl Scan {
         self.fold(Vec::new(), Vec::push).await
     }
 
-    /// The rows of one of [`Self::data_files`].
-    pub async fn rows_of<R: Row>(&self, file: DataFile) -> Result<Vec<R>> {
-        self.fetch(vec![file])
+    /// The rows of one of [`Self::parts`].
+    pub async fn rows_of<R: Row>(&self, part: Part) -> Result<Vec<R>> {
+        self.fetch(vec![part])
             .await?
             .fold(Vec::new(), Vec::push)
             .await
@@ -76,10 +92,10 @@ impl Scan {
 
     /// Counts from the manifests, and reads only the files that they cannot settle.
     pub async fn count(&self) -> Result<u64> {
-        let files = self.data_files().await?.into_iter();
-        let (matching, mixed): (Vec<_>, Vec<_>) =
-            files.partition(|file| self.overlap(file) == Overlap::All);
-        let in_matching: u64 = matching.iter().map(DataFile::record_count).sum();
+        let parts = self.parts().await?.into_iter();
+        let (matching, mixed): (Vec<_>, Vec<_>) = parts
+            .partition(|part| part.deletes.is_empty() && self.overlap(&part.file) == Overlap::All);
+        let in_matching: u64 = matching.iter().map(|part| part.file.record_count()).sum();
         let mixed = self.fetch(mixed).await?;
         let in_mixed = blocking(move || mixed.count()).await?;
         Ok(in_matching + in_mixed)
@@ -89,8 +105,8 @@ impl Scan {
         self.filter.overlap(&self.table, file)
     }
 
-    async fn fetch(&self, files: Vec<DataFile>) -> Result<Files> {
-        Files::fetch(&self.table, files, self.filter.clone()).await
+    async fn fetch(&self, parts: Vec<Part>) -> Result<Files> {
+        Files::fetch(&self.table, parts, self.filter.clone()).await
     }
 }
 

@@ -3,7 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use iceberg::spec::{NestedFieldRef, Operation, SnapshotRef, SnapshotReference, TableMetadata};
+use iceberg::spec::{
+    FormatVersion, NestedFieldRef, Operation, SnapshotRef, SnapshotReference, TableMetadata,
+};
+use iceberg::writer::file_writer::location_generator::{
+    DefaultLocationGenerator, LocationGenerator,
+};
 use seongbun_runtime::{Epoch, Kind, Result};
 use serde::de::DeserializeOwned;
 
@@ -41,6 +46,27 @@ impl Table {
     /// The table's location, with no slash at the end.
     pub(crate) fn folder(&self) -> &str {
         self.metadata().location().trim_end_matches('/')
+    }
+
+    /// Where new data files go: `write.data.path`, or else under the table's location.
+    pub(crate) fn data_folder(&self) -> Result<String> {
+        let folder = DefaultLocationGenerator::new(self.metadata())?.generate_location(None, "");
+        Ok(folder.trim_end_matches('/').to_owned())
+    }
+
+    /// Refuses a table that we could read, and not write.
+    pub fn check_format(&self) -> Result<()> {
+        match self.metadata().format_version() {
+            FormatVersion::V2 => Ok(()),
+            FormatVersion::V1 => Err(Kind::Refused.error(format!(
+                "{} is in Iceberg's format version 1: set its property format-version to 2",
+                self.def
+            ))),
+            _ => {
+                Err(Kind::Refused
+                    .error(format!("{} is not in Iceberg's format version 2", self.def)))
+            }
+        }
     }
 
     pub fn property(&self, name: &str) -> Option<&str> {

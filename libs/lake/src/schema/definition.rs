@@ -143,7 +143,7 @@ impl TableDef {
     }
 
     /// The random suffix keeps two tables of one name, in two catalogs, out of each other's files.
-    fn new_location(&self, warehouse: &str) -> String {
+    pub(crate) fn new_location(&self, warehouse: &str) -> String {
         let scheme = if warehouse.starts_with('/') {
             "file://"
         } else {

@@ -6,7 +6,10 @@ use seongbun_runtime::settings::Secret;
 use seongbun_runtime::{Context, Env, Kind, Result};
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::Migrator;
-use sqlx::{AnyPool, Executor};
+use sqlx::{AnyConnection, AnyPool, Connection, Executor};
+
+const MAX_CONNECTIONS: u32 = 4;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Connects to `url`, or else to the SQLite file of this name in the home folder.
 pub async fn connect(env: &Env, url: Option<&Secret>, file: &str) -> Result<AnyPool> {
@@ -26,27 +29,42 @@ pub async fn connect(env: &Env, url: Option<&Secret>, file: &str) -> Result<AnyP
             format!("sqlite://{}?mode=rwc", path.path())
         }
     };
-    let sqlite = url.starts_with("sqlite:");
-    let options = AnyPoolOptions::new()
-        .max_connections(4)
-        .acquire_timeout(Duration::from_secs(10));
-    // The pool tries again when this fails, as it does when two processes turn on WAL at once.
-    let options = options
-        .test_before_acquire(!sqlite)
-        .after_connect(move |connection, _| {
-            Box::pin(async move {
-                if sqlite {
-                    connection
-                        .execute("PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL")
-                        .await?;
-                }
-                Ok(())
-            })
-        });
-    options
-        .connect(&url)
-        .await
-        .or_kind(Kind::Unavailable, "cannot connect")
+    let is_sqlite = url.starts_with("sqlite:");
+    let pool = AnyPoolOptions::new()
+        .max_connections(MAX_CONNECTIONS)
+        .acquire_timeout(CONNECT_TIMEOUT)
+        .test_before_acquire(!is_sqlite)
+        .after_connect(|connection, _| Box::pin(set_up(connection)));
+    let error = match pool.connect(&url).await {
+        Ok(pool) => return Ok(pool),
+        Err(sqlx::Error::PoolTimedOut) => cause_of_failure(&url).await,
+        Err(error) => error,
+    };
+    let hint = if is_sqlite {
+        format!(" to {file} (is its disk full, or read-only?)")
+    } else {
+        String::new()
+    };
+    Err(error).or_kind(Kind::Unavailable, format!("cannot connect{hint}"))
+}
+
+/// The pool tries again when this fails, as it does when two processes turn on WAL at once.
+async fn set_up(connection: &mut AnyConnection) -> sqlx::Result<()> {
+    if connection.backend_name() == "SQLite" {
+        connection
+            .execute("PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL")
+            .await?;
+    }
+    Ok(())
+}
+
+/// A pool that gives up does not say why its tries failed. One more try does.
+async fn cause_of_failure(url: &str) -> sqlx::Error {
+    let connect = async { set_up(&mut AnyConnection::connect(url).await?).await };
+    match tokio::time::timeout(CONNECT_TIMEOUT, connect).await {
+        Ok(Err(cause)) => cause,
+        Ok(Ok(())) | Err(_) => sqlx::Error::PoolTimedOut,
+    }
 }
 
 /// Brings a service's tables up to date. The database may hold those of other services too.

@@ -94,7 +94,7 @@ impl Storage for Adapter {
     }
 
     async fn writer(&self, path: &str) -> iceberg::Result<Box<dyn FileWrite>> {
-        let (objects, key) = self.store()?.resolve(path).map_err(failure)?;
+        let (objects, key) = self.store()?.resolve(path).await.map_err(failure)?;
         let buffer =
             BufWriter::with_capacity(objects, key, PART_BYTES).with_max_concurrency(PARTS_AT_ONCE);
         Ok(Box::new(Upload {
@@ -139,7 +139,7 @@ struct Reader {
 #[async_trait]
 impl FileRead for Reader {
     async fn read(&self, range: Range<u64>) -> iceberg::Result<Bytes> {
-        let (objects, key) = self.store.resolve(&self.location).map_err(failure)?;
+        let (objects, key) = self.store.resolve(&self.location).await.map_err(failure)?;
         objects.get_range(&key, range).await.map_err(failure)
     }
 }

@@ -1,7 +1,10 @@
 //! Where bytes are kept: files in a folder or on S3, and SQL databases.
 
+mod aws;
 pub mod database;
 mod file_io;
+mod listing;
 mod store;
 
-pub use store::{Local, Object, Store};
+pub use listing::Object;
+pub use store::{Local, Store};

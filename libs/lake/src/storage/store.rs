@@ -4,37 +4,28 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::pin::pin;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 use bytes::Bytes;
-use chrono::{DateTime, Utc};
 use futures::{Stream, StreamExt, TryStreamExt, stream};
-use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey};
+use object_store::aws::AmazonS3;
 use object_store::buffered::BufWriter;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
-use object_store::{ObjectStore, ObjectStoreExt, RetryConfig};
-use seongbun_runtime::{Context, Env, Kind, Result, Target};
+use object_store::{ObjectStore, ObjectStoreExt};
+use seongbun_runtime::{Context, Env, Kind, Result, Target, blocking};
 use tempfile::{TempDir, TempPath};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::sync::OnceCell;
 
-const S3_RETRIES: usize = 4;
-const S3_RETRY_TIMEOUT: Duration = Duration::from_secs(60);
+use super::aws::Aws;
+use super::listing::{self, Links, Object};
 
 #[derive(Clone)]
 pub struct Store {
     pub(crate) env: Env,
     folder: Arc<LocalFileSystem>,
+    aws: Arc<OnceCell<Aws>>,
     buckets: Arc<Mutex<HashMap<String, Arc<AmazonS3>>>>,
-}
-
-/// A file in a listing.
-#[derive(Clone, Debug)]
-pub struct Object {
-    /// Relative to the listed folder.
-    pub key: String,
-    pub size: u64,
-    pub modified: DateTime<Utc>,
 }
 
 /// A file on this machine. If it is a copy of a remote one, it goes when this does.
@@ -44,11 +35,25 @@ pub struct Local {
     _copy: Option<Arc<TempPath>>,
 }
 
+impl Local {
+    /// An empty file under `TMPDIR`, open for writing.
+    pub(crate) fn temporary() -> Result<(std::fs::File, Self)> {
+        let file = tempfile::Builder::new().prefix("seongbun-").tempfile();
+        let (file, path) = file.context("making a scratch file")?.into_parts();
+        let local = Self {
+            path: path.to_path_buf(),
+            _copy: Some(Arc::new(path)),
+        };
+        Ok((file, local))
+    }
+}
+
 impl Store {
     pub fn new(env: &Env) -> Self {
         Self {
             env: env.clone(),
             folder: Arc::new(LocalFileSystem::new().with_fsync(true)),
+            aws: Arc::default(),
             buckets: Arc::default(),
         }
     }
@@ -64,11 +69,11 @@ impl Store {
         }
     }
 
-    pub(crate) fn resolve(&self, location: &str) -> Result<(Arc<dyn ObjectStore>, Path)> {
+    pub(crate) async fn resolve(&self, location: &str) -> Result<(Arc<dyn ObjectStore>, Path)> {
         let canonical = Self::canonical(location);
         if let Some(rest) = canonical.strip_prefix("s3://") {
             let (bucket, key) = rest.split_once('/').unwrap_or((rest, ""));
-            return Ok((self.bucket(bucket)?, Path::parse(key)?));
+            return Ok((self.bucket(bucket).await?, Path::parse(key)?));
         }
         if canonical.contains("://") {
             return Err(Kind::Invalid.error(format!("{location} is neither in a folder nor on S3")));
@@ -76,41 +81,38 @@ impl Store {
         Ok((self.folder.clone(), Path::parse(canonical)?))
     }
 
-    pub(crate) fn bucket(&self, name: &str) -> Result<Arc<AmazonS3>> {
+    pub(crate) async fn aws(&self) -> &Aws {
+        self.aws
+            .get_or_init(|| Box::pin(Aws::new(&self.env.settings)))
+            .await
+    }
+
+    async fn bucket(&self, name: &str) -> Result<Arc<AmazonS3>> {
+        let aws = self.aws().await;
         let mut buckets = self.buckets.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(bucket) = buckets.get(name) {
             return Ok(bucket.clone());
         }
-        let settings = &self.env.settings;
-        let retry = RetryConfig {
-            max_retries: S3_RETRIES,
-            retry_timeout: S3_RETRY_TIMEOUT,
-            ..RetryConfig::default()
-        };
-        let mut builder = AmazonS3Builder::new().with_retry(retry);
-        for (name, value) in &settings.aws {
-            if let Ok(key) = name.parse::<AmazonS3ConfigKey>() {
-                builder = builder.with_config(key, value.expose());
-            }
-        }
-        if let Some(endpoint) = settings.aws_endpoint("s3") {
-            builder = builder
-                .with_endpoint(endpoint)
-                .with_allow_http(endpoint.starts_with("http://"));
-        }
-        let bucket = Arc::new(
-            builder
-                .with_region(settings.aws_region())
-                .with_bucket_name(name)
-                .build()?,
-        );
+        let bucket = Arc::new(aws.bucket(name, &self.env.settings)?);
         buckets.insert(name.to_owned(), bucket.clone());
         Ok(bucket)
     }
 
+    /// What follows a folder in a location. `None` if the location is not inside it.
+    pub(crate) fn key_within(folder: &str, location: &str) -> Option<String> {
+        let folder = format!("{}/", Self::canonical(folder).trim_end_matches('/'));
+        Some(Self::canonical(location).strip_prefix(&folder)?.to_owned())
+    }
+
+    /// `None` for a location on S3.
+    pub(crate) fn path_of(location: &str) -> Option<PathBuf> {
+        let canonical = Self::canonical(location);
+        (!canonical.contains("://")).then(|| canonical.into())
+    }
+
     /// `None` when there is no such file.
     pub async fn find(&self, location: &str) -> Result<Option<Bytes>> {
-        let (store, path) = self.resolve(location)?;
+        let (store, path) = self.resolve(location).await?;
         found(
             async { store.get(&path).await?.bytes().await }.await,
             location,
@@ -123,13 +125,13 @@ impl Store {
 
     /// `None` when there is no such file.
     pub async fn size(&self, location: &str) -> Result<Option<u64>> {
-        let (store, path) = self.resolve(location)?;
+        let (store, path) = self.resolve(location).await?;
         Ok(found(store.head(&path).await, location)?.map(|meta| meta.size))
     }
 
     /// Readers see the whole file or none of it.
     pub async fn put(&self, location: &str, content: impl Into<Bytes>) -> Result<()> {
-        let (store, path) = self.resolve(location)?;
+        let (store, path) = self.resolve(location).await?;
         let put = async {
             store
                 .put(&path, content.into().into())
@@ -148,7 +150,7 @@ impl Store {
         location: &str,
         chunks: impl Stream<Item = Result<Vec<u8>>>,
     ) -> Result<()> {
-        let (store, path) = self.resolve(location)?;
+        let (store, path) = self.resolve(location).await?;
         let put = async {
             let mut chunks = pin!(chunks);
             let mut writer = BufWriter::new(store, path).with_max_concurrency(2);
@@ -185,8 +187,8 @@ impl Store {
 
     /// Within a folder's disk it is a hard link, and within a bucket the server's work.
     pub async fn copy(&self, from: &str, to: &str) -> Result<()> {
-        let (source, old) = self.resolve(from)?;
-        let (target, new) = self.resolve(to)?;
+        let (source, old) = self.resolve(from).await?;
+        let (target, new) = self.resolve(to).await?;
         if Arc::ptr_eq(&source, &target) {
             let copied = self
                 .env
@@ -205,7 +207,7 @@ impl Store {
     }
 
     pub async fn delete(&self, location: &str) -> Result<()> {
-        let (store, path) = self.resolve(location)?;
+        let (store, path) = self.resolve(location).await?;
         self.env
             .write(Target::Storage, location, async {
                 found(store.delete(&path).await, location)
@@ -216,7 +218,27 @@ impl Store {
 
     /// Every file under a folder, by key.
     pub async fn list(&self, folder: &str) -> Result<Vec<Object>> {
-        let (store, path) = self.resolve(folder)?;
+        self.list_with(folder, Links::Follow).await
+    }
+
+    /// [`Self::list`], without what symbolic links lead to.
+    pub(crate) async fn list_own(&self, folder: &str) -> Result<Vec<Object>> {
+        self.list_with(folder, Links::Skip).await
+    }
+
+    async fn list_with(&self, folder: &str, links: Links) -> Result<Vec<Object>> {
+        let mut objects = match Self::path_of(folder) {
+            Some(path) => blocking(move || listing::files(&path, links))
+                .await
+                .or_kind(Kind::Unavailable, folder)?,
+            None => self.list_bucket(folder).await?,
+        };
+        objects.sort_by(|one, other| one.key.cmp(&other.key));
+        Ok(objects)
+    }
+
+    async fn list_bucket(&self, folder: &str) -> Result<Vec<Object>> {
+        let (store, path) = self.resolve(folder).await?;
         let listed: Vec<_> = store
             .list(Some(&path))
             .try_collect()
@@ -229,14 +251,17 @@ impl Store {
             size: meta.size,
             modified: meta.last_modified,
         };
-        let mut objects: Vec<_> = listed.into_iter().map(object).collect();
-        objects.sort_by(|a, b| a.key.cmp(&b.key));
-        Ok(objects)
+        Ok(listed.into_iter().map(object).collect())
     }
 
     /// The names of the folders right under one.
     pub async fn folders(&self, folder: &str) -> Result<Vec<String>> {
-        let (store, path) = self.resolve(folder)?;
+        if let Some(path) = Self::path_of(folder) {
+            return blocking(move || listing::folders(&path))
+                .await
+                .or_kind(Kind::Unavailable, folder);
+        }
+        let (store, path) = self.resolve(folder).await?;
         let listed = store
             .list_with_delimiter(Some(&path))
             .await
@@ -251,21 +276,14 @@ impl Store {
 
     /// The file itself if it is on this machine, else a copy.
     pub async fn local(&self, location: &str) -> Result<Local> {
-        let canonical = Self::canonical(location);
-        if canonical.starts_with('/') {
-            return Ok(Local {
-                path: canonical.into(),
-                _copy: None,
-            });
+        if let Some(path) = Self::path_of(location) {
+            return Ok(Local { path, _copy: None });
         }
-        let (store, path) = self.resolve(location)?;
+        let (store, path) = self.resolve(location).await?;
         let mut chunks = found(store.get(&path).await, location)?
             .ok_or_else(|| missing(location))?
             .into_stream();
-        let (file, copy) = tempfile::Builder::new()
-            .prefix("seongbun-")
-            .tempfile()?
-            .into_parts();
+        let (file, copy) = Local::temporary()?;
         let mut file = tokio::fs::File::from_std(file);
         while let Some(chunk) = chunks
             .try_next()
@@ -275,10 +293,7 @@ impl Store {
             file.write_all(&chunk).await?;
         }
         file.flush().await?;
-        Ok(Local {
-            path: copy.to_path_buf(),
-            _copy: Some(Arc::new(copy)),
-        })
+        Ok(copy)
     }
 
     /// A folder for work in progress, under `TMPDIR`.

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use iceberg::TableUpdate;
-use iceberg::spec::{DataFile, MAIN_BRANCH, NestedField};
+use iceberg::spec::{DataFile, MAIN_BRANCH, NestedField, SnapshotRetention};
 use seongbun_runtime::{Conflict, Epoch, Result};
 use serde::Serialize;
 
 use super::overwrite::{Draft, Remove};
-use crate::catalog::{set_branch, set_tag};
+use crate::catalog::set_reference;
 use crate::read::{EPOCH_PROPERTY, Table};
 use crate::schema::{TableDef, iceberg_field};
 
@@ -115,8 +115,13 @@ impl Change {
 
     /// Fails with [`Conflict::TableChanged`] if the rows have changed since the table was loaded.
     pub fn if_same_rows(self, table: &Table) -> Self {
+        self.if_rows_of(table.data_snapshot())
+    }
+
+    /// The same, given the [`Table::data_snapshot`] that was read.
+    pub fn if_rows_of(self, data_snapshot: Option<i64>) -> Self {
         Self {
-            expected: Expected::DataSnapshot(table.data_snapshot()),
+            expected: Expected::DataSnapshot(data_snapshot),
             ..self
         }
     }
@@ -182,12 +187,8 @@ impl Change {
         if let Some(draft) = &self.draft {
             updates.push(draft.write(table).await?);
         }
-        updates.extend(self.reference_updates(table));
-        if !self.expired.is_empty() {
-            updates.push(TableUpdate::RemoveSnapshots {
-                snapshot_ids: self.expired.clone(),
-            });
-        }
+        updates.extend(self.reference_updates(table)?);
+        updates.extend(self.expiry_updates(table)?);
         updates.extend(self.property_updates(table, epoch));
         Ok(updates)
     }
@@ -196,23 +197,75 @@ impl Change {
         epoch.filter(|_| self.is_fenced)
     }
 
-    fn reference_updates(&self, table: &Table) -> Vec<TableUpdate> {
+    /// A branch or a tag that moves keeps its retention.
+    fn reference_updates(&self, table: &Table) -> Result<Vec<TableUpdate>> {
+        if self.head.is_none() && self.tags.is_empty() {
+            return Ok(Vec::new());
+        }
+        let refs = table.refs()?;
+        let moved = |name: &str, snapshot, when_new| {
+            let retention = refs.get(name).map_or(when_new, |old| old.retention.clone());
+            set_reference(name, snapshot, retention)
+        };
         let mut updates = Vec::new();
         if let Some(head) = self.head
             && table.head() != Some(head)
         {
-            updates.push(set_branch(MAIN_BRANCH, head));
+            updates.push(moved(
+                MAIN_BRANCH,
+                head,
+                SnapshotRetention::branch(None, None, None),
+            ));
         }
         for (tag, snapshot) in &self.tags {
             match *snapshot {
                 wanted if wanted == table.tagged(tag) => {}
-                Some(snapshot) => updates.push(set_tag(tag, snapshot)),
+                Some(snapshot) => updates.push(moved(
+                    tag,
+                    snapshot,
+                    SnapshotRetention::Tag {
+                        max_ref_age_ms: None,
+                    },
+                )),
                 None => updates.push(TableUpdate::RemoveSnapshotRef {
                     ref_name: tag.clone(),
                 }),
             }
         }
-        updates
+        Ok(updates)
+    }
+
+    /// One update for each snapshot, since some REST servers take no more. Statistics go with it.
+    fn expiry_updates(&self, table: &Table) -> Result<Vec<TableUpdate>> {
+        if self.expired.is_empty() {
+            return Ok(Vec::new());
+        }
+        // Another writer may have tagged a snapshot, or gone back to it, since it was chosen.
+        let mut refs = table.refs()?;
+        refs.retain(|name, _| !self.tags.contains(&(name.clone(), None)));
+        let is_free = |id: &&i64| refs.values().all(|reference| reference.snapshot_id != **id);
+        let metadata = table.metadata();
+        let mut updates = Vec::new();
+        for &snapshot_id in self
+            .expired
+            .iter()
+            .filter(|id| table.has_snapshot(**id))
+            .filter(is_free)
+        {
+            if metadata.statistics_for_snapshot(snapshot_id).is_some() {
+                updates.push(TableUpdate::RemoveStatistics { snapshot_id });
+            }
+            if metadata
+                .partition_statistics_for_snapshot(snapshot_id)
+                .is_some()
+            {
+                updates.push(TableUpdate::RemovePartitionStatistics { snapshot_id });
+            }
+            updates.push(TableUpdate::RemoveSnapshots {
+                snapshot_ids: vec![snapshot_id],
+            });
+        }
+        Ok(updates)
     }
 
     fn property_updates(&self, table: &Table, epoch: Option<Epoch>) -> Vec<TableUpdate> {

@@ -1,11 +1,12 @@
 //! Gives a table the rows of another's data files, by copying the files where that is enough.
 
 use futures::future::try_join_all;
-use iceberg::spec::{DataFile, DataFileBuilder, Literal, PartitionField, Struct, Transform};
+use iceberg::spec::{DataFile, Literal, PartitionField, Struct, Transform};
 use iceberg::transform::create_transform_function;
 use seongbun_runtime::Result;
 
-use crate::read::{Files, Filter, Table};
+use super::description::describe_again;
+use crate::read::{Files, Filter, Part, Table};
 
 impl Table {
     /// Data files of this table, with the rows of files that were written for `source`.
@@ -26,7 +27,11 @@ impl Table {
                 try_join_all(pairs.map(|(file, partition)| self.copy_file(file, partition))).await
             }
             _ => {
-                let rows = Files::fetch(source, files.to_vec(), Filter::default()).await?;
+                let parts = files
+                    .iter()
+                    .map(|file| Part::new(source, file.clone()))
+                    .collect();
+                let rows = Files::fetch(source, parts, Filter::default()).await?;
                 self.write_scanned(rows).await
             }
         }
@@ -43,24 +48,14 @@ impl Table {
     }
 
     async fn copy_file(&self, file: &DataFile, partition: Struct) -> Result<DataFile> {
-        let location = format!("{}/data/{}.parquet", self.folder(), uuid::Uuid::new_v4());
+        let location = format!("{}/{}.parquet", self.data_folder()?, uuid::Uuid::new_v4());
         self.store.copy(file.file_path(), &location).await?;
-        Ok(DataFileBuilder::default()
-            .content(file.content_type())
-            .file_path(location)
-            .file_format(file.file_format())
-            .partition(partition)
-            .partition_spec_id(self.metadata().default_partition_spec_id())
-            .record_count(file.record_count())
-            .file_size_in_bytes(file.file_size_in_bytes())
-            .column_sizes(file.column_sizes().clone())
-            .value_counts(file.value_counts().clone())
-            .null_value_counts(file.null_value_counts().clone())
-            .nan_value_counts(file.nan_value_counts().clone())
-            .lower_bounds(file.lower_bounds().clone())
-            .upper_bounds(file.upper_bounds().clone())
-            .split_offsets(file.split_offsets().map(<[i64]>::to_vec))
-            .build()?)
+        Ok(
+            describe_again(file, self.metadata().default_partition_spec_id())
+                .file_path(location)
+                .partition(partition)
+                .build()?,
+        )
     }
 }
 

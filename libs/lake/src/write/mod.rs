@@ -3,11 +3,13 @@
 mod change;
 mod commit;
 mod copy;
+mod description;
 mod overwrite;
 mod summary;
 mod writer;
 
 pub use change::Change;
 pub(crate) use commit::Committer;
+pub(crate) use description::describe_again;
 pub use overwrite::Remove;
 pub use writer::Writer;

@@ -1,11 +1,12 @@
 //! Builds snapshots that remove rows. This can go when the iceberg crate learns to overwrite.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use arrow::compute::{filter_record_batch, not};
 use iceberg::TableUpdate;
 use iceberg::spec::{
-    DataFile, FormatVersion, ManifestEntry, ManifestFile, ManifestWriterBuilder, Operation, Summary,
+    DataFile, ManifestEntry, ManifestFile, ManifestWriter, ManifestWriterBuilder, Operation,
+    Summary,
 };
 use seongbun_runtime::{Conflict, Kind, Result, blocking};
 use uuid::Uuid;
@@ -13,7 +14,7 @@ use uuid::Uuid;
 use super::summary;
 use super::writer::Writer;
 use crate::catalog::{NewSnapshot, new_snapshot_id};
-use crate::read::{Files, Filter, Overlap, RECORD_KEY, Table};
+use crate::read::{DeleteIndex, Files, Filter, Overlap, Part, RECORD_KEY, Table};
 
 /// A manifest with fewer files than this is small.
 const SMALL_MANIFEST_FILES: u32 = 200;
@@ -28,8 +29,8 @@ pub enum Remove {
     Nothing,
     All,
     Where(Filter),
-    /// Files whose rows the added files repeat: a compaction.
-    Files(Vec<String>),
+    /// The [keys](Part::key) of the parts whose rows the added files repeat: a compaction.
+    Files(HashSet<String>),
 }
 
 /// A snapshot that is yet to be built on whatever the head is when it commits.
@@ -47,6 +48,8 @@ struct Manifests {
     reused: Vec<ManifestFile>,
     /// One to write for each partition spec.
     new: BTreeMap<i32, Entries>,
+    /// The same for delete files.
+    new_deletes: BTreeMap<i32, Entries>,
 }
 
 #[derive(Default)]
@@ -76,20 +79,37 @@ impl Draft {
 
     /// Writes the snapshot's manifests, and gives the update that adds it to the table.
     pub async fn write(&self, table: &Table) -> Result<TableUpdate> {
-        if table.metadata().format_version() != FormatVersion::V2 {
-            let def = &table.def;
-            return Err(Kind::Refused.error(format!("{def} is not in Iceberg's format version 2")));
-        }
+        table.check_format()?;
         let planned = self.plan(table).await?;
         let summary = self.summary(table, &planned);
         let mut manifests = Vec::new();
         for (spec_id, entries) in planned.new {
-            manifests.push(self.write_manifest(table, spec_id, entries).await?);
+            manifests.push(
+                self.write_manifest(
+                    table,
+                    spec_id,
+                    entries,
+                    ManifestWriterBuilder::build_v2_data,
+                )
+                .await?,
+            );
+        }
+        for (spec_id, entries) in planned.new_deletes {
+            manifests.push(
+                self.write_manifest(
+                    table,
+                    spec_id,
+                    entries,
+                    ManifestWriterBuilder::build_v2_deletes,
+                )
+                .await?,
+            );
         }
         manifests.extend(planned.reused);
         let snapshot = NewSnapshot {
             id: self.id,
             parent: table.head(),
+            time: table.version.next_time(),
             manifests,
             summary,
         };
@@ -97,7 +117,9 @@ impl Draft {
     }
 
     async fn plan(&self, table: &Table) -> Result<Manifests> {
-        let existing = table.data_manifests(table.head()).await?;
+        let live = table.live_manifests(table.head()).await?;
+        let deletes = DeleteIndex::read(table, &live.deletes).await?;
+        let existing = live.data;
         let merges_small =
             existing.iter().filter(|file| is_small(file)).count() >= MAX_SMALL_MANIFESTS;
         let is_merged = |manifest: &ManifestFile| merges_small && is_small(manifest);
@@ -111,8 +133,12 @@ impl Draft {
             ..Manifests::default()
         };
         let mut added = self.add.clone();
+        let mut deletes_in_use = HashSet::new();
         for (manifest, entries) in to_read.into_iter().zip(entries_of_each) {
-            let sorted = self.sort_entries(table, entries).await?;
+            let part_of = |entry: &ManifestEntry| deletes.part(manifest.partition_spec_id, entry);
+            let sorted = self.sort_entries(table, entries, part_of).await?;
+            let applying = sorted.kept.iter().flat_map(|entry| part_of(entry).deletes);
+            deletes_in_use.extend(applying.map(|file| file.file_path().to_owned()));
             if sorted.removed.is_empty() && !is_merged(&manifest) {
                 planned.reused.push(manifest);
                 continue;
@@ -123,6 +149,15 @@ impl Draft {
             added.extend(sorted.added);
         }
         self.check_compacted_files_were_there(table, &planned)?;
+        match self.remove {
+            // Every data file was seen, so a delete file that applies to none of them can go.
+            Remove::All | Remove::Files(_) => {
+                planned
+                    .keep_deletes(table, live.deletes, &deletes_in_use)
+                    .await?
+            }
+            Remove::Nothing | Remove::Where(_) => planned.reused.extend(live.deletes),
+        }
         if !added.is_empty() {
             let spec_id = table.metadata().default_partition_spec_id();
             planned.new.entry(spec_id).or_default().added = added;
@@ -139,10 +174,15 @@ impl Draft {
     }
 
     /// Sorts a manifest's entries into those that stay and those that go.
-    async fn sort_entries(&self, table: &Table, entries: Vec<ManifestEntry>) -> Result<Entries> {
+    async fn sort_entries(
+        &self,
+        table: &Table,
+        entries: Vec<ManifestEntry>,
+        part_of: impl Fn(&ManifestEntry) -> Part,
+    ) -> Result<Entries> {
         let mut sorted = Entries::default();
         for entry in entries {
-            match self.fate_of(table, entry.data_file()).await? {
+            match self.fate_of(table, part_of(&entry)).await? {
                 Fate::Kept => sorted.kept.push(entry),
                 Fate::Removed => sorted.removed.push(entry),
                 Fate::Rewritten(remains) => {
@@ -154,25 +194,23 @@ impl Draft {
         Ok(sorted)
     }
 
-    async fn fate_of(&self, table: &Table, file: &DataFile) -> Result<Fate> {
+    async fn fate_of(&self, table: &Table, part: Part) -> Result<Fate> {
         Ok(match &self.remove {
             Remove::All => Fate::Removed,
-            Remove::Files(paths) if paths.iter().any(|path| path == file.file_path()) => {
-                Fate::Removed
-            }
+            Remove::Files(keys) if keys.contains(&part.key()) => Fate::Removed,
             Remove::Nothing | Remove::Files(_) => Fate::Kept,
-            Remove::Where(filter) => match filter.overlap(table, file) {
+            Remove::Where(filter) => match filter.overlap(table, &part.file) {
                 Overlap::None => Fate::Kept,
                 Overlap::All => Fate::Removed,
                 Overlap::Unknown => {
-                    let files = Files::fetch(table, vec![file.clone()], filter.clone()).await?;
+                    let files = Files::fetch(table, vec![part], filter.clone()).await?;
                     blocking(move || rewrite_without_matches(files)).await?
                 }
             },
         })
     }
 
-    /// If another writer has removed one, the compaction would bring its rows back.
+    /// If another writer has removed one, or rows of one, the compaction would bring its rows back.
     fn check_compacted_files_were_there(&self, table: &Table, planned: &Manifests) -> Result<()> {
         let found: usize = planned
             .new
@@ -180,7 +218,7 @@ impl Draft {
             .map(|entries| entries.removed.len())
             .sum();
         match &self.remove {
-            Remove::Files(paths) if paths.len() != found => Err(Conflict::TableChanged.error(
+            Remove::Files(keys) if keys.len() != found => Err(Conflict::TableChanged.error(
                 format!("another writer replaced files of {} meanwhile", table.def),
             )),
             _ => Ok(()),
@@ -192,18 +230,26 @@ impl Draft {
         table: &Table,
         spec_id: i32,
         entries: Entries,
+        build: fn(ManifestWriterBuilder) -> ManifestWriter,
     ) -> Result<ManifestFile> {
         let Some(spec) = table.metadata().partition_spec_by_id(spec_id) else {
             return Err(
                 Kind::Internal.error(format!("{} has no partition spec {spec_id}", table.def))
             );
         };
-        let location = format!("{}/metadata/{}-m0.avro", table.folder(), Uuid::new_v4());
+        let location = format!(
+            "{}/{}-m0.avro",
+            table.metadata().metadata_location()?,
+            Uuid::new_v4()
+        );
         let output = table.store.file_io().new_output(location)?;
         let schema = table.metadata().current_schema().clone();
-        let mut writer =
-            ManifestWriterBuilder::new(output, Some(self.id), schema, spec.as_ref().clone())
-                .build_v2_data();
+        let mut writer = build(ManifestWriterBuilder::new(
+            output,
+            Some(self.id),
+            schema,
+            spec.as_ref().clone(),
+        ));
         for file in entries.added {
             writer.add_file(file, INHERITED)?;
         }
@@ -228,6 +274,7 @@ impl Draft {
         let new = || planned.new.values();
         let added: Vec<&DataFile> = new().flat_map(|entries| &entries.added).collect();
         let removed: Vec<&DataFile> = new()
+            .chain(planned.new_deletes.values())
             .flat_map(|entries| &entries.removed)
             .map(ManifestEntry::data_file)
             .collect();
@@ -244,6 +291,34 @@ impl Draft {
             operation,
             additional_properties: properties,
         }
+    }
+}
+
+impl Manifests {
+    /// Keeps the delete files at these locations, and removes the others.
+    async fn keep_deletes(
+        &mut self,
+        table: &Table,
+        manifests: Vec<ManifestFile>,
+        in_use: &HashSet<String>,
+    ) -> Result<()> {
+        let entries_of_each = table.live_entries_of_each(&manifests).await?;
+        for (manifest, entries) in manifests.into_iter().zip(entries_of_each) {
+            let (kept, removed): (Vec<_>, Vec<_>) = entries
+                .into_iter()
+                .partition(|entry| in_use.contains(entry.file_path()));
+            if removed.is_empty() {
+                self.reused.push(manifest);
+                continue;
+            }
+            let rewritten = self
+                .new_deletes
+                .entry(manifest.partition_spec_id)
+                .or_default();
+            rewritten.kept.extend(kept);
+            rewritten.removed.extend(removed);
+        }
+        Ok(())
     }
 }
 

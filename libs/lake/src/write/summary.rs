@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use iceberg::spec::DataContentType::{self, Data, EqualityDeletes, PositionDeletes};
 use iceberg::spec::DataFile;
 
 use crate::read::Table;
@@ -13,18 +14,18 @@ struct Measure {
     of_file: fn(&DataFile) -> u64,
 }
 
-const MEASURES: [Measure; 3] = [
+const MEASURES: [Measure; 6] = [
     Measure {
         added: "added-data-files",
         removed: "deleted-data-files",
         total: "total-data-files",
-        of_file: |_| 1,
+        of_file: |file| u64::from(file.content_type() == Data),
     },
     Measure {
         added: "added-records",
         removed: "deleted-records",
         total: "total-records",
-        of_file: DataFile::record_count,
+        of_file: |file| records_if(file, Data),
     },
     Measure {
         added: "added-files-size",
@@ -32,13 +33,33 @@ const MEASURES: [Measure; 3] = [
         total: "total-files-size",
         of_file: DataFile::file_size_in_bytes,
     },
+    Measure {
+        added: "added-delete-files",
+        removed: "removed-delete-files",
+        total: "total-delete-files",
+        of_file: |file| u64::from(file.content_type() != Data),
+    },
+    Measure {
+        added: "added-position-deletes",
+        removed: "removed-position-deletes",
+        total: "total-position-deletes",
+        of_file: |file| records_if(file, PositionDeletes),
+    },
+    Measure {
+        added: "added-equality-deletes",
+        removed: "removed-equality-deletes",
+        total: "total-equality-deletes",
+        of_file: |file| records_if(file, EqualityDeletes),
+    },
 ];
 
-const DELETE_TOTALS: [&str; 3] = [
-    "total-delete-files",
-    "total-position-deletes",
-    "total-equality-deletes",
-];
+fn records_if(file: &DataFile, content: DataContentType) -> u64 {
+    if file.content_type() == content {
+        file.record_count()
+    } else {
+        0
+    }
+}
 
 /// The counts of a snapshot that adds and removes these files at the table's head.
 pub fn counts(
@@ -46,7 +67,7 @@ pub fn counts(
     added: &[&DataFile],
     removed: &[&DataFile],
 ) -> HashMap<String, String> {
-    let mut counts: HashMap<&str, u64> = DELETE_TOTALS.map(|name| (name, 0)).into();
+    let mut counts: HashMap<&str, u64> = HashMap::new();
     for measure in MEASURES {
         let added: u64 = added.iter().copied().map(measure.of_file).sum();
         let removed: u64 = removed.iter().copied().map(measure.of_file).sum();

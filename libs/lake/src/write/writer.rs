@@ -21,6 +21,7 @@ use seongbun_runtime::{Context, Result, blocking};
 use tokio::runtime::Handle;
 use uuid::Uuid;
 
+use super::description::with_short_bounds;
 use crate::read::{Files, Table};
 use crate::schema::{Row, TableDef};
 
@@ -36,6 +37,7 @@ type PartitionWriter = <Builder as IcebergWriterBuilder>::R;
 pub struct Writer {
     def: Arc<TableDef>,
     schema: SchemaRef,
+    spec_id: i32,
     builder: Builder,
     /// `None` for a table with no partitions.
     splitter: Option<RecordBatchPartitionSplitter>,
@@ -50,7 +52,7 @@ struct DataFolder(String);
 
 impl LocationGenerator for DataFolder {
     fn generate_location(&self, _: Option<&PartitionKey>, file_name: &str) -> String {
-        format!("{}/data/{file_name}", self.0)
+        format!("{}/{file_name}", self.0)
     }
 }
 
@@ -62,7 +64,7 @@ impl Writer {
             ParquetWriterBuilder::new(parquet_properties(&table.def), schema.clone()),
             FILE_BYTES,
             table.store.file_io(),
-            DataFolder(table.folder().to_owned()),
+            DataFolder(table.data_folder()?),
             DefaultFileNameGenerator::new(
                 Uuid::new_v4().to_string(),
                 None,
@@ -79,6 +81,7 @@ impl Writer {
         Ok(Self {
             def: table.def.clone(),
             schema: Arc::new(schema_to_arrow_schema(schema)?),
+            spec_id: spec.spec_id(),
             builder: DataFileWriterBuilder::new(files),
             splitter,
             partitions: Vec::new(),
@@ -125,7 +128,11 @@ impl Writer {
     /// Closes all partitions at once, since each waits for the disk or the network.
     pub fn close(mut self) -> Result<Vec<DataFile>> {
         let closing = try_join_all(self.partitions.iter_mut().map(|(_, writer)| writer.close()));
-        Ok(self.runtime.block_on(closing).context(&self.def)?.concat())
+        let files = self.runtime.block_on(closing).context(&self.def)?.concat();
+        files
+            .iter()
+            .map(|file| with_short_bounds(file, self.spec_id))
+            .collect()
     }
 }
 
@@ -133,6 +140,7 @@ fn parquet_properties(def: &TableDef) -> WriterProperties {
     let mut properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::default()))
         .set_statistics_enabled(EnabledStatistics::Chunk)
+        .set_statistics_truncate_length(None)
         .set_max_row_group_row_count(Some(ROW_GROUP_ROWS));
     for column in &def.mostly_unique {
         properties = properties.set_column_dictionary_enabled(ColumnPath::from(*column), false);

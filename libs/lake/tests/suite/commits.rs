@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use chrono::TimeDelta;
 use futures::future::join_all;
 use seongbun_lake::{Change, Lake, Remove};
 use seongbun_runtime::{Conflict, Epoch, Interceptor, Kind, Moment, Result, Target};
@@ -94,4 +95,32 @@ pub async fn an_unreadable_record_is_an_error(site: &Site) {
     let table = site.lake.require(&def).await.unwrap();
     assert_eq!(table.record::<String>().unwrap().unwrap(), "words");
     assert_eq!(table.record::<u32>().unwrap_err().kind, Kind::Refused);
+}
+
+pub async fn writers_whose_clocks_differ_take_turns(site: &Site) {
+    let def = items("skewed");
+    for (name, hours) in [("a", 24), ("b", -24), ("c", 0), ("d", 1)] {
+        let mut env = site.env();
+        env.clock = env.clock.skewed(TimeDelta::hours(hours));
+        let lake = Lake::new(&env);
+        let rows = site.adding(&def, &[(name, 1)]).await;
+        let added = rows.snapshot();
+        let property = Change::to(&def).property("writer", Some(name.into()));
+        for change in [rows, property, Change::to(&def).tag(name.into(), added)] {
+            lake.unfenced("a test").commit(vec![change]).await.unwrap();
+        }
+        let metadata = lake.require(&def).await.unwrap().metadata().clone();
+        assert!(
+            metadata
+                .metadata_log()
+                .iter()
+                .all(|entry| entry.timestamp_ms <= metadata.last_updated_ms() + 60_000)
+        );
+        assert!(
+            metadata
+                .history()
+                .is_sorted_by_key(|entry| entry.timestamp_ms)
+        );
+    }
+    assert_eq!(site.names(&def).await, ["a", "b", "c", "d"]);
 }

@@ -1,5 +1,8 @@
 //! One writer at a time.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use chrono::TimeDelta;
 use seongbun_lake::Lake;
 use seongbun_lake::lease::{Lease, Queue};
@@ -21,4 +24,24 @@ pub async fn a_lease_keeps_others_out_until_it_expires(site: &Site) {
     assert!(take(&site.lake, "one thing").await.is_err());
     second.release(Queue::Keep).await.unwrap();
     take(&site.lake, "one thing").await.unwrap();
+}
+
+pub async fn a_dead_holder_whose_clock_was_ahead_keeps_nobody_out(site: &Site) {
+    let mut env = site.env();
+    env.clock = env.clock.skewed(TimeDelta::days(365));
+    let settings = Arc::make_mut(&mut env.settings);
+    settings.lease_duration = Duration::from_secs(2);
+    settings.home.push("another");
+    let ahead = Lease::acquire(&Lake::new(&env), "ahead", "one thing", || ())
+        .await
+        .unwrap();
+    let take = || Lease::acquire(&site.lake, "ahead", "another", || ());
+    assert_eq!(
+        take().await.err().unwrap().kind,
+        Kind::Busy(Conflict::LeaseHeld)
+    );
+
+    let its_epoch = ahead.epoch();
+    drop(ahead);
+    assert!(take().await.unwrap().epoch() > its_epoch);
 }

@@ -110,3 +110,15 @@ pub async fn a_tag_keeps_its_rows_and_can_become_the_head(site: &Site) {
     site.commit(Change::to(&def).restore(first.unwrap())).await;
     assert_eq!(site.names(&def).await, ["a"]);
 }
+
+pub async fn bounds_enclose_long_text_in_every_row_group(site: &Site) {
+    let def = items("long_names");
+    let [least, greatest] = ["!", "힣"].map(|letter| letter.repeat(100));
+    let mut rows = vec![(least.as_str(), 1), (greatest.as_str(), 1)];
+    rows.extend([("m", 1); 17_000]);
+    site.commit(site.adding(&def, &rows).await).await;
+    for name in [least, greatest] {
+        let named = Filter::default().equal("name", name);
+        assert_eq!(site.lake.count(&def, named).await.unwrap(), 1);
+    }
+}

@@ -55,9 +55,12 @@ impl Service {
         }
     }
 
+    /// One feed's fault does not keep the others from being checked.
     async fn check_all(&self) -> Result<()> {
-        for feed in Feed::usable(self.lake()).await? {
-            self.check(feed).await?;
+        for (name, feed) in Feed::all(self.lake()).await? {
+            if let Err(error) = async { self.check(feed?).await }.await {
+                tracing::warn!(feed = name, %error, "the feed was not checked");
+            }
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ RETURN {
     mapping: marker.mapping,
     target: marker.target,
     products: COUNT { MATCH (product:Product) WHERE product.product_id IS :: STRING NOT NULL },
+    edges: COUNT { MATCH (:Product)-[:CONTAINS]->() },
     counts: {
         new_count: coalesce(marker.new_count, 0),
         removed_count: coalesce(marker.removed_count, 0),

@@ -1,4 +1,5 @@
-// Follows a MATCH that binds `product`.
+UNWIND $ids AS id
+MATCH (product:Product {product_id: id})
 RETURN {
     product_id: product.product_id,
     product_name: toStringOrNull(product.product_name),
