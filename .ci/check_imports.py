@@ -14,9 +14,7 @@ from pathlib import Path
 Module = tuple[str, ...]
 Graph = dict[Module, set[Module]]
 
-NOT_CODE = re.compile(
-    r"""r(\#*)".*?"\1 | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])' | //[^\n]*""", re.DOTALL | re.VERBOSE
-)
+NOT_CODE = re.compile(r"""r(\#*)".*?"\1 | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])' | //[^\n]*""", re.DOTALL | re.VERBOSE)
 TESTS = re.compile(r"#\[cfg\(test\)\]\s*mod \w+ \{.*", re.DOTALL)
 USE = re.compile(r"(pub(?:\([^)]*\))?\s+)?\buse\s+([^;<]+);")
 PATH = re.compile(r"(?<![\w:$])\w+(?:::\w+)+")

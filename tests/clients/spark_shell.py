@@ -5,7 +5,8 @@ import sys
 
 from pyspark.sql import SparkSession
 
-spark = SparkSession.builder.getOrCreate()
+settings = {f"spark.{name}": value for name, value in json.loads(sys.argv[1]).items()}
+spark = SparkSession.builder.config(map=settings).getOrCreate()
 jvm, gateway = spark._jvm, spark.sparkContext._gateway
 
 

@@ -23,6 +23,7 @@ class Spark:
         settings = {
             "driver.extraClassPath": ":".join(str(jar) for jar in (ROOT / ".tools/spark-jars").glob("*.jar")),
             "driver.host": "127.0.0.1",
+            "master": "local[1]",
             "ui.enabled": "false",
             "sql.shuffle.partitions": 1,
             "sql.session.timeZone": "UTC",
@@ -37,13 +38,11 @@ class Spark:
                 f"sql.catalog.{name}.cache-enabled": "false",
             }
         tools = ROOT / ".tools/spark/bin"
-        command = [tools / "spark-submit", "--master", "local[1]"]
-        command += [f"--conf=spark.{name}={value}" for name, value in settings.items()]
+        # spark-submit would not pass standard input on.
+        command = [tools / "python", ROOT / "tests/clients/spark_shell.py", json.dumps(settings)]
         env = {"PATH": f"{tools}:{os.environ['PATH']}", "HOME": str(folder), "SPARK_LOCAL_IP": "127.0.0.1"}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        self.process = subprocess.Popen(
-            [*command, ROOT / "tests/clients/spark_shell.py"], env=env, cwd=folder, text=True, **pipes
-        )
+        self.process = subprocess.Popen(command, env=env, cwd=folder, text=True, **pipes)
 
     def call(self, *request):
         print(json.dumps(request), file=self.process.stdin, flush=True)

@@ -138,7 +138,9 @@ def test_a_web_identity_is_exchanged_for_keys(world, proxy):
         if b"AssumeRoleWithWebIdentity" not in request.body:
             return (403, b"{}") if "Credential=of-the-role/" not in request.headers["authorization"] else (404, b"{}")
         exchanged.append(dict(urllib.parse.parse_qsl(request.body.decode()))["WebIdentityToken"])
-        keys = "<AccessKeyId>of-the-role</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>t</SessionToken>"
+        keys = (
+            "<AccessKeyId>of-the-role</AccessKeyId><SecretAccessKey>s</SecretAccessKey><SessionToken>t</SessionToken>"
+        )
         result = f"<Credentials>{keys}<Expiration>2999-01-01T00:00:00Z</Expiration></Credentials>"
         result = f"<AssumeRoleWithWebIdentityResult>{result}</AssumeRoleWithWebIdentityResult>"
         return 200, f"<AssumeRoleWithWebIdentityResponse>{result}</AssumeRoleWithWebIdentityResponse>".encode()

@@ -131,7 +131,9 @@ def test_no_alert_fires_on_a_new_lake(world):
     (group,) = yaml.safe_load((GRAFANA / "alerting/seongbun.yaml").read_text())["groups"]
     for rule in group["rules"]:
         query, threshold = (step["model"] for step in rule["data"])
-        status, body = world.get(query["url"], **{item["key"]: item["value"] for item in query["url_options"]["params"]})
+        status, body = world.get(
+            query["url"], **{item["key"]: item["value"] for item in query["url_options"]["params"]}
+        )
         assert status == 200 and rule["noDataState"] == "OK", rule["title"]
         evaluator = threshold["conditions"][0]["evaluator"]
         for row in body if isinstance(body, list) else [body]:

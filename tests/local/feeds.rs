@@ -435,8 +435,8 @@ fn a_watched_day_with_every_mishap_rolls_up_as_its_files_say() {
     watcher.until("Loaded", 2);
     watcher.0.signal("KILL");
 
-    for hour in 12..20 {
-        drop(drop_in(hour, &files[hour]));
+    for (hour, file) in files.iter().enumerate().take(20).skip(12) {
+        drop(drop_in(hour, file));
     }
     let watcher = Watcher::start(&world);
     watcher.until("Loaded", 8);

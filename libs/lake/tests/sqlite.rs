@@ -5,5 +5,8 @@ mod suite;
 #[tokio::test(flavor = "multi_thread")]
 async fn sqlite() {
     let home = tempfile::tempdir().unwrap();
-    suite::run([("home".to_owned(), home.path().display().to_string())].into()).await;
+    let home = home.path().display().to_string();
+    // The catalog is named, so that a process with another home shares it.
+    let catalog = format!("sqlite://{home}/catalog.db?mode=rwc");
+    suite::run([("home".into(), home), ("catalog".into(), catalog)].into()).await;
 }

@@ -19,7 +19,8 @@ use uuid::Uuid;
 use crate::name::Cleaner;
 use crate::words::WORDS;
 
-/// Shops allow a few hundred. Users' name rules need not take linear time, so this is checked first.
+/// Shops allow a few hundred. Users' name rules need not take linear time, so this is checked
+/// first.
 pub const MAX_TITLE_BYTES: usize = 16 << 10;
 
 /// A key in the live graph and in history: the UUIDv5 of `{brand}||{name}`.

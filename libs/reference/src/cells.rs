@@ -43,6 +43,12 @@ pub fn split_at_commas(text: &str) -> Vec<&str> {
     names.filter(|name| !name.is_empty()).collect()
 }
 
+pub(crate) fn split(cell: &str, separator: char) -> Vec<String> {
+    cell.split_terminator(separator)
+        .map(str::to_owned)
+        .collect()
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
@@ -57,10 +63,4 @@ mod tests {
         ];
         assert_eq!(super::split_at_commas(&names.join(",")), names);
     }
-}
-
-pub(crate) fn split(cell: &str, separator: char) -> Vec<String> {
-    cell.split_terminator(separator)
-        .map(str::to_owned)
-        .collect()
 }

@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 use seongbun_lake::maintain::{Policy, Report, Retention};
 use seongbun_lake::{Lake, Table, TableDef};
 use seongbun_proto::common::v1::{self as proto, MaintainRequest, MaintainResponse};
-use seongbun_runtime::{Mode, Result, count};
+use seongbun_runtime::{BatchDate, Mode, Result, count};
 
 use crate::record::{base_tag, batch_tag, tag_date, tagged_dates};
 use crate::silver::CURRENT;
@@ -43,12 +43,30 @@ impl<'a> Maintenance<'a> {
     /// Maintains those of these tables that exist, under the lease of the request.
     pub async fn tables(&mut self, defs: &[&TableDef]) -> Result<()> {
         let has_current = defs.iter().any(|def| def.name == CURRENT.name);
-        self.policy.keep_tags = self.tags_that_stay(has_current).await?;
+        let current = self.lake.load(&CURRENT).await?;
+        let dates = self.batches_that_stay(current.as_ref(), &self.policy, has_current)?;
+        let unheld = Policy {
+            keep_from_snapshot: None,
+            ..self.policy.clone()
+        };
+        let batches_held = dates.len()
+            - self
+                .batches_that_stay(current.as_ref(), &unheld, has_current)?
+                .len();
+        // A batch that stays keeps its base: after a rollback it is the newest, and may be rerun.
+        let tags = dates
+            .into_iter()
+            .flat_map(|date| [batch_tag(date), base_tag(date)]);
+        self.policy.keep_tags = tags.collect();
+
         for table in self.existing(defs).await? {
-            let report = self
+            let mut report = self
                 .lake
                 .maintain(&table.def, &self.policy, self.mode)
                 .await?;
+            if table.def.name == CURRENT.name {
+                report.snapshots_held += batches_held;
+            }
             self.add(table.def.name.clone(), report);
         }
         Ok(())
@@ -90,14 +108,19 @@ impl<'a> Maintenance<'a> {
 
     /// A batch's tables expire together, or a rollback would restore only some of them. So current,
     /// which is maintained first, decides by its snapshots' age, and the other tables follow it.
-    async fn tags_that_stay(&self, maintains_current: bool) -> Result<HashSet<String>> {
-        let Some(current) = self.lake.load(&CURRENT).await? else {
-            return Ok(HashSet::new());
+    fn batches_that_stay(
+        &self,
+        current: Option<&Table>,
+        policy: &Policy,
+        maintains_current: bool,
+    ) -> Result<Vec<BatchDate>> {
+        let Some(current) = current else {
+            return Ok(Vec::new());
         };
-        let mut dates = tagged_dates(&current)?;
+        let mut dates = tagged_dates(current)?;
         let has_decided = self.mode.writes() && !maintains_current;
         if !has_decided {
-            let retention = Retention::of(&current, &self.policy)?;
+            let retention = Retention::of(current, policy)?;
             let refs = current.refs()?;
             let newest = dates.last().copied();
             dates.retain(|date| {
@@ -107,11 +130,7 @@ impl<'a> Maintenance<'a> {
                         .is_some_and(|tag| retention.is_due_to_stay(tag))
             });
         }
-        // A batch that stays keeps its base: after a rollback it is the newest, and may be rerun.
-        Ok(dates
-            .into_iter()
-            .flat_map(|date| [batch_tag(date), base_tag(date)])
-            .collect())
+        Ok(dates)
     }
 
     async fn existing(&self, defs: &[&TableDef]) -> Result<Vec<Table>> {
@@ -126,10 +145,9 @@ impl<'a> Maintenance<'a> {
 
     fn add(&mut self, name: String, mut report: Report) {
         if report.snapshots_held > 0 {
-            report.notes.push(format!(
-                "{} old snapshots stay only because the graph's checkpoint is behind. Run the graph \
+            report.notes.push(String::from(
+                "Old snapshots stay only because the graph's checkpoint is behind. Run the graph \
                  stage or, if there is no graph any more, pass --ignore-checkpoint",
-                report.snapshots_held
             ));
         }
         self.response.tables.push(proto::Maintenance {

@@ -119,7 +119,8 @@ impl Neo4j {
         match transaction.commit().await {
             Ok(_) => Ok(()),
             Err(refusal @ neo4rs::Error::Neo4j(_)) => Err(refusal.into()),
-            // With no answer it may have landed. The next sync compares, where a retry would double it.
+            // With no answer it may have landed. The next sync compares, where a retry would double
+            // it.
             Err(unanswered) => Err(Failure::Lasting(Kind::Unavailable.error(unanswered))),
         }
     }

@@ -12,6 +12,7 @@ use reqwest::{Method, StatusCode};
 use seongbun_runtime::settings::CatalogLogin;
 use seongbun_runtime::{Context, Env, Kind, Result, Target};
 use serde_json::{Value, json};
+use tokio::sync::Mutex;
 use url::Url;
 use url::form_urlencoded::byte_serialize;
 
@@ -38,6 +39,9 @@ pub struct Rest {
     needs_locations: bool,
     /// Ends with `/v1`, and the prefix that the server gave.
     root: String,
+    /// By table. SeaweedFS 4.18 checks a commit's requirements and then writes, so that of two at
+    /// one instant one is lost. This process's own commits therefore take turns.
+    turns: Mutex<HashMap<String, Arc<Mutex<()>>>>,
 }
 
 impl Rest {
@@ -62,6 +66,7 @@ impl Rest {
             client: RestClient::new(store, &root)?,
             needs_locations: is_glue && !is_s3_tables,
             root,
+            turns: Mutex::default(),
         };
         let Some(Reply { body: config, .. }) = rest.get(&config_path).await? else {
             return Err(Kind::Invalid
@@ -111,7 +116,8 @@ impl Rest {
             .unwrap_or_default()
             .to_owned();
         let metadata = times::parse_in_order(reply.body["metadata"].take()).context(def)?;
-        // The server stamps some commits itself, and refuses them while a snapshot is in its future.
+        // The server stamps some commits itself, and refuses them while a snapshot is in its
+        // future.
         let now = self.env.clock.now();
         let server_time = reply.time.filter(|time| (*time - now).abs() > SAME_TIME);
         Ok(Some(Version::new(
@@ -231,7 +237,16 @@ impl Catalog for Rest {
             "requirements": still_as_loaded(&table.loaded.metadata),
             "updates": updates,
         });
-        self.post(def, &path_of(def), commit).await
+        let path = path_of(def);
+        let turn = self
+            .turns
+            .lock()
+            .await
+            .entry(path.clone())
+            .or_default()
+            .clone();
+        let _alone = turn.lock().await;
+        self.post(def, &path, commit).await
     }
 }
 

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions, new_null_array};
+use arrow::array::{
+    Array, ArrayRef, AsArray, ListArray, RecordBatch, RecordBatchOptions, StructArray,
+    new_null_array,
+};
 use arrow::compute::{CastOptions, cast_with_options};
-use arrow::datatypes::{FieldRef, Schema, SchemaRef};
+use arrow::datatypes::{DataType, FieldRef, Schema, SchemaRef};
 use seongbun_runtime::{Context, Result};
 
 /// The batch in the target's shape. Columns are found by name and cast, and a missing one is null.
@@ -18,14 +21,10 @@ pub(super) fn conform_by<'a>(
     target: &SchemaRef,
     find: impl Fn(&str) -> Option<&'a ArrayRef>,
 ) -> Result<RecordBatch> {
-    let failing_on_loss = CastOptions {
-        safe: false,
-        ..CastOptions::default()
-    };
     let mut columns = Vec::new();
     for field in target.fields() {
         columns.push(match find(field.name()) {
-            Some(column) => cast_with_options(column, field.data_type(), &failing_on_loss)
+            Some(column) => conform_array(column, field.data_type())
                 .context(format!("column {}", field.name()))?,
             None => new_null_array(field.data_type(), batch.num_rows()),
         });
@@ -36,6 +35,37 @@ pub(super) fn conform_by<'a>(
         columns,
         &options,
     )?)
+}
+
+/// A struct's members are found by name too, since another engine may have added or moved one.
+fn conform_array(array: &ArrayRef, target: &DataType) -> Result<ArrayRef> {
+    Ok(match (array.data_type(), target) {
+        (same, _) if same == target => array.clone(),
+        (DataType::List(_), DataType::List(element)) => {
+            let (_, offsets, items, nulls) = array.as_list::<i32>().clone().into_parts();
+            let items = conform_array(&items, element.data_type())?;
+            Arc::new(ListArray::try_new(element.clone(), offsets, items, nulls)?)
+        }
+        (DataType::Struct(_), DataType::Struct(fields)) => {
+            let member = |field: &FieldRef| match array.as_struct().column_by_name(field.name()) {
+                Some(member) => conform_array(member, field.data_type()),
+                None => Ok(new_null_array(field.data_type(), array.len())),
+            };
+            let members = fields.iter().map(member).collect::<Result<_>>()?;
+            Arc::new(StructArray::try_new(
+                fields.clone(),
+                members,
+                array.nulls().cloned(),
+            )?)
+        }
+        _ => {
+            let failing_on_loss = CastOptions {
+                safe: false,
+                ..CastOptions::default()
+            };
+            cast_with_options(array, target, &failing_on_loss)?
+        }
+    })
 }
 
 /// The columns of both batches. Of two with one name, the second's stays.

@@ -115,7 +115,7 @@ pub async fn bounds_enclose_long_text_in_every_row_group(site: &Site) {
     let def = items("long_names");
     let [least, greatest] = ["!", "힣"].map(|letter| letter.repeat(100));
     let mut rows = vec![(least.as_str(), 1), (greatest.as_str(), 1)];
-    rows.extend([("m", 1); 17_000]);
+    rows.extend(std::iter::repeat_n(("m", 1), 17_000));
     site.commit(site.adding(&def, &rows).await).await;
     for name in [least, greatest] {
         let named = Filter::default().equal("name", name);

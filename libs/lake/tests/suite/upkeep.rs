@@ -52,7 +52,8 @@ pub async fn maintenance_keeps_the_rows_the_record_and_the_tags(site: &Site) {
     assert_eq!(tagged.len(), 1);
 }
 
-/// A table with these properties, whose rows were replaced twice. Gives what maintenance does to it.
+/// A table with these properties, whose rows were replaced twice. Gives what maintenance does to
+/// it.
 async fn maintained_with(site: &Site, name: &str, properties: &[(&str, &str)]) -> Report {
     let def = items(name);
     site.lake.ensure(&def).await.unwrap();
