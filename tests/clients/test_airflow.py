@@ -73,6 +73,7 @@ def test_a_killed_task_cancels_its_batch(world, airflow):
     terms = json.loads(lease.properties["seongbun.lease"]) | {
         "purpose": "batch 2026-01-04",
         "expires": "2999-01-01T00:00:00Z",
+        "duration_ms": 600_000,
         "home": None,
     }
     lease.transaction().set_properties({"seongbun.lease": json.dumps(terms)}).commit_transaction()

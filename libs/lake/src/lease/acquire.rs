@@ -97,8 +97,8 @@ impl Lease {
         match last.running(now) {
             Some(_) if holder_is_dead => {}
             Some(_) if sign == Sign::Dead => {}
-            Some(_) if sign == Sign::NoneYet => return Ok(Try::Contended),
             Some(running) if running == purpose => return Ok(Try::SameWorkIsRunning),
+            Some(_) if sign == Sign::NoneYet => return Ok(Try::Contended),
             Some(running) => {
                 let held =
                     format!("{running} is running on this lake: try again when it has ended");
