@@ -5,6 +5,7 @@ mod input;
 mod matcher;
 mod others;
 mod process;
+mod questions;
 mod rpc;
 
 use std::path::PathBuf;
@@ -35,6 +36,7 @@ enum Part {
     History,
     Matcher,
     Rpc,
+    Questions,
     Series,
     Feed,
     Graph,
@@ -80,6 +82,7 @@ async fn run(
             Part::History => batches::history(&input).await?,
             Part::Matcher => matcher::alone(&input).await?,
             Part::Rpc => rpc::under_load(&input).await?,
+            Part::Questions => questions::warm(&input).await?,
             Part::Series => others::series(&input).await?,
             Part::Feed => others::feed(&input).await?,
             Part::Graph => others::graph(&input).await?,

@@ -135,6 +135,7 @@ impl Home {
         let http = free()?;
         let child = self
             .command(binary)?
+            .args((binary == "seongbun").then_some("serve"))
             .args(["--grpc", &grpc, "--http", &http])
             .stderr(Stdio::null())
             .spawn()?;

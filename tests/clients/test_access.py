@@ -9,7 +9,11 @@ from collections import Counter
 
 from conftest import READ, ROOT, TOKENS, WRITE, listing
 
-READABLE = ("seongbun.normalizer.v1.NormalizerService", "seongbun.dq_api.v1.QualityService")
+READABLE = (
+    "seongbun.normalizer.v1.NormalizerService",
+    "seongbun.dq_api.v1.QualityService",
+    "seongbun.dq_api.v1.CatalogueService",
+)
 
 
 def grpcurl(world, *arguments, token=READ, data=None):

@@ -110,3 +110,10 @@ def test_one_batch_is_one_trace_across_separate_processes(world):
     assert sum(span.parent_span_id not in by_id for span in by_id.values()) == 1
     for service in ("coordinator", "dq-api"):
         assert trace in (world.folder / f"seongbun-{service}.log").read_text()
+
+
+def test_a_gained_allergen_is_in_the_report(world, discord):
+    world.publish("2026-01-01", [listing(1)])
+    world.publish("2026-01-04", [listing(1, "정제수, 글리세린, 리날룰")], DISCORD_DQ_WEBHOOK_URL=discord.url)
+    report = discord.posts[-1][1]["content"]
+    assert "(가람): 리날룰" in report and "`products_gained_allergens`: 1건" in report, report

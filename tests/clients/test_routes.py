@@ -5,9 +5,10 @@ import json
 import re
 import time
 from datetime import UTC, datetime, timedelta
+from urllib.request import Request, urlopen
 
 import yaml
-from conftest import HOSTILE, ROOT, listing
+from conftest import HOSTILE, READ, ROOT, listing
 
 GRAFANA = ROOT / "deploy/grafana"
 
@@ -139,3 +140,22 @@ def test_no_alert_fires_on_a_new_lake(world):
         for row in body if isinstance(body, list) else [body]:
             value, limit = row[query["columns"][0]["selector"]], evaluator["params"][0]
             assert value is None or (value >= limit if evaluator["type"] == "lt" else value <= limit), rule["title"]
+
+
+def test_the_questions_have_routes_and_files(served):
+    status, found = served.get("/dq/find?with=panthenol&with=Water&without=fragrance&doubtful=true")
+    assert (status, found["total"], len(found["doubtful"])) == (200, 2, found["doubtful_total"])
+    assert served.get("/dq/find", witout="리날룰")[1]["detail"].startswith("witout: it is none of")
+    assert served.get("/dq/find", without="parabns")[0] == 422
+    assert served.get("/dq/find", token=None)[0] == 401
+    assert served.get("/dq/find", format="csv")[1].startswith("\ufeffmatches,")
+    assert served.get("/dq/similar", product="S0001")[1]["products"]
+    assert served.get("/dq/compare", a="S0001", b="S0004")[1]["ingredients"]
+    assert served.get("/dq/ingredient", name="cica")[1]["members"]
+    assert served.get("/dq/rising", **{"from": "2026-03-05"})[1]["falling"]
+    assert served.get("/dq/reformulations", batch_date="2026-03-08")[1]["products"][0]["allergens_added"] == ["시트랄"]
+
+    headers = {"authorization": f"Bearer {READ}", "content-type": "application/json"}
+    body = json.dumps({"label": "정제수, 글리세린, 판테놀"}).encode()
+    with urlopen(Request(f"http://{served.http}/dq/similar?format=xlsx", body, headers)) as reply:
+        assert "spreadsheetml" in reply.headers["content-type"] and reply.read(2) == b"PK"

@@ -6,7 +6,7 @@ use std::hint::black_box;
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use seongbun_label::Label;
-use seongbun_product::{Garbage, Listing, Rules};
+use seongbun_product::{Garbage, Listing, Pack, Rules};
 use seongbun_reference::{CompiledReference, Sources};
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 
@@ -138,6 +138,7 @@ fn titles_labels_and_sheets_of_repeated_fragments_take_linear_work() {
             has_crawled_at: true,
         };
         black_box(rules.judge(&listing));
+        black_box(Pack::read(name, ""));
     });
 
     let is_header = |row: &seongbun_sheet::Row| row.find(&["brand"]).is_some();

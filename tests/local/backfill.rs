@@ -52,7 +52,7 @@ fn apply(world: &World, more: &[&str]) -> Ended {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn it_writes_history_and_metrics_alone_and_a_repeat_replaces_its_own_rows() {
+async fn it_writes_only_its_dates_rows_and_metrics_and_a_repeat_replaces_its_own_rows() {
     let world = world().await;
     world
         .cli(&["backfill", "20260101"])
@@ -97,6 +97,20 @@ async fn it_writes_history_and_metrics_alone_and_a_repeat_replaces_its_own_rows(
                 == Some("bronze_to_silver_backfill"))
             .count()
             > 4
+    );
+    assert_eq!(
+        after
+            .offers
+            .extract_if(.., |row| row.batch_job.is_some())
+            .count(),
+        2
+    );
+    assert_eq!(
+        after
+            .formulas
+            .extract_if(.., |row| row.batch_job.is_some())
+            .count(),
+        2
     );
     assert_eq!(after, before);
 

@@ -158,7 +158,8 @@ async fn odd_spellings_give_the_clean_result() {
         record["crawled_at"] = time;
         record["rating"] = json!(4.5);
         record["review_count"] = json!("1,234");
-        record["price"] = Value::Null;
+        record["price"] = json!(12_000);
+        record["image_url"] = Value::Null;
         record["extra"] = json!({ "nested": [1] });
         record["name"] = record["name"]
             .as_str()

@@ -2,11 +2,14 @@
 
 mod backfill;
 mod batches;
+mod catalogue;
 mod command;
 mod faults;
 mod feeds;
+mod identity;
 mod input;
 mod limits;
+mod manual;
 mod normalize;
 mod places;
 mod processes;

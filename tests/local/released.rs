@@ -78,14 +78,25 @@ async fn format_1_opens_whole_and_takes_a_batch_a_rollback_and_maintenance() {
     let released = State::of(&world.lake()).await;
     a_copy_says_so_and_is_relocated(&home);
 
+    // What an old row does not know is not taken for "none".
+    let found = world.cli(&["--json", "find", "--without", "리날룰"]).json();
+    assert!(
+        found["total"] == 0 && found["doubtful_total"].as_u64() > Some(10),
+        "{found}"
+    );
+
     let next = world
         .publish("2026-03-11", &SAMPLES[1].records().unwrap())
         .await;
+    let changed = "SELECT DISTINCT changed_fields, ingredients_cause FROM gold_product_change_log \
+        WHERE batch_date = '2026-03-11' AND change_type = 'CHANGED' AND ingredients_cause IS DISTINCT FROM 'reference'";
+    assert_eq!(world.sql(changed), json!([]));
+    assert_eq!(next.gold["products_renamed"], 1.0);
     assert!(next.warnings.is_empty(), "{:?}", next.warnings);
     State::of(&world.lake()).await.logs_replay_to_silver();
 
     world.cli(&["rollback", "--to", SAMPLES[1].batch_date]).ok();
-    world.clock.advance(TimeDelta::days(2));
+    world.clock.advance(TimeDelta::days(4));
     let strictest = MaintainRequest {
         retain_days: Some(0),
         ..MaintainRequest::default()

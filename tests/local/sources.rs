@@ -278,3 +278,34 @@ async fn keywords_become_trends_that_follow_silver() {
         ["2026-12-02 레티놀 1 1 2", "2026-12-02 판테놀 1 1 0"]
     );
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_keyword_may_name_a_family() {
+    let world = collecting(World::default(), None);
+    let labels = [
+        "정제수, 마데카소사이드",
+        "정제수, 병풀잎추출물, 소듐디엔에이",
+        "정제수, 아스코빌글루코사이드",
+    ];
+    let listings: Vec<Value> = (1..)
+        .zip(labels)
+        .map(|(number, label)| listing(number, label))
+        .collect();
+    world.publish(FIRST, &listings).await;
+    let (world, host, site) = with_source(world).await;
+    site.set(
+        "/top",
+        list(&[
+            "시카크림",
+            "비타민C 세럼",
+            "pdrn 앰플",
+            "견과류 효능",
+            "MIT 입학",
+        ]),
+    );
+    collect(&host, "top").await.unwrap();
+    assert_eq!(
+        world.sql("SELECT list(family || ' ' || product_count ORDER BY best_rank) AS found FROM gold_ingredient_trends"),
+        json!([{ "found": ["cica 2", "vitamin-c 1", "pdrn 1"] }])
+    );
+}

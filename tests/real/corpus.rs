@@ -1,12 +1,15 @@
 //! Real listings and the whole KCIA list. `CORPUS` names their folder, which has `tools` beside it.
 
+use std::collections::{HashMap, HashSet};
 use std::process::Command;
 
 use itertools::Itertools;
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
-use seongbun_label::{Dictionary, Entry, Label, Matcher, fold_name};
+use seongbun_label::{Dictionary, Entry, Label, Matcher, Reason, fold_name};
 use seongbun_product::{Listing, NameRule, Rules};
+use seongbun_proto::dq_api::v1::FindRequest;
+use seongbun_reference::{CompiledReference, Sources};
 use seongbun_tests::graph::Graph;
 use seongbun_tests::state::State;
 use seongbun_tests::world::{binary_path, ended};
@@ -85,6 +88,8 @@ async fn january_and_july_run_from_bronze_to_the_graph() {
             .is_some_and(|names| !names.is_empty())
     }));
     state.logs_replay_to_silver();
+    every_listing_counts(&world);
+    nothing_that_is_found_free_of_an_ingredient_has_it(&world).await;
 
     let known: usize = state
         .current
@@ -108,6 +113,83 @@ async fn january_and_july_run_from_bronze_to_the_graph() {
             .contains("nothing was written")
     );
     assert_eq!(world.files(), before);
+}
+
+fn every_listing_counts(world: &World) {
+    let counts = world.sql(
+        "SELECT (SELECT count(price) FROM silver_offers WHERE month(batch_date) = 7) AS prices, \
+         (SELECT count(renamed_from) FROM gold_product_change_log) >= 30 AS has_renames, \
+         (SELECT count(*) FROM oliveyoung_silver_error ANTI JOIN silver_formulas USING (goods_no, batch_date) \
+          WHERE error_type IN ('HETEROGENEOUS_BUNDLE_REJECTED', 'HIDDEN_BUNDLE_REJECTED')) AS kits_without_formulas",
+    );
+    assert_eq!(
+        counts,
+        json!([{ "prices": 2559, "has_renames": true, "kits_without_formulas": 0 }])
+    );
+}
+
+/// Two readers must not find it in any of a product's listings: the matcher, anywhere but in a
+/// denial, and a plain cut at the commas.
+async fn nothing_that_is_found_free_of_an_ingredient_has_it(world: &World) {
+    let reference = CompiledReference::new(Sources::default()).unwrap();
+    let mut names_by_listing: HashMap<String, HashSet<String>> = HashMap::new();
+    let mut asked = Vec::new();
+    for listing in lines("products/oliveyoung-2026-07.jsonl") {
+        let [number, text, title, brand] = ["goods_no", "ingredients", "name", "brand"]
+            .map(|field| listing[field].as_str().unwrap());
+        let reading = reference.read(Label { text, title, brand }).unwrap();
+        let listed = reading
+            .formulas
+            .iter()
+            .flat_map(|formula| &formula.ingredients)
+            .map(|item| item.entry);
+        let mentions = reading
+            .mentions
+            .iter()
+            .filter(|mention| mention.reason != Reason::FreeFrom);
+        let entries = listed.clone().chain(mentions.map(|mention| mention.entry));
+        let names = names_by_listing
+            .entry(format!("{number} {}", title.trim()))
+            .or_default();
+        names.extend(entries.map(|entry| fold_name(reference.name(entry))));
+        names.extend(text.split(", ").map(fold_name));
+        asked.extend(listed.map(|entry| reference.name(entry)));
+    }
+
+    // Names are drawn by their use, and then evenly, so that common and rare ones are both tried.
+    let mut random = rand::rngs::StdRng::seed_from_u64(1);
+    let by_use = asked
+        .choose_multiple(&mut random, 150)
+        .copied()
+        .collect_vec();
+    let distinct = asked.into_iter().unique().collect_vec();
+    let host = world.host();
+    let mut products_checked = 0;
+    for name in by_use
+        .into_iter()
+        .chain(distinct.choose_multiple(&mut random, 50).copied())
+        .unique()
+    {
+        let request = FindRequest {
+            without: vec![name.to_owned()],
+            limit: Some(5000),
+            ..FindRequest::default()
+        };
+        let found = match host.catalogue().unwrap().find(request).await {
+            // The lake's list lacks a few of the built-in one's names, and says so.
+            Err(status) if status.message().contains("is no known ingredient") => continue,
+            found => found.unwrap().into_inner(),
+        };
+        for offer in found.products.iter().flat_map(|product| &product.offers) {
+            let listing = format!("{} {}", offer.goods_no, offer.title);
+            assert!(
+                !names_by_listing[&listing].contains(&fold_name(name)),
+                "{listing} has {name}"
+            );
+        }
+        products_checked += found.products.len();
+    }
+    assert!(products_checked > 150_000, "{products_checked}");
 }
 
 #[test]

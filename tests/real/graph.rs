@@ -24,7 +24,13 @@ async fn a_crash_before_or_after_any_write_converges() {
     };
     let before = async || {
         graph.clear().await;
-        prepare(graph.attach(World::default()), SECOND).await
+        let world = graph.attach(World::default());
+        let [mut first, mut second] = two_crawls();
+        first.push(shop::titled(7, "순한 크림", shop::PLAIN, "9,000"));
+        second.push(shop::titled(7, "더 순한 크림", shop::SCENTED, "9,900"));
+        world.publish(FIRST, &first).await;
+        world.crawl("20260104", &second).await;
+        world
     };
     let moments = sweep.run(before).await;
     println!("stopped at {share:?} of {moments} moments");
@@ -213,4 +219,72 @@ async fn a_stale_checkpoint_holds_whole_batches_and_says_so() {
     world
         .cli(&["rollback", "--to", FIRST])
         .fails(1, "its snapshot has expired");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_renamed_product_keeps_its_node_also_through_a_rollback() {
+    let graph = Graph::empty().await;
+    let world = graph.attach(World::default());
+    world.publish(FIRST, &shop::listings()).await;
+    graph.run("MATCH (p:Product {goods_no: 'G1'}) SET p.theirs = 1, p.fragrance_evidence = 'none' CREATE (:User)-[:LIKES]->(p)").await;
+    let liked = "MATCH (:User)-->(p) RETURN [p.product_name, p.theirs, p.fragrance_evidence, p.lowest_price] AS row";
+
+    let sync = world
+        .publish(SECOND, &shop::later_listings())
+        .await
+        .graph
+        .unwrap();
+    assert_eq!(sync.method(), Method::Incremental);
+    assert_eq!(
+        graph.rows::<Value>(liked).await,
+        [json!(["더 순한 보습 크림", 1, null, 11000.0])]
+    );
+    let repriced = "MATCH (p:Product {goods_no: 'G10'}) RETURN p.lowest_price AS row";
+    assert_eq!(graph.rows::<f64>(repriced).await, [9900.0]);
+    graph.equals_silver(&world).await;
+
+    let recipes = manual::recipes("cypher");
+    assert_eq!(recipes.len(), 5);
+    for query in recipes {
+        let rows = graph
+            .rows::<u32>(&format!("CALL () {{ {query} }} RETURN count(*) AS row"))
+            .await;
+        assert!(rows[0] > 0, "{query}");
+    }
+
+    world.cli(&["rollback", "--to", FIRST]).ok();
+    assert_eq!(
+        graph.rows::<Value>(liked).await,
+        [json!(["순한 크림", 1, null, 10000.0])]
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_graph_without_the_new_properties_gets_them_from_the_next_sync() {
+    let graph = Graph::empty().await;
+    let world = graph.attach(World::default());
+    world.publish(FIRST, &shop::listings()).await;
+    graph.run("MATCH (m:SeongbunSync) REMOVE m.shape").await;
+    graph
+        .run("MATCH (i:Ingredient) REMOVE i.functions, i.families, i.allergen, i.allergen_lists")
+        .await;
+    graph.run("MATCH (p:Product)-[c]->() SET c = {weight: 2}, p.fragrance_evidence = 'seen' REMOVE p.rating, p.lineage_id").await;
+    expect(world.run(FIRST).await, Outcome::Done, "");
+
+    let ginseng = "MATCH (p)-[c:CONTAINS {kor_name: '홍삼추출물'}]->() \
+        RETURN [c.position, c.concentration, c.concentration_unit, c.kor_names, c.weight, p.rating, p.fragrance_evidence] AS row";
+    assert_eq!(
+        graph.rows::<Value>(ginseng).await,
+        [json!([
+            2,
+            10.0,
+            "%",
+            ["홍삼추출물", "인삼추출물"],
+            2,
+            4.5,
+            "seen"
+        ])]
+    );
+    let linalool = "MATCH (i:Ingredient {kor_name: '리날룰'}) RETURN [i.allergen, 'fragrance' IN i.families, size(i.functions) > 0] AS row";
+    assert_eq!(graph.rows::<Vec<bool>>(linalool).await, [[true; 3]]);
 }

@@ -15,6 +15,7 @@ use seongbun_lake::lease::{BATCHES, LEASES, LeaseRecord};
 use seongbun_lake::transfer::Original;
 use seongbun_runtime::Interceptor;
 use seongbun_tables::{TYPO_MAP, Typo};
+use serde_json::Value;
 
 use crate::faults::{Crash, Flaky, Pause, any_write, commit};
 use crate::graph::Graph;
@@ -256,7 +257,7 @@ impl Simulation<'_> {
         let records: Vec<_> = self
             .shop
             .iter()
-            .map(|(number, label)| listing(*number, label))
+            .map(|(number, label)| named_for_crawl(listing(*number, label), self.crawls.len()))
             .chain((90..96).map(|number| listing(number, "")))
             .collect();
         self.world.crawl(&date.replace('-', ""), &records).await;
@@ -319,4 +320,12 @@ impl Simulation<'_> {
             graph.equals_its_checkpoint(&lake).await;
         }
     }
+}
+
+/// Every third crawl has the products under other names.
+fn named_for_crawl(mut listing: Value, crawl: usize) -> Value {
+    if crawl % 3 == 2 {
+        listing["name"] = format!("새 {}", listing["name"].as_str().unwrap()).into();
+    }
+    listing
 }

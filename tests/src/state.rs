@@ -1,6 +1,6 @@
 //! A lake's rows, without what differs between two runs of the same batches, and their invariants.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 
 use itertools::Itertools;
@@ -14,6 +14,9 @@ pub struct State {
     pub current: Vec<Product>,
     pub history: Vec<Product>,
     pub errors: Vec<Rejected>,
+    pub offers: Vec<Offer>,
+    pub formulas: Vec<Formula>,
+    pub lineage: Vec<Descent>,
     pub changes: Vec<ProductChange>,
     pub frequency: Vec<Frequency>,
     pub mart: Vec<IngredientUse>,
@@ -30,12 +33,21 @@ async fn plain<R: Row + Debug>(lake: &Lake, def: &TableDef, forget: impl Fn(&mut
 
 impl State {
     pub async fn of(lake: &Lake) -> Self {
-        let product =
-            |row: &mut Product| drop(row.batch_job.take_if(|job| !job.starts_with(BACKFILL_JOB)));
+        let forget_job = |job: &mut Text| drop(job.take_if(|job| !job.starts_with(BACKFILL_JOB)));
+        let product = |row: &mut Product| forget_job(&mut row.batch_job);
         Self {
             current: plain(lake, &CURRENT, product).await,
             history: plain(lake, &HISTORY, product).await,
             errors: plain(lake, &ERROR, |row: &mut Rejected| row.batch_job = None).await,
+            offers: plain(lake, &OFFERS, |row: &mut Offer| {
+                forget_job(&mut row.batch_job)
+            })
+            .await,
+            formulas: plain(lake, &FORMULAS, |row: &mut Formula| {
+                forget_job(&mut row.batch_job)
+            })
+            .await,
+            lineage: plain(lake, &LINEAGE, |row: &mut Descent| row.batch_job = None).await,
             changes: plain(lake, &CHANGE_LOG, |row: &mut ProductChange| {
                 row.batch_job = None;
                 row.silver_snapshot_id = None;
@@ -96,8 +108,52 @@ impl State {
         );
     }
 
+    /// Each product that was written with offers has one that stands for it, and its main formula.
+    /// A date that history lacks has neither.
+    pub fn listings_match_history(&self) {
+        let of_batch = |job: &Text| job.is_none();
+        let products = self
+            .history
+            .iter()
+            .filter(|row| row.shop.is_some() && of_batch(&row.batch_job));
+        let products = products.map(|row| (row.batch_date, &row.product_id, &row.formula_id));
+        let survivors = self
+            .offers
+            .iter()
+            .filter(|row| row.error_type.is_none() && of_batch(&row.batch_job));
+        let survivors = survivors.map(|row| (row.batch_date, &row.product_id, &row.formula_id));
+        assert_eq!(
+            survivors.sorted().collect_vec(),
+            products.clone().sorted().collect_vec()
+        );
+
+        let formulas: BTreeSet<_> = self
+            .formulas
+            .iter()
+            .map(|row| (row.batch_date, &row.product_id, &row.formula_id))
+            .collect();
+        assert!(
+            products
+                .into_iter()
+                .all(|product| formulas.contains(&product)),
+            "a product lacks its formula"
+        );
+        let dates: BTreeSet<_> = self.history.iter().map(|row| row.batch_date).collect();
+        let others = self
+            .formulas
+            .iter()
+            .filter(|row| of_batch(&row.batch_job))
+            .map(|row| row.batch_date);
+        let mut others = others.chain(self.lineage.iter().map(|row| row.batch_date));
+        assert!(
+            others.all(|date| dates.contains(&date)),
+            "a date has rows, and no history"
+        );
+    }
+
     /// From nothing, each date's log must lead to that date's history, and the last to current.
     pub fn logs_replay_to_silver(&self) {
+        self.listings_match_history();
         let logged = |row: &ProductChange| {
             (
                 &row.product_name,
@@ -137,9 +193,10 @@ impl State {
                 let values = logged(row);
                 let fits = match row.change_type.as_deref().unwrap() {
                     "NEW" => replayed.insert(id, values).is_none(),
-                    "CHANGED" => replayed
-                        .insert(id, values.clone())
-                        .is_some_and(|old| old != values),
+                    "CHANGED" => replayed.insert(id, values.clone()).is_some_and(|old| {
+                        old != values
+                            || row.changed_fields == Some(vec!["variant_allergens".into()])
+                    }),
                     _ => replayed.remove(&id) == Some(values),
                 };
                 assert!(

@@ -274,6 +274,7 @@ pub fn listing(number: u32, label: &str) -> Value {
         "sub_category": "크림",
         "ingredients": label,
         "url": format!("https://shop.example/{number}"),
+        "price": "12,000",
         "rating": "4.5",
         "review_count": "1234",
         "review_stats": { "자극도": { "순해요": "80%", "보통이에요": "20%" } },

@@ -5,54 +5,49 @@ use foldhash::HashSet;
 use crate::dictionary::Concern;
 use crate::fold::{Glyphs, is_letter};
 use crate::formulas::Grouped;
-use crate::main_formula::Choice;
+use crate::main_formula::{Choice, MOST_FORMULAS};
 use crate::part::{Part, Role};
-use crate::reading::{Aside, Doubt, DoubtKind, Formula, Mention, Reading, Reason};
+use crate::reading::{
+    Aside, Assessment, Doubt, DoubtKind, Formula, FormulaRole, Mention, Reading, Reason,
+};
 use crate::resolve::Resolver;
 use crate::{EntryId, Span, cut_off};
 
 pub fn finish(
     resolver: &Resolver<'_>,
     label: &str,
-    mut grouped: Grouped,
+    grouped: Grouped,
     choice: Option<Choice>,
+    roles: Vec<FormulaRole>,
 ) -> Reading {
     let text = resolver.text;
-    let mut review = Review {
-        resolver,
-        main: None,
-        entries: None,
-        mentions: Vec::new(),
-        doubts: Vec::new(),
-    };
-    match choice {
-        Some(Choice { index, is_sure }) => {
-            let main = &grouped.formulas[index];
-            review.main = Some(main);
-            review.doubts = std::mem::take(&mut grouped.doubts[index]);
-            for piece in &main.unknown {
-                review.doubt(DoubtKind::UnknownPiece, Some(piece.span.clone()));
-            }
-            if !is_sure {
-                review.doubt(DoubtKind::WeakMainFormula, None);
-            }
-            for span in cut_off::signs(text, label, main) {
-                review.doubt(DoubtKind::CutOff, Some(span));
-            }
-            review.check_declarations(main, &grouped.formulas);
-        }
-        None => review.doubt(DoubtKind::NoMainFormula, None),
-    }
-    for (glyphs, reason) in &grouped.asides {
-        review.cast_net(glyphs, *reason);
-    }
     let Review {
         mentions,
         mut doubts,
         ..
-    } = review;
+    } = Review::of(resolver, label, &grouped, choice);
     doubts.sort_by_key(|doubt| (doubt.span.as_ref().map(|span| span.start), doubt.kind));
     doubts.dedup();
+
+    // Any other formula is complete if it would be so as the main one.
+    let is_complete = |index: usize| {
+        if choice.is_some_and(|main| main.index == index) {
+            return doubts.is_empty();
+        }
+        let as_main = Some(Choice {
+            index,
+            is_sure: true,
+        });
+        grouped.formulas.len() <= MOST_FORMULAS
+            && Review::of(resolver, label, &grouped, as_main)
+                .doubts
+                .is_empty()
+    };
+    let assess = |(index, role)| Assessment {
+        role,
+        is_complete: is_complete(index),
+    };
+    let assessments = roles.into_iter().enumerate().map(assess).collect();
 
     let asides = grouped.asides.iter().map(|(glyphs, reason)| Aside {
         span: text.span(glyphs),
@@ -71,6 +66,7 @@ pub fn finish(
         main: choice.map(|choice| choice.index),
         mentions,
         doubts,
+        assessments,
     };
     set_markup_aside(&mut reading, &text.leavings);
     reading
@@ -85,7 +81,44 @@ struct Review<'a> {
     doubts: Vec<Doubt>,
 }
 
-impl Review<'_> {
+impl<'a> Review<'a> {
+    fn of(
+        resolver: &'a Resolver<'a>,
+        label: &str,
+        grouped: &'a Grouped,
+        choice: Option<Choice>,
+    ) -> Self {
+        let mut review = Self {
+            resolver,
+            main: None,
+            entries: None,
+            mentions: Vec::new(),
+            doubts: Vec::new(),
+        };
+        match choice {
+            Some(Choice { index, is_sure }) => {
+                let main = &grouped.formulas[index];
+                review.main = Some(main);
+                review.doubts = grouped.doubts[index].clone();
+                for piece in &main.unknown {
+                    review.doubt(DoubtKind::UnknownPiece, Some(piece.span.clone()));
+                }
+                if !is_sure {
+                    review.doubt(DoubtKind::WeakMainFormula, None);
+                }
+                for span in cut_off::signs(resolver.text, label, main) {
+                    review.doubt(DoubtKind::CutOff, Some(span));
+                }
+                review.check_declarations(main, &grouped.formulas);
+            }
+            None => review.doubt(DoubtKind::NoMainFormula, None),
+        }
+        for (glyphs, reason) in &grouped.asides {
+            review.cast_net(glyphs, *reason);
+        }
+        review
+    }
+
     fn doubt(&mut self, kind: DoubtKind, span: Option<Span>) {
         self.doubts.push(Doubt { kind, span });
     }

@@ -74,8 +74,8 @@ pub use dictionary::{
 pub use fold::{fold_name, without_brackets};
 pub use input::{Label, MAX_LABEL_BYTES, TooLong};
 pub use reading::{
-    Aside, Bound, Concentration, Doubt, DoubtKind, Formula, Ingredient, MatchKind, Mention,
-    Reading, Reason, Span, Structure, Unknown,
+    Aside, Assessment, Bound, Concentration, Doubt, DoubtKind, Formula, FormulaRole, Ingredient,
+    MatchKind, Mention, Reading, Reason, Span, Structure, Unknown,
 };
 pub use rules::RULE_FILES;
 pub use variants::fold_variants;
@@ -137,7 +137,10 @@ impl Matcher {
         let parts = declared::take_from_notes(&resolver, parts);
         let grouped = formulas::group(&text, &self.lexicon.names, parts);
         let choice = main_formula::choose(&grouped.formulas, label);
-        Ok(doubts::finish(&resolver, label.text, grouped, choice))
+        let roles = main_formula::roles(&grouped.formulas, label, choice);
+        Ok(doubts::finish(
+            &resolver, label.text, grouped, choice, roles,
+        ))
     }
 
     /// The standard name of an entry.

@@ -1,7 +1,7 @@
 //! Chooses the formula that a listing sells, from the headers and the title.
 
 use crate::Label;
-use crate::reading::Formula;
+use crate::reading::{Formula, FormulaRole};
 use crate::rules::WORDS;
 use crate::title::{Likeness, Name, Title};
 use crate::words::{Phrase, WordList};
@@ -13,7 +13,7 @@ const CLEAR_LEAD: f64 = 0.2;
 /// Below this share, a header names something else than the title does.
 const NAMES_ANOTHER: f64 = 0.5;
 /// No title chooses among more.
-const MOST_FORMULAS: usize = 64;
+pub const MOST_FORMULAS: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Choice {
@@ -99,6 +99,33 @@ pub fn choose(formulas: &[Formula], label: Label<'_>) -> Option<Choice> {
             .or_else(|| by_size(several, &title))
             .or_else(|| without_header(several, &title)),
     }
+}
+
+/// The role of each formula, once the main one is chosen.
+pub fn roles(formulas: &[Formula], label: Label<'_>, choice: Option<Choice>) -> Vec<FormulaRole> {
+    if formulas.len() <= 1 {
+        return vec![FormulaRole::Main; formulas.len()];
+    }
+    if formulas.len() > MOST_FORMULAS {
+        return vec![FormulaRole::Option; formulas.len()];
+    }
+    let title = Title::new(label);
+    let offers_choice = seongbun_product::offers_choice(label.title).is_some();
+    let promises_gifts =
+        label.title.contains('+') || WORDS.gift.found_in(&Phrase::new(label.title));
+    let role = |candidate: &Candidate| match choice {
+        Some(main) if main.index == candidate.index => FormulaRole::Main,
+        _ if candidate.is_called_gift() => FormulaRole::Gift,
+        _ if offers_choice => FormulaRole::Option,
+        _ if candidate.is_gift() => FormulaRole::Gift,
+        Some(_) if promises_gifts => FormulaRole::Gift,
+        Some(_) => FormulaRole::Option,
+        None => FormulaRole::Step,
+    };
+    candidates(formulas, label, &title)
+        .iter()
+        .map(role)
+        .collect()
 }
 
 fn candidates(formulas: &[Formula], label: Label<'_>, title: &Title) -> Vec<Candidate> {

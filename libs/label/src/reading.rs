@@ -19,6 +19,26 @@ pub struct Reading {
     pub in_unknown_pieces: Vec<EntryId>,
     /// Why an ingredient that the main formula lacks may be in the product all the same.
     pub doubts: Vec<Doubt>,
+    /// One for each of `formulas`.
+    pub assessments: Vec<Assessment>,
+}
+
+/// What a formula is to its listing, and how well it was read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Assessment {
+    pub role: FormulaRole,
+    /// Whether a caller may conclude that what this formula lacks is absent from it.
+    pub is_complete: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FormulaRole {
+    Main,
+    Gift,
+    /// A part of a kit, in which no formula is the main one.
+    Step,
+    /// One of several that a buyer chooses from, or that of a sister product on the same label.
+    Option,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,17 +1,28 @@
 //! Turns a shop's listing into a product: its name, id and category, or why it is rejected.
-//! No I/O, no async.
+//! It also reads prices and sizes, and tells when two listings are one product. No I/O, no async.
 
+mod brands;
 mod category;
 mod listing;
 mod name;
+mod pack;
+mod pack_title;
+mod price;
+mod sameness;
+mod size;
 mod title;
 mod words;
 
 use std::fmt;
 
+pub use brands::{BrandAlias, Brands, ProductKey, folded};
 pub use category::{CategoryPair, crawled_pairs};
 pub use listing::Listing;
 pub use name::{NameRule, RuleError};
+pub use pack::Pack;
+pub use price::{Price, currency_of};
+pub use sameness::{Appearance, Likeness};
+pub use size::{Size, Unit};
 pub use title::offers_choice;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 use uuid::Uuid;
@@ -217,10 +228,15 @@ fn missing_fields(listing: &Listing<'_>) -> Vec<&'static str> {
         .collect()
 }
 
-/// Equal for two listings of one product: the brand and the cleaned name, ignoring spaces.
+/// The brand and the cleaned name, ignoring spaces. [`Brands::key`] also knows other spellings.
 pub fn duplicate_key(brand: &str, name: &str) -> String {
     let squeezed = |text: &str| text.split_whitespace().collect::<String>();
     format!("{}||{}", squeezed(brand), squeezed(name))
+}
+
+/// Whether a label only points elsewhere, as `상세페이지 참조` does.
+pub fn is_placeholder(label: &str) -> bool {
+    WORDS.is_placeholder(label)
 }
 
 /// Text in Unicode's composed form, which is how a Mac's file names become ordinary Hangul.

@@ -1,5 +1,6 @@
 //! The word lists of `data/rules/listing_words.toml`, compiled in.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -20,9 +21,33 @@ pub struct Words {
     pub counted_ingredients: Vec<String>,
     pub counted_gifts: Vec<String>,
     placeholders: Vec<String>,
+    forms: Vec<Vec<String>>,
+    pub pack: PackWords,
+    pub currencies: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PackWords {
+    pub counters: Vec<String>,
+    pub multiples: BTreeMap<String, f64>,
+    pub refills: Vec<String>,
+    pub given: Vec<String>,
+    pub samples: Vec<String>,
+    pub more: Vec<String>,
+    pub sets: Vec<String>,
+    pub choices: Vec<String>,
+    pub plain: Vec<String>,
 }
 
 impl Words {
+    /// The places in `forms` of those that a name in lower case has.
+    pub fn forms_in(&self, name: &str) -> impl Iterator<Item = usize> {
+        let is_named =
+            move |place: &usize| self.forms[*place].iter().any(|word| name.contains(word));
+        (0..self.forms.len()).filter(is_named)
+    }
+
     pub fn is_placeholder(&self, label: &str) -> bool {
         const LONGEST_BYTES: usize = 120;
         if label.len() > LONGEST_BYTES || label.contains(',') {

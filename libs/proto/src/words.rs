@@ -25,6 +25,7 @@ words!(
     normalizer::v1::Match,
     normalizer::v1::Presence,
     normalizer::v1::Reason,
+    normalizer::v1::Role,
     normalizer::v1::Structure
 );
 
@@ -35,5 +36,29 @@ impl normalizer::v1::Concentration {
             normalizer::v1::Bound::Unspecified => self.unit.clone(),
             bound => format!("{} {}", self.unit, bound.word()),
         }
+    }
+}
+
+impl normalizer::v1::List {
+    /// All that people call it. A title such as `피이지(PEG) 성분` gives each of its parts.
+    pub fn spellings(&self) -> impl Iterator<Item = &str> {
+        let titles = [self.title.as_str(), self.title_ko.as_str()];
+        let parts = titles
+            .into_iter()
+            .flat_map(|title| title.split(['(', ')']).take(2));
+        let others = self.also_called.iter().map(String::as_str);
+        let all = titles
+            .into_iter()
+            .chain([self.id.as_str()])
+            .chain(parts)
+            .chain(others);
+        all.filter(|spelling| !spelling.is_empty())
+    }
+
+    pub fn is_family(&self) -> bool {
+        matches!(
+            self.kind(),
+            normalizer::v1::Kind::Family | normalizer::v1::Kind::UvFilters
+        )
     }
 }

@@ -162,6 +162,15 @@ impl CompiledReference {
         }
     }
 
+    /// An entry's row and its lists, without the work of joining it to the annexes.
+    pub fn brief_facts(&self, entry: EntryId) -> (Ingredient, Vec<Membership>) {
+        let ingredient = self.ingredient(entry);
+        let lists = self
+            .lists
+            .join(&self.identity(entry, &ingredient), |_| true);
+        (ingredient, lists)
+    }
+
     /// The lists of allergens that have this entry.
     pub fn allergen_lists(&self, entry: EntryId) -> &[Membership] {
         &self.watched(entry).allergen_lists

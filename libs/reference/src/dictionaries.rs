@@ -1,7 +1,7 @@
-//! The five dictionaries, which keepers edit as JSON files.
+//! The dictionaries, which keepers edit as JSON files.
 
 use seongbun_label::TypoRule;
-use seongbun_product::{NameRule, Rules, composed};
+use seongbun_product::{BrandAlias, NameRule, Rules, composed};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,7 @@ pub const WORD_TYPOS: &str = "typo_map_regex.json";
 pub const NAME_RULES: &str = "product_name_norm_map.json";
 pub const GARBAGE: &str = "garbage_keywords.json";
 pub const CUSTOM: &str = "custom_ingredient_dict.json";
+pub const BRAND_ALIASES: &str = "brand_aliases.json";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Dictionaries {
@@ -20,6 +21,9 @@ pub struct Dictionaries {
     pub name_rules: Vec<Replacement>,
     pub garbage: Garbage,
     pub custom: Vec<Custom>,
+    /// Format version 1 has none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub brand_aliases: Vec<Replacement>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,20 +76,25 @@ impl Dictionaries {
             NAME_RULES => self.name_rules = read_name_rules(file)?,
             GARBAGE => self.garbage = read_garbage(file)?,
             CUSTOM => self.custom = read_custom(file)?,
-            _ => return Err(FileError::new("it is none of the five dictionaries")),
+            BRAND_ALIASES => self.brand_aliases = read_typos(file)?,
+            _ => return Err(FileError::new("it is none of the dictionaries")),
         }
         Ok(())
     }
 
-    /// Each file's name and text.
-    pub fn to_files(&self) -> serde_json::Result<[(&'static str, String); 5]> {
-        Ok([
+    /// Each file's name and text. That of the brands' aliases is left out while it is empty.
+    pub fn to_files(&self) -> serde_json::Result<Vec<(&'static str, String)>> {
+        let mut files = vec![
             (TYPOS, to_text(&self.typos)?),
             (WORD_TYPOS, to_text(&self.word_typos)?),
             (NAME_RULES, to_text(&self.name_rules)?),
             (GARBAGE, to_text(&self.garbage)?),
             (CUSTOM, to_text(&self.custom)?),
-        ])
+        ];
+        if !self.brand_aliases.is_empty() {
+            files.push((BRAND_ALIASES, to_text(&self.brand_aliases)?));
+        }
+        Ok(files)
     }
 
     pub fn name_rules(&self) -> Vec<NameRule> {
@@ -95,6 +104,14 @@ impl Dictionaries {
             is_regex: rule.match_type.as_deref() == Some("regex"),
         };
         self.name_rules.iter().map(rule).collect()
+    }
+
+    pub fn brand_aliases(&self) -> Vec<BrandAlias> {
+        let alias = |entry: &Replacement| BrandAlias {
+            spelling: entry.raw.clone(),
+            brand: entry.fix.clone(),
+        };
+        self.brand_aliases.iter().map(alias).collect()
     }
 
     pub fn listing_rules(&self) -> Result<Rules, FileError> {

@@ -22,9 +22,10 @@ impl Role {
     /// The role that a path needs. A path that is not named here needs the most.
     pub fn needed_for(path: &str) -> Self {
         const OPEN: [&str; 2] = ["/grpc.health.v1.Health/", "/console/"];
-        const READ: [&str; 5] = [
+        const READ: [&str; 6] = [
             "/seongbun.normalizer.v1.NormalizerService/",
             "/seongbun.dq_api.v1.QualityService/",
+            "/seongbun.dq_api.v1.CatalogueService/",
             "/grpc.reflection.",
             "/dq/",
             "/openapi.json",

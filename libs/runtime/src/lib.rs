@@ -32,12 +32,13 @@ pub const MAX_REQUEST_BYTES: usize = 64 << 20;
 pub const MAX_REPLY_BYTES: usize = 1 << 30;
 
 /// The files of a dictionary folder.
-pub const DICTIONARY_FILES: [&str; 5] = [
+pub const DICTIONARY_FILES: [&str; 6] = [
     "typo_map.json",
     "typo_map_regex.json",
     "product_name_norm_map.json",
     "garbage_keywords.json",
     "custom_ingredient_dict.json",
+    "brand_aliases.json",
 ];
 
 /// Counts cross the wire as 32 bits, which JSON prints as numbers.

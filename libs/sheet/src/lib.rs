@@ -17,7 +17,7 @@ pub use json::{array_items, cell};
 pub use stream::Records;
 pub use table::{Row, Table, plain};
 pub use text::{decode, named_encoding};
-pub use write::{csv_lines, to_csv, to_xlsx};
+pub use write::{Cell, Format, csv_lines, to_csv, to_xlsx};
 
 /// Reads the tables whose header `is_header` accepts: one, or one per worksheet.
 /// The name's extension gives the format. An empty `encoding` is UTF-8, and a byte order mark wins.

@@ -1,6 +1,7 @@
 //! Writes tables that a spreadsheet opens, in which no text becomes a formula.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use crate::Error;
 
@@ -36,18 +37,67 @@ pub fn csv_lines<'a>(
 }
 
 pub fn to_xlsx(rows: &[Vec<String>]) -> Result<Vec<u8>, Error> {
+    workbook(rows.iter().map(|row| row.iter().cloned().map(Cell::Text)))
+}
+
+/// A value that a spreadsheet sorts and sums as what it is.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cell {
+    Text(String),
+    Number(f64),
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(text) => text.fmt(formatter),
+            Self::Number(number) => number.fmt(formatter),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Csv,
+    Xlsx,
+}
+
+impl Format {
+    /// By its name, or by a file's ending.
+    pub fn named(name: &str) -> Option<Self> {
+        match name.rsplit('.').next()?.to_lowercase().as_str() {
+            "csv" => Some(Self::Csv),
+            "xlsx" => Some(Self::Xlsx),
+            _ => None,
+        }
+    }
+
+    pub fn write(self, rows: Vec<Vec<Cell>>) -> Result<Vec<u8>, Error> {
+        let texts = |row: &Vec<Cell>| row.iter().map(Cell::to_string).collect();
+        match self {
+            Self::Csv => to_csv(&Vec::from_iter(rows.iter().map(texts))),
+            Self::Xlsx => workbook(rows.into_iter()),
+        }
+    }
+}
+
+fn workbook(rows: impl Iterator<Item = impl IntoIterator<Item = Cell>>) -> Result<Vec<u8>, Error> {
     let mut workbook = rust_xlsxwriter::Workbook::new();
     let sheet = workbook.add_worksheet();
-    for (row, line) in rows.iter().zip(0..) {
-        for (cell, column) in row.iter().zip(0..) {
-            let cut = cell.chars().count() > MAX_CELL_CHARS;
-            let text = if cut {
-                cell.chars().take(MAX_CELL_CHARS - 1).chain(['…']).collect()
-            } else {
-                cell.clone()
+    for (row, line) in rows.zip(0..) {
+        for (cell, column) in row.into_iter().zip(0..) {
+            match cell {
+                Cell::Text(text) => sheet.write_string(line, column, fitted(text))?,
+                Cell::Number(number) => sheet.write_number(line, column, number)?,
             };
-            sheet.write_string(line, column, text)?;
         }
     }
     Ok(workbook.save_to_buffer()?)
+}
+
+fn fitted(text: String) -> String {
+    if text.chars().count() <= MAX_CELL_CHARS {
+        return text;
+    }
+    text.chars().take(MAX_CELL_CHARS - 1).chain(['…']).collect()
 }

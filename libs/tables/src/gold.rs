@@ -65,6 +65,11 @@ row! {
         ingredients_removed: Names,
         ingredients_cause: Text,
         silver_snapshot_id: Option<i64>,
+        lineage_id: Text,
+        renamed_from: Text,
+        renamed_to: Text,
+        allergens_added: Names,
+        label_complete: Option<bool>,
     }
 }
 
@@ -80,6 +85,8 @@ row! {
         rank: i32,
         source: String,
         snapshot_id: String,
+        /// The id of the family that it names, if it names no single ingredient.
+        family: Text,
     }
 }
 
@@ -96,5 +103,6 @@ row! {
         sources: Vec<String>,
         product_count: i64,
         product_ids: Vec<String>,
+        family: Text,
     }
 }

@@ -5,6 +5,7 @@
 mod common;
 pub mod dates;
 mod gold;
+mod listings;
 pub mod maintenance;
 mod ops;
 pub mod record;
@@ -15,6 +16,7 @@ pub mod stages;
 
 pub use common::{Names, Text};
 pub use gold::*;
+pub use listings::*;
 pub use ops::*;
 pub use reference::*;
 use seongbun_lake::TableDef;
@@ -26,6 +28,9 @@ pub fn all() -> Vec<&'static TableDef> {
         &CURRENT,
         &HISTORY,
         &ERROR,
+        &OFFERS,
+        &FORMULAS,
+        &LINEAGE,
         &CATEGORY_MASTER,
         &MART,
         &FREQUENCY,

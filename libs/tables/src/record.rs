@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 const BATCH_TAG: &str = "batch-";
 const BASE_TAG: &str = "base-";
 
-/// The record on the snapshots of Silver's three tables.
+/// The record on the snapshots of Silver's tables.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Published {
     pub date: BatchDate,
@@ -44,6 +44,9 @@ pub struct Derived {
     /// The version of the SQL that built it. Empty in format version 1.
     #[serde(default)]
     pub sql_version: String,
+    /// The first few products that gained an allergen, in words, for the report.
+    #[serde(default)]
+    pub allergen_news: Vec<String>,
     pub metrics: BTreeMap<String, f64>,
 }
 

@@ -25,12 +25,18 @@ impl<'a> Rollback<'a> {
         }
     }
 
-    /// For a table that keeps the rows of every date: removes those that match.
+    /// For a table that keeps the rows of every date: removes those that match, and the later tags.
     pub async fn remove(&mut self, def: &TableDef, later_rows: Filter) -> Result<()> {
         let rows = self.count(def, later_rows.clone()).await?;
+        let tags = match self.lake.load(def).await? {
+            Some(table) => later_tags(&table, self.to)?,
+            None => Vec::new(),
+        };
         if rows > 0 {
-            self.changes
-                .push(Change::rows(def, Remove::Where(later_rows), Vec::new()));
+            let change = Change::rows(def, Remove::Where(later_rows), Vec::new());
+            self.changes.push(change.untag(tags));
+        } else if !tags.is_empty() {
+            self.changes.push(Change::to(def).untag(tags));
         }
         Ok(())
     }
@@ -76,9 +82,10 @@ fn back_to(table: &Table, date: BatchDate) -> Result<Change> {
         Some(snapshot) => Change::to(&table.def).restore(snapshot),
         None => Change::rows(&table.def, Remove::All, Vec::new()),
     };
-    let later_tags = table
-        .refs()?
-        .into_keys()
-        .filter(|tag| tag_date(tag) > Some(date));
-    Ok(change.untag(later_tags))
+    Ok(change.untag(later_tags(table, date)?))
+}
+
+fn later_tags(table: &Table, date: BatchDate) -> Result<Vec<String>> {
+    let tags = table.refs()?.into_keys();
+    Ok(tags.filter(|tag| tag_date(tag) > Some(date)).collect())
 }

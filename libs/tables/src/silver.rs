@@ -1,7 +1,7 @@
 //! A listing's way from the gate to Silver.
 //!
 //! Columns pass from row to row by their names: a [`Product`] is filled from its [`StagedListing`]
-//! and its [`Verdict`], and so is a [`Rejected`] row.
+//! and its [`Verdict`], and so are a [`Rejected`] row and an [`Offer`](crate::Offer).
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
@@ -29,6 +29,11 @@ row! {
         crawled_at: Option<Micros>,
         source_run_id: String,
         source_key: String,
+        shop: Text,
+        price: Option<f64>,
+        currency: Text,
+        /// What a column of its own says of the size.
+        size_cell: Text,
         /// Why the record could not be read, if it could not.
         malformed: Text,
         /// A hash, so that a tie between duplicates does not fall to the order of the input.
@@ -46,6 +51,18 @@ row! {
         ingredient_concentrations: Option<Vec<Concentration>>,
         allergens: Option<Vec<Arc<str>>>,
         unknown_pieces: Names,
+        label_complete: Option<bool>,
+        inci_ingredients: Option<Vec<Option<Arc<str>>>>,
+        families: Option<Vec<Arc<str>>>,
+        formula_id: Text,
+        formulas: Option<Vec<LabelFormula>>,
+        size: Option<f64>,
+        size_unit: Text,
+        quantity: Option<f64>,
+        unit_price: Option<f64>,
+        /// With `name_key`, equal for two listings of one product.
+        brand_key: Text,
+        name_key: Text,
         /// It is the main formula of a bundle.
         recovered: bool,
         /// None for a listing that is accepted.
@@ -53,6 +70,21 @@ row! {
         residual_text: Text,
         batch_job: Text,
         batch_date: Option<Micros>,
+    }
+}
+
+row! {
+    /// A formula as a verdict has it. Its other columns in [`FORMULAS`] are its listing's.
+    pub struct LabelFormula {
+        formula_number: Option<i32>,
+        formula_id: Text,
+        header: Text,
+        role: Text,
+        ingredients: Option<Vec<Arc<str>>>,
+        possible_ingredients: Option<Vec<Arc<str>>>,
+        allergens: Option<Vec<Arc<str>>>,
+        unknown_pieces: Names,
+        complete: Option<bool>,
     }
 }
 
@@ -99,6 +131,17 @@ row! {
         source_key: Text,
         ingredient_concentrations: Option<Vec<Concentration>>,
         allergens: Names,
+        shop: Text,
+        label_complete: Option<bool>,
+        unknown_pieces: Names,
+        inci_ingredients: Option<Vec<Text>>,
+        families: Names,
+        formula_id: Text,
+        lineage_id: Text,
+        has_variants: Option<bool>,
+        variant_allergens: Names,
+        lowest_price: Option<f64>,
+        lowest_price_currency: Text,
     }
 }
 

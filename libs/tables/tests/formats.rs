@@ -67,5 +67,6 @@ fn the_records_of_format_version_1_are_read_and_keep_their_keys() {
         json!({ "date": "2026-01-04", "job": "j", "silver": 7, "mapping": null, "metrics": {} });
     let read: Derived = serde_json::from_value(derived.clone()).unwrap();
     derived["sql_version"] = "".into();
+    derived["allergen_news"] = json!([]);
     assert_eq!(serde_json::to_value(read).unwrap(), derived);
 }

@@ -70,6 +70,8 @@ pub enum Command {
         #[arg(long, value_name = "DATE", value_parser = date)]
         batch_date: String,
     },
+    #[command(flatten)]
+    Question(crate::questions::Question),
     /// Read ingredient labels
     Normalize(Normalize),
     /// Find an ingredient by its Korean, English or INCI name, or its CAS number
@@ -191,7 +193,7 @@ pub enum Reference {
         #[arg(long)]
         dry_run: bool,
     },
-    /// Write the stored dictionaries as their five files
+    /// Write the stored dictionaries as their files
     Export {
         #[arg(value_name = "DIR")]
         folder: PathBuf,

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use seongbun_proto::coordinator::v1::{GetStatusRequest, RunBatchRequest};
-use seongbun_proto::dq_api::v1::{Change, ListChangesRequest};
+use seongbun_proto::dq_api::v1::{
+    Change, FindRequest, ListChangesRequest, ListReformulationsRequest,
+};
 use seongbun_runtime::{Context, Kind, Result, Settings};
 
 use crate::app::{App, Exit};
@@ -11,7 +13,7 @@ use crate::args::Arguments;
 use crate::modes::variable;
 use crate::output::Output;
 use crate::samples::{SAMPLES, write_crawl};
-use crate::{explain, run, summary};
+use crate::{explain, questions, run, summary};
 
 const HOME: &str = ".seongbun-demo";
 /// A file in the home folder, which says that the lake there is the demo's.
@@ -92,10 +94,25 @@ pub async fn run(app: &App) -> Result<Exit> {
         .list_changes(request)
         .await?
         .into_inner();
+    let mut catalogue = app.host.catalogue()?;
+    let reformulated = catalogue
+        .list_reformulations(ListReformulationsRequest::default())
+        .await?;
+    let question = FindRequest {
+        with: vec!["판테놀".into()],
+        without: vec!["fragrance".into()],
+        sort: "unit_price".into(),
+        ..FindRequest::default()
+    };
+    let found = catalogue.find(question).await?;
     app.out.show(&response, |page, changes| {
         page.heading("== What changed between them ==");
         let row = |change: &Change| [change.product_name.clone(), explain::change(change)];
         page.table(&[], changes.items.iter().map(row));
+        page.heading("== seongbun changes ==");
+        questions::describe_changes(page, reformulated.get_ref());
+        page.heading("== seongbun find --with 판테놀 --without fragrance --sort unit-price ==");
+        questions::describe_found(page, found.get_ref());
         let program = std::env::args().next().unwrap_or_else(|| "seongbun".into());
         let home = std::env::current_dir()
             .ok()
@@ -106,6 +123,7 @@ pub async fn run(app: &App) -> Result<Exit> {
         page.line(format_args!(
             "  {command} serve        then open http://127.0.0.1:8000/console/"
         ));
+        page.line(format_args!("  {command} similar 장벽 크림"));
         page.line(format_args!("  {command} explain 장벽 크림"));
         page.line(format_args!(
             "  {command} sql 'FROM gold_ingredient_frequency LIMIT 5'"

@@ -1,7 +1,7 @@
 //! `seongbun explain`: one product's way through a batch.
 
 use itertools::Itertools;
-use seongbun_proto::dq_api::v1::{Change, ExplainRequest, Trace};
+use seongbun_proto::dq_api::v1::{Change, ExplainRequest, Product, Sighting, Trace};
 use seongbun_runtime::{Kind, Result};
 
 use crate::app::App;
@@ -17,7 +17,7 @@ pub async fn run(app: &App, search: String, batch_date: Option<String>) -> Resul
     for warning in &explanation.notes {
         output::warn(warning);
     }
-    if explanation.traces.is_empty() {
+    if explanation.traces.is_empty() && explanation.last_seen.is_empty() {
         let date = &explanation.batch_date;
         return Err(Kind::NotFound.error(format!(
             "no listing of the batch {date} matches {search:?}. `run --dry-run` shows which runs are read"
@@ -27,6 +27,9 @@ pub async fn run(app: &App, search: String, batch_date: Option<String>) -> Resul
         for found in &explanation.traces {
             trace(page, found, &explanation.batch_date);
         }
+        for seen in &explanation.last_seen {
+            sighting(page, seen, &explanation.batch_date);
+        }
         if explanation.total as usize > explanation.traces.len() {
             page.heading(format_args!(
                 "These are {} of {} listings. Give more words, or a goods number.",
@@ -35,6 +38,35 @@ pub async fn run(app: &App, search: String, batch_date: Option<String>) -> Resul
             ));
         }
     })
+}
+
+fn sighting(page: &mut Page, seen: &Sighting, date: &str) {
+    page.heading(format_args!(
+        "{}: {}",
+        seen.product_brand, seen.product_name_raw
+    ));
+    page.line(format_args!(
+        "  {} was last seen in the batch {}.",
+        seen.goods_no, seen.batch_date
+    ));
+    match &seen.successor {
+        Some(now) => page.line(format_args!(
+            "  On {date} its product is {}, with the goods number {} and the id {}.",
+            now.product_name, now.goods_no, now.product_id
+        )),
+        None => page.line(format_args!("  Nothing in the batch {date} replaces it.")),
+    }
+}
+
+fn variants(product: &Product) -> String {
+    match (product.has_variants(), product.variant_allergens.as_slice()) {
+        (false, _) => String::new(),
+        (true, []) => "its other listings differ in formula".to_owned(),
+        (true, names) => format!(
+            "its other listings differ in formula, and also have {}",
+            names.join(", ")
+        ),
+    }
 }
 
 fn trace(page: &mut Page, trace: &Trace, date: &str) {
@@ -93,6 +125,10 @@ fn trace(page: &mut Page, trace: &Trace, date: &str) {
         ("gate", gate.format("\n").to_string()),
         ("result", fate),
         (
+            "variants",
+            trace.product.as_ref().map(variants).unwrap_or_default(),
+        ),
+        (
             "change",
             trace.change.as_ref().map(change).unwrap_or_default(),
         ),
@@ -117,11 +153,17 @@ pub fn change(change: &Change) -> String {
         "reference" => "the label is the same, and is now read otherwise",
         _ => "",
     };
+    let rename = match (change.renamed_from.as_str(), change.renamed_to.as_str()) {
+        ("", "") => String::new(),
+        (old_id, "") => format!("renamed from {old_id}"),
+        (_, new_id) => format!("renamed to {new_id}"),
+    };
     let lines = [
         [change.change_type.clone(), change.changed_fields.join(", ")]
             .join(" ")
             .trim_end()
             .to_owned(),
+        rename,
         cause.to_owned(),
         change
             .ingredients_added

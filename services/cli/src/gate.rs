@@ -1,11 +1,14 @@
 //! What goes into Bronze and what is kept out of a batch: `seongbun import` and `seongbun gate`.
 
-use seongbun_proto::ingest_gate::v1::{ExcludeRequest, Exclusion, ImportProductsRequest};
+use seongbun_proto::ingest_gate::v1::{
+    ExcludeRequest, Exclusion, ImportProductsRequest, ImportProductsResponse,
+};
 use seongbun_runtime::{Result, thousands};
 
 use crate::app::App;
 use crate::args::{Gate, Import};
 use crate::files;
+use crate::output::{self, Page};
 
 pub async fn import(app: &App, Import { file, shop, sheet }: Import) -> Result<()> {
     let file = Some(files::read(&file, sheet.encoding.as_deref())?);
@@ -20,18 +23,29 @@ pub async fn import(app: &App, Import { file, shop, sheet }: Import) -> Result<(
         .import_products(request)
         .await?
         .into_inner();
-    app.out.show(&response, |page, response| {
-        page.table(
-            &["field", "column"],
-            response.columns.iter().map(|(field, header)| [field.clone(), header.clone()]),
-        );
-        let rows = thousands(response.rows);
-let shop = &response.shop;
-let run = &response.run_id;
-        page.heading(if response.unchanged { format!("The run {run} of {shop} already has these {rows} products, so nothing was written.") } else {
-                format!("Imported {rows} products as the run {run} of {shop}. `seongbun run` takes them into Silver.")
-            });
-    })
+    for warning in &response.warnings {
+        output::warn(warning);
+    }
+    app.out.show(&response, imported)
+}
+
+fn imported(page: &mut Page, response: &ImportProductsResponse) {
+    let columns = response.columns.iter();
+    page.table(
+        &["field", "column"],
+        columns.map(|(field, header)| [field.clone(), header.clone()]),
+    );
+    let ImportProductsResponse { shop, run_id, .. } = response;
+    let rows = thousands(response.rows);
+    if response.unchanged {
+        page.heading(format_args!(
+            "The run {run_id} of {shop} already has these {rows} products, so nothing was written."
+        ));
+    } else {
+        page.heading(format_args!(
+            "Imported {rows} products as the run {run_id} of {shop}. `seongbun run` takes them into Silver."
+        ));
+    }
 }
 
 pub async fn bars(app: &App, command: Gate) -> Result<()> {

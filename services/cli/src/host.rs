@@ -4,6 +4,7 @@ use seongbun_lake::Lake;
 use seongbun_proto::collector::v1::collector_service_client::CollectorServiceClient;
 use seongbun_proto::coordinator::v1::coordinator_service_client::CoordinatorServiceClient;
 use seongbun_proto::coordinator::v1::feed_service_client::FeedServiceClient;
+use seongbun_proto::dq_api::v1::catalogue_service_client::CatalogueServiceClient;
 use seongbun_proto::dq_api::v1::quality_service_client::QualityServiceClient;
 use seongbun_proto::ingest_gate::v1::ingest_gate_service_client::IngestGateServiceClient;
 use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
@@ -25,7 +26,7 @@ impl Host {
         seongbun_ingest_gate::register(&lake, &mut server);
         seongbun_silver_writer::register(&lake, &mut server, here.clone());
         seongbun_gold_builder::register_with(&lake, &mut server, Some(here.clone()));
-        seongbun_graph_sync::register(&lake, &mut server);
+        seongbun_graph_sync::register_with(&lake, &mut server, Some(here.clone()));
         let health = seongbun_collector::register(&lake, &mut server, here.clone(), here.clone());
         server.add_side_http(health, env.settings.collector.http);
         let peers = seongbun_dq_api::Peers {
@@ -106,6 +107,11 @@ impl Host {
 
     pub fn reference(&self) -> Result<ReferenceServiceClient<Channel>> {
         Ok(ReferenceServiceClient::new(self.channel("normalizer")?)
+            .max_decoding_message_size(MAX_REPLY_BYTES))
+    }
+
+    pub fn catalogue(&self) -> Result<CatalogueServiceClient<Channel>> {
+        Ok(CatalogueServiceClient::new(self.channel("dq_api")?)
             .max_decoding_message_size(MAX_REPLY_BYTES))
     }
 

@@ -204,7 +204,7 @@ pub async fn look_up(app: &App, query: String) -> Result<()> {
             page.line("No ingredient goes by that.");
         }
         for found in &response.entries {
-            entry(page, found);
+            describe_entry(page, found);
         }
         page.list("The nearest names", &response.suggestions);
     })
@@ -236,7 +236,7 @@ pub async fn lists(app: &App) -> Result<()> {
     })
 }
 
-fn entry(page: &mut Page, entry: &Entry) {
+pub fn describe_entry(page: &mut Page, entry: &Entry) {
     let facts = entry.facts.clone().unwrap_or_default();
     let annexes = facts.annex_entries.iter().map(|annex| {
         let details = [

@@ -15,6 +15,7 @@ mod label;
 mod modes;
 mod normalize;
 mod output;
+mod questions;
 mod reference;
 mod run;
 pub mod samples;
@@ -108,6 +109,7 @@ async fn dispatch(app: App, command: Command) -> Result<Exit> {
         Command::Gate(command) => gate::bars(&app, command).await,
         Command::Cancel { batch_date } => run::cancel(&app, batch_date).await,
         Command::Normalize(options) => normalize::run(&app, options).await,
+        Command::Question(question) => questions::run(&app, question).await,
         Command::Lookup { query } => label::look_up(&app, query).await,
         Command::Sql { query } => sql::run(&app, query).await,
         Command::Status { attempts } => status::show(&app, attempts).await,

@@ -1,6 +1,7 @@
 //! `seongbun reference`: the ingredient lists and the dictionaries.
 
 use itertools::Itertools;
+use seongbun_proto::normalizer::v1::AliasSuggestion;
 use seongbun_proto::normalizer::v1::{
     ExportRequest, ImportRequest, ImportResponse, ImportedFile, PlanRequest, PlanResponse,
     PlannedChange, SuggestRequest, SuggestResponse, Suggestion, SyncRequest,
@@ -135,6 +136,32 @@ fn imported(page: &mut Page, response: &ImportResponse) {
 }
 
 fn suggestions(page: &mut Page, response: &SuggestResponse) {
+    unknown_pieces(page, response);
+    if response.brand_aliases.is_empty() {
+        return;
+    }
+    let row = |found: &AliasSuggestion| {
+        [
+            thousands(found.formulas),
+            found.spelling.clone(),
+            found.brand.clone(),
+            found.example.clone(),
+        ]
+    };
+    page.heading("Brands of different shops that have equal formulas");
+    page.table(
+        &["formulas", "spelling", "brand", "example"],
+        response.brand_aliases.iter().map(row),
+    );
+    page.heading("For brand_aliases.json, once you have checked each");
+    let mut entries = response
+        .brand_aliases
+        .iter()
+        .map(|found| format!("  {}", found.entry));
+    page.line(entries.join(",\n"));
+}
+
+fn unknown_pieces(page: &mut Page, response: &SuggestResponse) {
     if response.suggestions.is_empty() {
         return page
             .line("The last batch has no unknown piece that today's dictionaries do not read.");

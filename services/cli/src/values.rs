@@ -1,5 +1,6 @@
 //! Parsers for the values of flags.
 
+use seongbun_product::Price;
 use seongbun_runtime::BatchDate;
 
 pub fn today() -> String {
@@ -15,4 +16,13 @@ pub fn date(text: &str) -> Result<String, String> {
 pub fn mapping(text: &str) -> Result<(String, String), String> {
     let (field, header) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
     Ok((field.trim().to_lowercase(), header.trim().to_owned()))
+}
+
+pub fn price(text: &str) -> Result<Price, String> {
+    let free = Price {
+        amount: 0.0,
+        currency: None,
+    };
+    let price = Price::read(text, None).or((text.trim() == "0").then_some(free));
+    price.ok_or_else(|| "write it as 20000, 20,000원 or $24".into())
 }

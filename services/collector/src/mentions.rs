@@ -85,7 +85,7 @@ impl Collector {
             ))
         });
         let collected = self.database.keywords_between(&from, &until).await?;
-        let names = naming::ingredients(
+        let names = naming::names_in(
             &self.normalizer,
             collected
                 .iter()
@@ -96,9 +96,10 @@ impl Collector {
         .await?;
         let mut mentions = Vec::new();
         for row in &collected {
-            mentions.extend(names[row.keyword.as_str()].iter().map(|name| Mention {
+            mentions.extend(names[row.keyword.as_str()].iter().map(|named| Mention {
                 batch_date: date.into(),
-                ingredient_name: name.clone(),
+                ingredient_name: named.name.clone(),
+                family: named.family.clone(),
                 keyword: row.keyword.clone(),
                 rank: row.rank,
                 source: row.source.clone(),

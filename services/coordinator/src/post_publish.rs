@@ -93,7 +93,10 @@ impl PostPublish<'_> {
         if is_only_planned {
             return Ok(gold);
         }
-        let metrics = metrics_request(batch.date, GOLD, &gold.batch_job, &MART, &gold.metrics);
+        let metrics = RecordRequest {
+            allergen_news: gold.allergen_news.clone(),
+            ..metrics_request(batch.date, GOLD, &gold.batch_job, &MART, &gold.metrics)
+        };
         let recorded = self.record_metrics(metrics).await;
         Ok(BuildResponse {
             had_work: gold.had_work || recorded,

@@ -12,6 +12,14 @@ const SEARCH = ["search", "Brand, name or number"];
 const ingredient = (name, tone = "", sign = "") => h("a", { class: `tag ${tone}`, href: href("products", { ingredient: name }) }, sign, name);
 const difference = (added, removed) => [added.map((name) => ingredient(name, "good", "+ ")), removed.map((name) => ingredient(name, "bad", "− "))];
 const named = (row) => [link("product", { product_id: row.product_id }, row.product_name), soft(`${row.product_brand} · ${row.goods_no}`)];
+const caveats = (row) => [
+  row.label_complete !== true && tag(row.label_complete === false ? "not wholly read" : "completeness not known", "warn"),
+  row.has_variants && tag("has variants", "warn"),
+  row.variant_allergens.length > 0 && soft(`Other listings also have: ${row.variant_allergens.join(", ")}`),
+];
+const renamed = (row) =>
+  (row.renamed_from && link("product", { product_id: row.renamed_from }, "Renamed from an earlier product")) ||
+  (row.renamed_to && link("product", { product_id: row.renamed_to }, "Lives on under a new name"));
 const label = (row) =>
   row.product_ingredients_raw && link("label", { text: row.product_ingredients_raw, title: row.product_name_raw }, "Read");
 
@@ -27,7 +35,7 @@ export const products = (values) =>
       ["Product", named],
       ["Category", (row) => row.category],
       ["Ingredients", (row) => row.product_ingredients.length, "number"],
-      ["Declarable allergens", (row) => row.allergens.map((name) => ingredient(name, "bad"))],
+      ["Declarable allergens", (row) => [row.allergens.map((name) => ingredient(name, "bad")), caveats(row)]],
       ["Label", label],
     ]);
 
@@ -45,7 +53,7 @@ export const changes = (values) =>
     [DATE, SEARCH, ["change_type", "Change", ["NEW", "REMOVED", "CHANGED"]], ["cause", "Ingredients changed by", ["label", "reference"]]],
     [
       ["Product", named],
-      ["Change", (row) => [tag(row.change_type, { NEW: "good", REMOVED: "bad" }[row.change_type] ?? "info"), soft(row.changed_fields.join(", "))]],
+      ["Change", (row) => [tag(row.change_type, { NEW: "good", REMOVED: "bad" }[row.change_type] ?? "info"), soft(row.changed_fields.join(", "), renamed(row))]],
       ["Ingredients", (row) => difference(row.ingredients_added, row.ingredients_removed)],
       ["Cause", (row) => row.ingredients_cause],
     ]);
@@ -76,7 +84,7 @@ export async function product(values) {
   const ingredients = newest.product_ingredients.map((name) => ingredient(name, newest.allergens.includes(name) ? "bad" : ""));
   return [
     newest.product_name.includes(newest.product_brand) ? newest.product_name : `${newest.product_brand} ${newest.product_name}`,
-    card(`Ingredients on ${newest.batch_date}`, ingredients, newest.allergens.length > 0 && soft(`Declarable allergens: ${newest.allergens.join(", ")}`)),
+    card(`Ingredients on ${newest.batch_date}`, ingredients, soft(caveats(newest)), newest.allergens.length > 0 && soft(`Declarable allergens: ${newest.allergens.join(", ")}`)),
     card("History", history, pager("product", values, page)),
   ];
 }

@@ -126,6 +126,11 @@ impl Report<'_> {
             ),
             format!("배치 날짜: {}", request.batch_date),
         ];
+        if !request.allergen_news.is_empty() {
+            lines.push("알레르기 유발성분이 추가된 제품:".into());
+            let news = request.allergen_news.iter();
+            lines.extend(news.map(|product| format!("- {}", escaped(product))));
+        }
         for (name, value) in request
             .metrics
             .iter()

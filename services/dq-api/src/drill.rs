@@ -3,18 +3,18 @@
 use std::sync::Arc;
 
 use seongbun_duck::Duck;
-use seongbun_lake::{Filter, Lake, Scan, Table, TableDef};
+use seongbun_lake::{Files, Filter, Lake, Scan, Table, TableDef};
 use seongbun_proto::dq_api::v1::{
     Changes, GetProductHistoryRequest, ListChangesRequest, ListProductsRequest,
     ListRejectionsRequest, ListTrendsRequest, ListUnknownPiecesRequest, Products, Rejections,
-    Trends, UnknownPieces,
+    Share, Sighting, Trends, UnknownPieces,
 };
 use seongbun_runtime::{BatchDate, Error, Kind, Result, blocking};
 use seongbun_tables::record::{Published, batch_tag};
-use seongbun_tables::{CHANGE_LOG, CURRENT, ERROR, HISTORY, TRENDS, dates};
+use seongbun_tables::{CHANGE_LOG, CURRENT, ERROR, HISTORY, OFFERS, TRENDS, dates};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use tokio::sync::Semaphore;
 use unicode_normalization::UnicodeNormalization;
 
@@ -33,6 +33,11 @@ const PRODUCT_HISTORY: &str = concat!(
     include_str!("sql/product_history.sql")
 );
 
+const LAST_SEEN: &str = concat!(
+    include_str!("sql/product_rows.sql"),
+    include_str!("sql/last_seen.sql")
+);
+
 pub struct Drill {
     lake: Lake,
     slots: Arc<Semaphore>,
@@ -49,9 +54,18 @@ struct Query {
 }
 
 #[derive(Deserialize)]
-struct Page {
+struct Total {
     total: u32,
-    items: String,
+}
+
+#[derive(Deserialize)]
+struct Json {
+    json: String,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    name: Option<String>,
 }
 
 impl Drill {
@@ -265,6 +279,47 @@ impl Drill {
         Ok(Trends { total, items })
     }
 
+    /// The standard names in these rows of history.
+    pub async fn names_in(&self, history: &Files) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT unnest(product_ingredients) AS name FROM source";
+        let rows: Vec<Named> = self
+            .in_duck(&HISTORY, Some(history.clone()), |duck| duck.rows(sql))
+            .await?;
+        Ok(rows.into_iter().filter_map(|row| row.name).collect())
+    }
+
+    /// For each date and category, the share of products that have any of these names.
+    pub async fn shares(&self, history: &Files, names: Vec<String>) -> Result<Vec<Share>> {
+        let query = move |duck: &mut Duck| {
+            duck.set("names", names.join("\n"))?;
+            messages(duck, include_str!("sql/shares.sql"))
+        };
+        self.in_duck(&HISTORY, Some(history.clone()), query).await
+    }
+
+    /// The last listing of each product that had this goods number or id, in a batch before the
+    /// date.
+    pub async fn last_seen(&self, key: String, before: BatchDate) -> Result<Vec<Sighting>> {
+        let [history, offers] = self.lake.load_all([&HISTORY, &OFFERS]).await?;
+        let open = async |table: Option<Table>| match table {
+            Some(table) => table
+                .scan()
+                .only(Filter::up_to(before))
+                .open()
+                .await
+                .map(Some),
+            None => Ok(None),
+        };
+        let (history, offers) = futures::try_join!(open(history), open(offers))?;
+        let query = move |duck: &mut Duck| {
+            duck.view("offers", &OFFERS, offers.as_ref())?;
+            duck.set("key", key.to_lowercase())?;
+            duck.set("date", before.to_string())?;
+            messages(duck, LAST_SEEN)
+        };
+        self.in_duck(&HISTORY, history, query).await
+    }
+
     async fn page<T: DeserializeOwned + Send + 'static>(
         &self,
         query: Query,
@@ -287,31 +342,63 @@ impl Drill {
             ));
         }
         let limit = page_size(limit)?;
-        let slot = self.slots.clone().acquire_owned().await?;
-        let settings = self.lake.env().settings.clone();
         let files = match scan {
             Some(scan) => Some(scan.open().await?),
             None => None,
         };
+        let query = move |duck: &mut Duck| {
+            for (name, text) in &variables {
+                duck.set(name, text.trim().nfc().collect::<String>())?;
+            }
+            duck.execute(include_str!("sql/macros.sql"))?;
+            duck.execute(&format!("CREATE VIEW found AS {sql}"))?;
+            let total = duck
+                .rows::<Total>("SELECT count(*) AS total FROM found")?
+                .pop();
+            let page = format!(
+                "FROM found WHERE place BETWEEN {offset} + 1::BIGINT AND {offset} + {limit}::BIGINT"
+            );
+            Ok((total.map_or(0, |row| row.total), messages(duck, &page)?))
+        };
+        self.in_duck(def, files, query).await
+    }
+
+    /// Runs queries over these files, as the view `source`.
+    async fn in_duck<T: Send + 'static>(
+        &self,
+        def: &'static TableDef,
+        files: Option<Files>,
+        queries: impl FnOnce(&mut Duck) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let slot = self.slots.clone().acquire_owned().await?;
+        let settings = self.lake.env().settings.clone();
         blocking(move || {
             let _slot = slot;
-let mut duck = Duck::open(&settings)?;
+            let mut duck = Duck::open(&settings)?;
             duck.view("source", def, files.as_ref())?;
-            variables.iter().try_for_each(|(name, text)| duck.set(name, text.trim().nfc().collect::<String>()))?;
-            duck.execute(&format!("{} CREATE VIEW found AS {sql}", include_str!("sql/macros.sql")))?;
-            let page = duck.rows::<Page>(&format!(
-                "SELECT (SELECT count(*) FROM found) AS total, \
-                 (SELECT CAST(to_json(coalesce(list(page ORDER BY place), [])) AS VARCHAR) \
-                  FROM (FROM found WHERE place BETWEEN {offset} + 1::BIGINT AND {offset} + {limit}::BIGINT) AS page) AS items"
-            ))?;
-            let Some(Page { total, items }) = page.into_iter().next() else { return Ok((0, Vec::new())) };
-            let item = |mut row: Map<String, Value>| {
-                // A message has no nulls: a field that is left out takes its default.
-                row.retain(|_, value| !value.is_null());
-                serde_json::from_value(row.into())
-            };
-            Ok((total, serde_json::from_str::<Vec<_>>(&items)?.into_iter().map(item).collect::<Result<_, _>>()?))
+            queries(&mut duck)
         })
         .await
+    }
+}
+
+/// A query's rows, in the order of its column `place`.
+fn messages<T: DeserializeOwned>(duck: &Duck, query: &str) -> Result<Vec<T>> {
+    let query = format!(
+        "SELECT CAST(to_json(found) AS VARCHAR) AS json FROM ({query}) AS found ORDER BY place"
+    );
+    let message = |row: Json| {
+        let mut value = serde_json::from_str(&row.json)?;
+        drop_nulls(&mut value);
+        Ok(serde_json::from_value(value)?)
+    };
+    duck.rows(&query)?.into_iter().map(message).collect()
+}
+
+/// A message has no nulls: a field that is left out takes its default.
+fn drop_nulls(value: &mut Value) {
+    if let Value::Object(fields) = value {
+        fields.retain(|_, field| !field.is_null());
+        fields.values_mut().for_each(drop_nulls);
     }
 }

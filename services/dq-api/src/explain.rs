@@ -201,7 +201,14 @@ impl Service {
             change: Some(change),
             ..Trace::default()
         }));
+        let is_listed = kept.total + rejected.total > 0;
+        let last_seen = if is_listed {
+            Vec::new()
+        } else {
+            self.drill.last_seen(search, date).await?
+        };
         Ok(Explanation {
+            last_seen,
             batch_date,
             traces,
             total: kept.total + rejected.total + removed.total,

@@ -1,23 +1,31 @@
-//! The HTTP routes. Each is an RPC of `QualityService`, with its request in the query string.
+//! The HTTP routes. Each is an RPC, with its request in the query string.
 
-use std::collections::BTreeMap;
-
-use axum::extract::rejection::{JsonRejection, QueryRejection};
-use axum::extract::{Query, State};
+use axum::extract::State;
+use axum::extract::rejection::JsonRejection;
 use axum::http::StatusCode;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use seongbun_proto::dq_api::v1::catalogue_service_server::CatalogueService;
 use seongbun_proto::dq_api::v1::quality_service_server::QualityService;
 use seongbun_proto::normalizer::v1::{NormalizeRequest, NormalizeResponse};
-use seongbun_runtime::{Context, Kind, Result};
+use seongbun_runtime::{Context, Error, Kind, Result, blocking};
+use seongbun_sheet::Format;
 use seongbun_tables::DQ_METRICS;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+use crate::catalogue::Catalogue;
+use crate::catalogue::sheets::Sheet;
 use crate::openapi;
+use crate::query_string::{self, Parameters};
 use crate::service::Service;
 
-type Parameters = Result<Query<BTreeMap<String, String>>, QueryRejection>;
+const XLSX: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
+
+type Body = Result<Json<Map<String, Value>>, JsonRejection>;
 
 macro_rules! routes {
     ($($path:literal => $rpc:literal $method:ident,)*) => {
@@ -26,7 +34,8 @@ macro_rules! routes {
 
         fn quality_routes() -> Router<Service> {
             Router::new()$(.route($path, get(async |State(service): State<Service>, parameters: Parameters| {
-                let reply = service.$method(tonic::Request::new(request(parameters)?)).await?.into_inner();
+                let request = query_string::request(query_string::pairs(parameters)?, &openapi::rpc($rpc).input())?;
+                let reply = service.$method(tonic::Request::new(request)).await?.into_inner();
                 Result::<_>::Ok(Json(openapi::shaped($rpc, serde_json::to_value(reply)?)))
             })))*
         }
@@ -53,26 +62,93 @@ routes! {
     "/dq/explain" => "Explain" explain,
 }
 
-pub fn routes(service: Service) -> Router {
+macro_rules! questions {
+    ($($path:literal => $rpc:literal $method:ident,)*) => {
+        /// Each also takes POST with its request as JSON, and `format=csv` or `xlsx`.
+        const QUESTIONS: &[(&str, &str)] = &[$(($path, $rpc),)*];
+
+        fn catalogue_routes() -> Router<Catalogue> {
+            Router::new()$(.route($path, {
+                let answer = async |catalogue: Catalogue, question: Result<Question<_>>| {
+                    let Question { request, format } = question?;
+                    let reply = catalogue.$method(tonic::Request::new(request)).await?.into_inner();
+                    blocking(move || respond($rpc, &reply, format)).await
+                };
+                get(async move |State(catalogue), parameters| answer(catalogue, Question::read($rpc, parameters, None)).await)
+                    .post(async move |State(catalogue), parameters, body| answer(catalogue, Question::read($rpc, parameters, Some(body))).await)
+            }))*
+        }
+    };
+}
+
+questions! {
+    "/dq/find" => "Find" find,
+    "/dq/similar" => "FindSimilar" find_similar,
+    "/dq/compare" => "Compare" compare,
+    "/dq/ingredient" => "GetIngredient" get_ingredient,
+    "/dq/rising" => "ListRising" list_rising,
+    "/dq/reformulations" => "ListReformulations" list_reformulations,
+}
+
+struct Question<T> {
+    request: T,
+    /// `None` for JSON.
+    format: Option<Format>,
+}
+
+impl<T: DeserializeOwned> Question<T> {
+    fn read(rpc: &str, parameters: Parameters, body: Option<Body>) -> Result<Self> {
+        let message = openapi::rpc(rpc).input();
+        let mut pairs = query_string::pairs(parameters)?;
+        let format = match pairs.extract_if(.., |(name, _)| name == "format").last() {
+            Some((_, name)) if name != "json" => Some(
+                Format::named(&name)
+                    .ok_or_else(|| Error::field("format", "expected json, csv or xlsx"))?,
+            ),
+            _ => None,
+        };
+        let Some(body) = body else {
+            query_string::refuse_unknown(pairs.iter().map(|(name, _)| name), &message)?;
+            let request = query_string::request(pairs, &message)?;
+            return Ok(Self { request, format });
+        };
+        if let Some((name, _)) = pairs.first() {
+            return Err(Kind::Invalid.error(format!("{name}: with POST, it belongs in the body")));
+        }
+        let Json(fields) = body.or_kind(Kind::Invalid, "the body")?;
+        query_string::refuse_unknown(fields.keys(), &message)?;
+        let request = serde_json::from_value(fields.into()).or_kind(Kind::Invalid, "the body")?;
+        Ok(Self { request, format })
+    }
+}
+
+fn respond(
+    rpc: &str,
+    reply: &(impl Serialize + Sheet),
+    format: Option<Format>,
+) -> Result<Response> {
+    let Some(format) = format else {
+        return Ok(Json(openapi::shaped(rpc, serde_json::to_value(reply)?)).into_response());
+    };
+    let (kind, ending) = match format {
+        Format::Csv => ("text/csv; charset=utf-8", "csv"),
+        Format::Xlsx => (XLSX, "xlsx"),
+    };
+    let name = format!("attachment; filename=seongbun.{ending}");
+    let headers = [(CONTENT_TYPE, kind.to_owned()), (CONTENT_DISPOSITION, name)];
+    Ok((headers, format.write(reply.sheet())?).into_response())
+}
+
+pub fn routes(service: Service, catalogue: Catalogue) -> Router {
     quality_routes()
         .route("/health", get(health))
         .route(
             "/openapi.json",
-            get(async || Json(openapi::document(ROUTES))),
+            get(async || Json(openapi::document(ROUTES, QUESTIONS))),
         )
         .route("/dq/normalize", post(normalize))
         .with_state(service)
-}
-
-/// A message's JSON takes numbers as text, which is what a query string has.
-fn request<T: DeserializeOwned>(parameters: Parameters) -> Result<T> {
-    let Query(parameters) = parameters.or_kind(Kind::Invalid, "the query string")?;
-    let mut fields = Map::new();
-    for (name, text) in parameters.into_iter().filter(|(_, text)| !text.is_empty()) {
-        serde_json::from_value::<T>(json!({ &name: text })).or_kind(Kind::Invalid, &name)?;
-        fields.insert(name, text.into());
-    }
-    serde_json::from_value(fields.into()).or_kind(Kind::Invalid, "the query string")
+        .merge(catalogue_routes().with_state(catalogue))
 }
 
 /// It needs no token, so the cause of a failure goes to the log.

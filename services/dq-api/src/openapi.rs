@@ -13,15 +13,20 @@ static POOL: LazyLock<DescriptorPool> = LazyLock::new(|| {
         .expect("the build script wrote valid descriptors")
 });
 
-fn method(service: &str, name: &str) -> MethodDescriptor {
-    let service = POOL.get_service_by_name(service);
-    service
-        .and_then(|service| service.methods().find(|method| method.name() == name))
-        .expect("every route names an RPC")
-}
+/// The services that have routes. No two of their RPCs share a name.
+const SERVICES: [&str; 3] = [
+    "seongbun.dq_api.v1.QualityService",
+    "seongbun.dq_api.v1.CatalogueService",
+    "seongbun.normalizer.v1.NormalizerService",
+];
 
-fn quality(name: &str) -> MethodDescriptor {
-    method("seongbun.dq_api.v1.QualityService", name)
+pub fn rpc(name: &str) -> MethodDescriptor {
+    let mut services = SERVICES
+        .iter()
+        .filter_map(|service| POOL.get_service_by_name(service));
+    let method =
+        services.find_map(|service| service.methods().find(|method| method.name() == name));
+    method.expect("every route names an RPC")
 }
 
 /// A reply that is nothing but a list is a bare array over HTTP.
@@ -33,8 +38,8 @@ fn lone_list(message: &MessageDescriptor) -> Option<FieldDescriptor> {
 }
 
 /// An RPC's reply as its route gives it.
-pub fn shaped(rpc: &str, mut reply: Value) -> Value {
-    let message = quality(rpc).output();
+pub fn shaped(name: &str, mut reply: Value) -> Value {
+    let message = rpc(name).output();
     add_nulls(&mut reply, &message);
     match lone_list(&message) {
         Some(list) => reply[list.name()].take(),
@@ -58,33 +63,82 @@ fn add_nulls(value: &mut Value, message: &MessageDescriptor) {
     }
 }
 
-pub fn document(routes: &[(&str, &str)]) -> Value {
+type Schemas = Map<String, Value>;
+
+fn operation(rpc: &MethodDescriptor, schemas: &mut Schemas) -> Value {
+    let reply = match lone_list(&rpc.output()) {
+        Some(list) => field_schema(&list, schemas),
+        None => kind_schema(&Kind::Message(rpc.output()), schemas),
+    };
+    let failure = json!({
+        "description": "401 no valid token, 404 not found, 422 bad parameter, 429 too many requests, 503 storage is down",
+        "content": content(json!({ "type": "object", "properties": { "detail": { "type": "string" } } })),
+    });
+    json!({
+        "operationId": rpc.name(),
+        "summary": comment(&rpc.parent_file(), rpc.path()),
+        "responses": { "200": { "description": "The answer", "content": content(reply) }, "default": failure },
+    })
+}
+
+/// `more` are parameters besides the request's fields.
+fn get(rpc: &MethodDescriptor, more: &[Value], schemas: &mut Schemas) -> Value {
+    let mut get = operation(rpc, schemas);
+    let parameter = |field: FieldDescriptor| {
+        let description = comment(&field.parent_file(), field.path());
+        let item = kind_schema(&field.kind(), schemas);
+        json!({
+            "name": field.name(),
+            "in": "query",
+            "required": description.starts_with("Required."),
+            "description": description,
+            "schema": if field.is_list() { json!({ "type": "array", "items": item }) } else { item },
+        })
+    };
+    get["parameters"] = rpc
+        .input()
+        .fields()
+        .map(parameter)
+        .chain(more.iter().cloned())
+        .collect();
+    get
+}
+
+fn post(rpc: &MethodDescriptor, schemas: &mut Schemas) -> Value {
+    let mut post = operation(rpc, schemas);
+    let request = kind_schema(&Kind::Message(rpc.input()), schemas);
+    post["requestBody"] = json!({ "required": true, "content": content(request) });
+    post
+}
+
+/// Each route comes with the name of its RPC.
+pub fn document(routes: &[(&str, &str)], questions: &[(&str, &str)]) -> Value {
     let mut schemas = Map::new();
     let mut paths = Map::new();
-    let failure = json!({ "description": "401 no valid token, 404 not found, 422 bad parameter, 429 too many requests, 503 storage is down",
-        "content": content(json!({ "type": "object", "properties": { "detail": { "type": "string" } } })) });
-    let operation = |rpc: &MethodDescriptor, schemas: &mut Map<_, _>| {
-        let reply = match lone_list(&rpc.output()) {
-            Some(list) => field_schema(&list, schemas),
-            None => kind_schema(&Kind::Message(rpc.output()), schemas),
-        };
-        json!({ "operationId": rpc.name(), "summary": comment(&rpc.parent_file(), rpc.path()),
-            "responses": { "200": { "description": "The answer", "content": content(reply) }, "default": failure } })
-    };
-    for (path, rpc) in routes.iter().map(|(path, rpc)| (*path, quality(rpc))) {
-        let mut get = operation(&rpc, &mut schemas);
-        let parameter = |field: FieldDescriptor| {
-            let description = comment(&field.parent_file(), field.path());
-            json!({ "name": field.name(), "in": "query", "required": description.starts_with("Required."),
-                "description": description, "schema": kind_schema(&field.kind(), &mut schemas) })
-        };
-        get["parameters"] = rpc.input().fields().map(parameter).collect();
-        paths.insert(path.into(), json!({ "get": get }));
+    for (path, name) in routes {
+        paths.insert(
+            (*path).into(),
+            json!({ "get": get(&rpc(name), &[], &mut schemas) }),
+        );
     }
-    let normalize = method("seongbun.normalizer.v1.NormalizerService", "Normalize");
-    let mut post = operation(&normalize, &mut schemas);
-    post["requestBody"] = json!({ "required": true, "content": content(kind_schema(&Kind::Message(normalize.input()), &mut schemas)) });
-    paths.insert("/dq/normalize".into(), json!({ "post": post }));
+    let format = [json!({
+        "name": "format",
+        "in": "query",
+        "required": false,
+        "description": "With csv or xlsx, the answer is a file.",
+        "schema": { "type": "string", "enum": ["json", "csv", "xlsx"] },
+    })];
+    for (path, name) in questions {
+        let get = get(&rpc(name), &format, &mut schemas);
+        let mut post = post(&rpc(name), &mut schemas);
+        post["operationId"] = format!("Post{name}").into();
+        post["parameters"] = json!(format);
+        paths.insert((*path).into(), json!({ "get": get, "post": post }));
+    }
+    paths.insert(
+        "/dq/normalize".into(),
+        json!({ "post": post(&rpc("Normalize"), &mut schemas) }),
+    );
     paths.insert(
         "/health".into(),
         json!({ "get": { "operationId": "Health", "summary": "Whether the metrics table can be read.", "security": [],

@@ -35,6 +35,7 @@ pub async fn build(
             had_work: false,
             batch_job: built.job.clone(),
             metrics: built.metrics.clone(),
+            allergen_news: built.allergen_news.clone(),
         });
     }
     let Mode::Write(epoch) = Mode::of(request.epoch) else {
@@ -48,6 +49,7 @@ pub async fn build(
         had_work: true,
         batch_job: built.job,
         metrics: built.metrics,
+        allergen_news: built.allergen_news,
     })
 }
 
@@ -127,6 +129,7 @@ async fn write(fenced: &Fenced, normalizer: Option<Channel>, sources: Sources) -
         mapping: sources.mapping_snapshot(),
         sql_version: sql::batch_version(),
         metrics: derived.metrics,
+        allergen_news: derived.allergen_news,
     };
     let of_date = Remove::Where(Filter::on(date));
     let change_log =

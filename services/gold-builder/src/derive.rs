@@ -40,6 +40,12 @@ pub struct DerivedFiles {
     pub frequency: Vec<DataFile>,
     pub mart: Vec<DataFile>,
     pub metrics: BTreeMap<String, f64>,
+    pub allergen_news: Vec<String>,
+}
+
+#[derive(serde::Deserialize)]
+struct News {
+    line: String,
 }
 
 impl Targets {
@@ -61,6 +67,7 @@ impl Derivation {
     /// It blocks.
     pub fn run(&self, settings: &Settings, targets: &Targets) -> Result<DerivedFiles> {
         let duck = self.prepare(settings)?;
+        let news: Vec<News> = duck.rows(sql::ALLERGEN_NEWS)?;
         Ok(DerivedFiles {
             change_log: duck
                 .write(sql::CHANGE_LOG, &targets.change_log)
@@ -70,6 +77,7 @@ impl Derivation {
                 .context("the frequency table")?,
             mart: duck.write(sql::MART, &targets.mart).context("the mart")?,
             metrics: duck.rows(sql::METRICS)?.pop().unwrap_or_default(),
+            allergen_news: news.into_iter().map(|news| news.line).collect(),
         })
     }
 
@@ -86,6 +94,7 @@ impl Derivation {
         duck.set("silver_snapshot", self.silver_snapshot)?;
         duck.execute(sql::PLAIN_STATS)?;
         duck.execute(sql::PREPARE)?;
+        duck.execute(sql::COMPARE)?;
         if let Some(rereader) = &self.rereader {
             rereader.correct_causes(&duck)?;
         }

@@ -29,7 +29,7 @@ struct OldLabel {
 }
 
 impl Rereader {
-    /// Corrects the causes that `prepare.sql` gave. It blocks.
+    /// Corrects the causes that `compare.sql` gave. It blocks.
     pub fn correct_causes(&self, duck: &Duck) -> Result<()> {
         let labels: Vec<OldLabel> = duck.rows(sql::OLD_LABELS)?;
         if labels.is_empty() {

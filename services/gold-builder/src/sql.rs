@@ -6,6 +6,8 @@ use seongbun_tables::INCI_BY_NAME;
 
 pub const PLAIN_STATS: &str = include_str!("sql/plain_stats.sql");
 pub const PREPARE: &str = include_str!("sql/prepare.sql");
+pub const COMPARE: &str = include_str!("sql/compare.sql");
+pub const ALLERGEN_NEWS: &str = include_str!("sql/allergen_news.sql");
 pub const OLD_LABELS: &str = include_str!("sql/old_labels.sql");
 pub const ONLY_READ_OTHERWISE: &str = include_str!("sql/only_read_otherwise.sql");
 pub const CHANGE_LOG: &str = include_str!("sql/change_log.sql");
@@ -22,6 +24,8 @@ pub fn batch_version() -> String {
     version_of(&[
         PLAIN_STATS,
         PREPARE,
+        COMPARE,
+        ALLERGEN_NEWS,
         OLD_LABELS,
         ONLY_READ_OTHERWISE,
         INCI_BY_NAME,

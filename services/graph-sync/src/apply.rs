@@ -9,7 +9,8 @@ use crate::diff::{Diff, PAGE};
 use crate::export;
 use crate::logs::Pending;
 use crate::neo4j::{Counts, Neo4j};
-use crate::wanted::{Node, Source};
+use crate::nodes::{Node, SHAPE};
+use crate::source::Source;
 
 const INGREDIENTS_PER_TRANSACTION: usize = 5000;
 /// The digits of its content's hash that keep two backups of one second apart.
@@ -67,12 +68,24 @@ pub async fn apply(graph: &Neo4j, epoch: Epoch, source: &Source, changes: &Chang
     }
     let mut upserts = changes.diff.upserts().await?;
     while let Some(rows) = upserts.next().await? {
-        write(
-            "products",
-            include_str!("cypher/merge_products.cypher"),
-            json!({ "rows": rows }),
-        )
-        .await?;
+        let is_renamed = |row: &&Value| !row["renamed_from"].is_null();
+        let renamed: Vec<&Value> = rows
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(is_renamed)
+            .collect();
+        let statements = [
+            (
+                include_str!("cypher/rename_products.cypher"),
+                json!({ "rows": renamed }),
+            ),
+            (
+                include_str!("cypher/merge_products.cypher"),
+                json!({ "rows": rows }),
+            ),
+        ];
+        graph.write(epoch, "products", &statements).await?;
     }
     for nodes in changes.diff.removed.chunks(PAGE) {
         write(
@@ -85,6 +98,7 @@ pub async fn apply(graph: &Neo4j, epoch: Epoch, source: &Source, changes: &Chang
     let marker = json!({
         "silver": source.position.silver,
         "mapping": source.position.mapping,
+        "shape": SHAPE,
         "job": source.job,
         "counts": changes.logged_counts(),
     });

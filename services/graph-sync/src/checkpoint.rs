@@ -5,7 +5,7 @@ use seongbun_runtime::Result;
 use seongbun_tables::{CHECKPOINT, Checkpoint};
 
 use crate::neo4j::Counts;
-use crate::wanted::{Position, Source};
+use crate::source::{Position, Source};
 
 pub async fn newest(lake: &Lake) -> Result<Option<Checkpoint>> {
     Ok(lake

@@ -3,36 +3,23 @@
 //! It is found a page of products at a time, and waits on disk: guards must see all of it before
 //! any is written, and a first sync's is the whole catalogue.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use itertools::Itertools;
 use seongbun_runtime::Result;
-use serde::Serialize;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 use tokio::fs::File;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 
 use crate::neo4j::Neo4j;
-use crate::wanted::{IngredientNode, Node, Nodes};
+use crate::nodes::{IngredientNode, Node};
+use crate::upsert::Upsert;
+use crate::wanted::Wanted;
 
 const EXAMPLES: usize = 100;
 /// How many products are read from the graph at once, and written in one transaction.
 pub const PAGE: usize = 500;
 const IDS_PER_PAGE: usize = 20_000;
-
-/// Edges that stay are not touched, so that what other teams put on them stays too.
-#[derive(Serialize)]
-struct Upsert {
-    /// Its `ingredients` are the edges to add.
-    #[serde(flatten)]
-    node: Node,
-    unlink: Vec<Arc<str>>,
-    /// Ingredients that it has several edges to.
-    doubled: Vec<Arc<str>>,
-    is_new: bool,
-}
 
 pub struct Diff {
     pub ingredients: Vec<IngredientNode>,
@@ -44,6 +31,37 @@ pub struct Diff {
     /// A line for each page, with its upserts as a JSON array.
     upserts: NamedTempFile,
     upsert_examples: Vec<String>,
+}
+
+/// The graph's products that Silver lacks. Each is removed, unless a new product has its lineage.
+#[derive(Default)]
+struct Strays {
+    /// By id: a node without its edges, and their number.
+    nodes: BTreeMap<String, (Node, u64)>,
+    ids_by_lineage: HashMap<String, String>,
+}
+
+impl Strays {
+    async fn read(graph: &Neo4j, ids: &[String]) -> Result<Self> {
+        let mut strays = Self::default();
+        for ids in ids.chunks(PAGE) {
+            for mut node in read_products(graph, ids).await? {
+                let edges = std::mem::take(&mut node.edges).len() as u64;
+                strays
+                    .ids_by_lineage
+                    .insert(node.lineage().to_owned(), node.product_id.clone());
+                strays.nodes.insert(node.product_id.clone(), (node, edges));
+            }
+        }
+        Ok(strays)
+    }
+
+    /// The id of the one with this lineage, which then stays.
+    fn take(&mut self, lineage: &str) -> Option<String> {
+        let id = self.ids_by_lineage.remove(lineage)?;
+        self.nodes.remove(&id);
+        Some(id)
+    }
 }
 
 pub struct UpsertPages(Lines<BufReader<File>>);
@@ -59,7 +77,8 @@ impl Diff {
     /// With `only`, other products are not compared.
     pub async fn find(
         graph: &Neo4j,
-        mut silver: Nodes,
+        mut silver: Wanted,
+        in_silver: &HashSet<String>,
         only: Option<&BTreeSet<String>>,
     ) -> Result<Self> {
         let mut diff = Self {
@@ -71,50 +90,61 @@ impl Diff {
             upserts: NamedTempFile::with_prefix("seongbun-")?,
             upsert_examples: Vec::new(),
         };
-        let mut in_silver = HashSet::new();
-        let mut page = Vec::new();
-        while let Some(products) = silver.next_products().await? {
-            for node in products {
-                let is_asked_for = only.is_none_or(|only| only.contains(&node.product_id));
-                if is_asked_for && in_silver.insert(node.product_id.clone()) {
-                    page.push(node);
-                }
-                if page.len() == PAGE {
-                    diff.compare(graph, std::mem::take(&mut page)).await?;
-                }
-            }
-        }
-        diff.compare(graph, page).await?;
-
         let extra = match only {
             Some(only) => only
                 .iter()
                 .filter(|id| !in_silver.contains(*id))
                 .cloned()
                 .collect(),
-            None => ids_besides(graph, &in_silver).await?,
+            None => ids_besides(graph, in_silver).await?,
         };
-        for ids in extra.chunks(PAGE) {
-            for node in read_products(graph, ids).await? {
-                diff.dropped_edges += node.ingredients.len() as u64;
-                diff.removed.push(Node {
-                    ingredients: Vec::new(),
-                    ..node
-                });
+        let mut strays = Strays::read(graph, &extra).await?;
+
+        let mut seen = HashSet::new();
+        let mut page = Vec::new();
+        while let Some(products) = silver.next_products().await? {
+            for node in products {
+                let is_asked_for = only.is_none_or(|only| only.contains(&node.product_id));
+                if is_asked_for && seen.insert(node.product_id.clone()) {
+                    page.push(node);
+                }
+                if page.len() == PAGE {
+                    diff.compare(graph, std::mem::take(&mut page), &mut strays)
+                        .await?;
+                }
             }
         }
-        diff.ingredients = unlike_the_stored(graph, silver.ingredients()).await?;
+        diff.compare(graph, page, &mut strays).await?;
+
+        for (node, edges) in strays.nodes.into_values() {
+            diff.dropped_edges += edges;
+            diff.removed.push(node);
+        }
+        diff.ingredients = unlike_the_stored(graph, silver.ingredients().await?).await?;
         Ok(diff)
     }
 
-    async fn compare(&mut self, graph: &Neo4j, wanted: Vec<Node>) -> Result<()> {
+    async fn compare(
+        &mut self,
+        graph: &Neo4j,
+        wanted: Vec<Node>,
+        strays: &mut Strays,
+    ) -> Result<()> {
         let ids: Vec<String> = wanted.iter().map(|node| node.product_id.clone()).collect();
-        let stored = read_products(graph, &ids).await?.into_iter();
-        let mut stored: HashMap<_, _> =
-            stored.map(|node| (node.product_id.clone(), node)).collect();
+        let mut stored = by_id(read_products(graph, &ids).await?);
+        let absent = wanted
+            .iter()
+            .filter(|node| !stored.contains_key(&node.product_id));
+        let old_ids: HashMap<String, String> = absent
+            .filter_map(|node| Some((node.product_id.clone(), strays.take(node.lineage())?)))
+            .collect();
+        stored.extend(by_id(
+            read_products(graph, &Vec::from_iter(old_ids.values().cloned())).await?,
+        ));
+
         let mut upserts = Vec::new();
         for node in wanted {
-            let found = stored.remove(&node.product_id);
+            let found = stored.remove(old_ids.get(&node.product_id).unwrap_or(&node.product_id));
             upserts.extend(Upsert::between(found, node));
         }
         if upserts.is_empty() {
@@ -153,7 +183,7 @@ impl Diff {
         let removed = self
             .removed
             .iter()
-            .map(|node| format!("not in Silver: {}", title(node)));
+            .map(|node| format!("not in Silver: {}", node.title()));
         let ingredients = self.ingredients.iter().map(|node| {
             format!(
                 "ingredient missing or named otherwise: {}",
@@ -168,53 +198,17 @@ impl Diff {
     }
 }
 
-impl Upsert {
-    /// `None` when the graph has the product as it is wanted.
-    fn between(found: Option<Node>, mut wanted: Node) -> Option<Self> {
-        let Some(mut found) = found else {
-            return Some(Self {
-                node: wanted,
-                unlink: Vec::new(),
-                doubled: Vec::new(),
-                is_new: true,
-            });
-        };
-        found.ingredients.sort();
-        if found == wanted {
-            return None;
-        }
-        let unwanted = found
-            .ingredients
-            .iter()
-            .filter(|name| !wanted.ingredients.contains(name));
-        let unlink = unwanted.dedup().cloned().collect();
-        let doubled = found.ingredients.iter().duplicates().cloned().collect();
-        wanted
-            .ingredients
-            .retain(|name| !found.ingredients.contains(name));
-        Some(Self {
-            node: wanted,
-            unlink,
-            doubled,
-            is_new: false,
-        })
-    }
-
-    fn describe(&self) -> String {
-        let title = title(&self.node);
-        let missing = self.node.ingredients.len();
-        let extra = self.unlink.len() + self.doubled.len();
-        if self.is_new {
-            format!("not in the graph: {title}")
-        } else if missing + extra == 0 {
-            format!("other properties: {title}")
-        } else {
-            format!("{missing} edges missing and {extra} extra: {title}")
-        }
-    }
+fn by_id(nodes: Vec<Node>) -> HashMap<String, Node> {
+    nodes
+        .into_iter()
+        .map(|node| (node.product_id.clone(), node))
+        .collect()
 }
 
 async fn read_products(graph: &Neo4j, ids: &[String]) -> Result<Vec<Node>> {
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
     graph
         .read((
             include_str!("cypher/read_products.cypher"),
@@ -254,12 +248,4 @@ async fn unlike_the_stored(
         .collect();
     wanted.retain(|node| stored.get(&node.ingredient_id) != Some(&node));
     Ok(wanted)
-}
-
-pub fn title(node: &Node) -> String {
-    format!(
-        "{} ({})",
-        node.brand.iter().chain(&node.product_name).join(" "),
-        node.product_id
-    )
 }

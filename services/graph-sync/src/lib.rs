@@ -6,17 +6,28 @@ mod diff;
 mod export;
 mod logs;
 mod neo4j;
+mod nodes;
 mod rpc;
+mod source;
 mod sync;
+mod upsert;
 mod wanted;
 
 use seongbun_lake::Lake;
 use seongbun_proto::graph_sync::v1::graph_sync_service_server::GraphSyncServiceServer;
-use seongbun_runtime::{Env, Result, Server};
+use seongbun_runtime::{Channel, Env, Result, Server};
 
+/// It asks the normalizer that the settings name, if they name one.
 pub fn register(lake: &Lake, server: &mut Server) {
+    let normalizer = Channel::to_peer("normalizer", &lake.env().settings);
+    register_with(lake, server, normalizer.ok());
+}
+
+/// Without a normalizer, ingredients' families and allergen flags are not known.
+pub fn register_with(lake: &Lake, server: &mut Server, normalizer: Option<Channel>) {
     server.add(GraphSyncServiceServer::new(rpc::Service {
         lake: lake.clone(),
+        normalizer,
     }));
 }
 

@@ -5,16 +5,15 @@ use std::collections::BTreeSet;
 use seongbun_lake::{Filter, Lake, row};
 use seongbun_runtime::{BatchDate, Result};
 use seongbun_tables::record::{Derived, Published, batch_tag};
-use seongbun_tables::{CHANGE_LOG, Names, Text};
+use seongbun_tables::{CHANGE_LOG, Text};
 
 use crate::neo4j::Counts;
-use crate::wanted::Source;
-
-/// A change to these alone does not touch the graph.
-const NOT_IN_GRAPH: [&str; 3] = ["rating", "review_count", "review_stats"];
+use crate::source::Source;
+use crate::wanted;
 
 #[derive(Default)]
 pub struct Pending {
+    /// The products whose nodes differ since then.
     pub touched: BTreeSet<String>,
     /// Also those whose edges stay, since an ingredient has no INCI name or only moved.
     pub reformulated: BTreeSet<String>,
@@ -25,7 +24,8 @@ row! {
     struct Logged {
         product_id: String,
         change_type: Text,
-        changed_fields: Names,
+        ingredients_cause: Text,
+        renamed_from: Text,
     }
 }
 
@@ -37,7 +37,14 @@ pub async fn since(lake: &Lake, source: &Source, from: i64) -> Result<Option<Pen
     let Some(log) = lake.load(&CHANGE_LOG).await? else {
         return Ok(None);
     };
-    let mut pending = Pending::default();
+    if !source.current.has_snapshot(from) {
+        return Ok(None);
+    }
+    let before = source.current.scan_at(Some(from));
+    let mut pending = Pending {
+        touched: wanted::differing(before, source.current.scan()).await?,
+        ..Pending::default()
+    };
     for date in dates.into_iter().rev() {
         pending = log
             .scan()
@@ -77,20 +84,10 @@ impl Pending {
             Some("REMOVED") => self.counts.removed_count += 1,
             _ => self.counts.changed_count += 1,
         }
-        if row
-            .changed_fields
-            .iter()
-            .flatten()
-            .any(|field| field == "product_ingredients")
-        {
-            self.reformulated.insert(row.product_id.clone());
-        }
-        if row.changed_fields.is_none_or(|fields| {
-            fields
-                .iter()
-                .any(|field| !NOT_IN_GRAPH.contains(&field.as_str()))
-        }) {
-            self.touched.insert(row.product_id);
+        // A sync that was cut short may have left the node under either id.
+        if row.ingredients_cause.is_some() {
+            self.reformulated.insert(row.product_id);
+            self.reformulated.extend(row.renamed_from);
         }
     }
 }

@@ -6,26 +6,33 @@ use seongbun_proto::graph_sync::v1::graph_sync_service_server::GraphSyncService;
 use seongbun_proto::graph_sync::v1::{
     Checkpoint, ExportRequest, ExportResponse, GetCheckpointRequest, SyncRequest, SyncResponse,
 };
-use seongbun_runtime::{Epoch, Rpc};
+use seongbun_runtime::{Channel, Epoch, Rpc};
 use seongbun_tables::CHECKPOINT;
 use seongbun_tables::maintenance::Maintenance;
 use tonic::Request;
 
-use crate::wanted::Source;
+use crate::source::Source;
 use crate::{checkpoint, export, sync};
 
 pub struct Service {
     pub lake: Lake,
+    pub normalizer: Option<Channel>,
 }
 
 #[tonic::async_trait]
 impl GraphSyncService for Service {
     async fn sync(&self, request: Request<SyncRequest>) -> Rpc<SyncResponse> {
-        Ok(sync::sync(&self.lake, request.into_inner()).await?.into())
+        Ok(
+            sync::sync(&self.lake, self.normalizer.clone(), request.into_inner())
+                .await?
+                .into(),
+        )
     }
 
     async fn export(&self, _: Request<ExportRequest>) -> Rpc<ExportResponse> {
-        Ok(export::export(&self.lake).await?.into())
+        Ok(export::export(&self.lake, self.normalizer.clone())
+            .await?
+            .into())
     }
 
     async fn get_checkpoint(&self, _: Request<GetCheckpointRequest>) -> Rpc<Checkpoint> {

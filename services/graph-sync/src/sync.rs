@@ -1,20 +1,22 @@
 //! Brings the graph to Silver's state: finds what differs, by the change logs if they suffice.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
-use seongbun_lake::Lake;
+use seongbun_lake::{Lake, row};
 use seongbun_proto::graph_sync::v1::{Method, SyncRequest, SyncResponse};
-use seongbun_runtime::{Epoch, Kind, Mode, Result, count, some_of};
+use seongbun_runtime::{Channel, Epoch, Kind, Mode, Result, count, some_of};
 use seongbun_tables::Checkpoint;
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::apply::{self, Changes};
 use crate::checkpoint;
-use crate::diff::{Diff, title};
+use crate::diff::Diff;
 use crate::logs;
 use crate::neo4j::{Counts, Neo4j};
-use crate::wanted::{Position, Source};
+use crate::nodes::{Node, SHAPE};
+use crate::source::{Position, Source};
+use crate::wanted::Wanted;
 
 /// Removing more than one product in this many needs a confirmation.
 const REMOVE_UNASKED_ONE_IN: u64 = 3;
@@ -27,6 +29,8 @@ struct Marker {
     mapping: Option<i64>,
     /// The snapshot that an unfinished sync was following the logs to, or 0 if it was reconciling.
     target: Option<i64>,
+    /// `None` in a graph of format version 1.
+    shape: Option<u32>,
     products: u64,
     edges: u64,
     counts: Counts,
@@ -35,6 +39,7 @@ struct Marker {
 /// Silver, the graph and the checkpoint, as a sync finds them.
 struct Found<'a> {
     lake: &'a Lake,
+    normalizer: Option<Channel>,
     source: Source,
     products_in_silver: u64,
     graph: Neo4j,
@@ -42,7 +47,17 @@ struct Found<'a> {
     checkpoint: Option<Checkpoint>,
 }
 
-pub async fn sync(lake: &Lake, request: SyncRequest) -> Result<SyncResponse> {
+row! {
+    struct Id {
+        product_id: String,
+    }
+}
+
+pub async fn sync(
+    lake: &Lake,
+    normalizer: Option<Channel>,
+    request: SyncRequest,
+) -> Result<SyncResponse> {
     let Some(address) = &lake.env().settings.neo4j else {
         return Ok(SyncResponse {
             method: Method::NotConfigured.into(),
@@ -62,6 +77,7 @@ pub async fn sync(lake: &Lake, request: SyncRequest) -> Result<SyncResponse> {
     let products_in_silver = source.current.scan().count().await?;
     let found = Found {
         lake,
+        normalizer,
         source,
         products_in_silver,
         graph,
@@ -103,6 +119,7 @@ impl Found<'_> {
     /// Whether the graph's marker says that it equals Silver.
     fn is_synced(&self) -> bool {
         self.marker.position() == Some(self.source.position)
+            && self.marker.shape == Some(SHAPE)
             && self.marker.target.is_none()
             && self.marker.products == self.products_in_silver
     }
@@ -177,7 +194,12 @@ impl Found<'_> {
     }
 
     async fn compare(&self, only: Option<&BTreeSet<String>>) -> Result<Diff> {
-        Diff::find(&self.graph, self.source.nodes(self.lake).await?, only).await
+        let add = |ids: &mut HashSet<String>, row: Id| {
+            ids.insert(row.product_id);
+        };
+        let in_silver = self.source.current.scan().fold(HashSet::new(), add).await?;
+        let wanted = Wanted::open(self.lake, &self.source, self.normalizer.clone()).await?;
+        Diff::find(&self.graph, wanted, &in_silver, only).await
     }
 
     /// A mapping that was emptied or misread would unlink every product.
@@ -196,7 +218,7 @@ impl Found<'_> {
         if diff.removed.len() as u64 * REMOVE_UNASKED_ONE_IN <= self.marker.products {
             return Ok(());
         }
-        let titles: Vec<String> = diff.removed.iter().map(title).collect();
+        let titles: Vec<String> = diff.removed.iter().map(Node::title).collect();
         Err(Kind::Refused.error(format!(
             "this would remove {} of the graph's {} products, with other teams' edges to them. \
              If that is right, pass --confirm-removals. They are {}",
@@ -215,9 +237,11 @@ impl Marker {
         })
     }
 
-    /// Whether the graph has this mapping, and no unfinished sync was taking it elsewhere.
+    /// Whether the graph has this mapping and shape, and no unfinished sync was taking it
+    /// elsewhere.
     fn can_continue_to(&self, position: Position) -> bool {
         self.mapping == position.mapping
+            && self.shape == Some(SHAPE)
             && self.target.is_none_or(|target| target == position.silver)
     }
 }

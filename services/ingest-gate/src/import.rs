@@ -6,14 +6,16 @@ use seongbun_lake::{Lake, Micros};
 use seongbun_product::composed;
 use seongbun_proto::common::v1::File;
 use seongbun_proto::ingest_gate::v1::{ImportProductsRequest, ImportProductsResponse};
-use seongbun_runtime::{Context, Error, Kind, Result, Stamp, blocking, count};
-use seongbun_sheet::Columns;
+use seongbun_runtime::{Context, Error, Kind, Result, Stamp, blocking, count, some_of};
+use seongbun_sheet::{Columns, Row};
 use serde::Serializer;
 
 use crate::keys::{IMPORTS, PartKey, key_of};
+use crate::offer_cells::{OfferHeaders, UnclearCells};
 use crate::part::MAX_PART_BYTES;
 
 const NEEDED: [&str; 3] = ["brand", "name", "ingredients"];
+const LINES_SHOWN: usize = 5;
 const NO_CATEGORY: &str = "기타";
 
 type Records = Vec<BTreeMap<String, String>>;
@@ -31,8 +33,11 @@ pub async fn import(lake: &Lake, request: ImportProductsRequest) -> Result<Impor
     } else {
         &request.shop
     })?;
-    let (mut records, columns) =
-        blocking(move || read(&file, request.columns).or_kind(Kind::Invalid, &file.name)).await?;
+    let Products {
+        mut records,
+        columns,
+        unclear,
+    } = blocking(move || read(&file, request.columns).or_kind(Kind::Invalid, &file.name)).await?;
 
     let store = lake.store();
     let bucket = &lake.env().settings.bucket;
@@ -46,6 +51,7 @@ pub async fn import(lake: &Lake, request: ImportProductsRequest) -> Result<Impor
         rows: count(records.len()),
         shop,
         columns,
+        warnings: warnings(&unclear),
         ..Default::default()
     };
     let mut fill = |field: &str, value: &str| {
@@ -107,35 +113,60 @@ fn part(records: &Records, imported: Stamp) -> Result<Vec<u8>> {
     Ok(json)
 }
 
-/// Gives the records, and the header that each field came from.
-fn read(
-    file: &File,
-    mapped: BTreeMap<String, String>,
-) -> Result<(Records, BTreeMap<String, String>)> {
+/// What a file has.
+struct Products {
+    records: Records,
+    /// The header that each field came from.
+    columns: BTreeMap<String, String>,
+    unclear: UnclearCells,
+}
+
+fn read(file: &File, mapped: BTreeMap<String, String>) -> Result<Products> {
     let columns = Columns::of_products(mapped, &NEEDED)?;
-    let mut records = Vec::new();
-    let mut headers = BTreeMap::new();
+    let mut products = Products {
+        records: Vec::new(),
+        columns: BTreeMap::new(),
+        unclear: UnclearCells::default(),
+    };
     for table in columns.read(&file.name, &file.content, &file.encoding)? {
         let places = columns.places(&table.header);
-        headers.extend(
-            places
+        let cells_of = |row: &Row| -> BTreeMap<String, String> {
+            let cells = places
                 .iter()
-                .map(|(field, place)| (field.clone(), table.header.get(Some(*place)).to_owned())),
-        );
+                .map(|(field, place)| (field.clone(), row.get(Some(*place)).to_owned()));
+            cells.filter(|(_, cell)| !cell.is_empty()).collect()
+        };
+        let headers = cells_of(&table.header);
+        let offer_headers = OfferHeaders::new(&headers);
+        products.columns.extend(headers);
         for row in &table.rows {
             if let Some(cause) = table.misfit(row) {
                 return Err(Kind::Invalid.error(format!("line {}: {cause}", row.line)));
             }
-            let cells = places
-                .iter()
-                .map(|(field, place)| (field.clone(), row.get(Some(*place)).to_owned()));
-            records.push(cells.filter(|(_, cell)| !cell.is_empty()).collect());
+            let mut record = cells_of(row);
+            offer_headers.complete(&mut record, row.line, &mut products.unclear);
+            products.records.push(record);
         }
     }
-    if records.is_empty() {
+    if products.records.is_empty() {
         return Err(Kind::Invalid.error("it has a header and no products"));
     }
-    Ok((records, headers))
+    Ok(products)
+}
+
+fn warnings(unclear: &UnclearCells) -> Vec<String> {
+    let kinds = [("prices", &unclear.prices), ("sizes", &unclear.sizes)];
+    let warning = |(what, lines): (&str, &Vec<String>)| {
+        format!(
+            "these {what} are unclear, and count as not known: {}",
+            some_of(lines, LINES_SHOWN)
+        )
+    };
+    kinds
+        .into_iter()
+        .filter(|(_, lines)| !lines.is_empty())
+        .map(warning)
+        .collect()
 }
 
 /// Lower case, with dashes for whatever is not a letter or a digit.

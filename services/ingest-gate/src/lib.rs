@@ -9,6 +9,7 @@ mod guard;
 mod import;
 mod keys;
 mod manifest;
+mod offer_cells;
 mod part;
 mod rpc;
 mod staging;

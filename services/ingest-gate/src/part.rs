@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use chrono_tz::Tz;
 use itertools::Itertools;
-use seongbun_product::composed;
+use seongbun_product::{Price, composed, currency_of};
 use seongbun_runtime::{Error, Kind, Result};
 use seongbun_sheet::MAX_ROWS;
 use seongbun_tables::{ReviewStats, StagedListing};
@@ -17,7 +17,7 @@ use serde_json::value::RawValue;
 use unicode_normalization::UnicodeNormalization;
 
 /// Raise it with each change to the values that a record is given here.
-pub const TYPING_REVISION: u32 = 1;
+pub const TYPING_REVISION: u32 = 2;
 
 pub const MAX_PART_BYTES: u64 = 256 << 20;
 const MAX_RECORD_BYTES: usize = 2 << 20;
@@ -39,6 +39,9 @@ struct Record<'a> {
     rating: Value,
     review_count: Value,
     crawled_at: Value,
+    price: Value,
+    currency: Value,
+    size: Value,
     #[serde(borrow)]
     review_stats: Option<&'a RawValue>,
 }
@@ -163,7 +166,13 @@ fn typed(mut record: Record<'_>) -> StagedListing {
         });
         text.filter(|text| !text.is_empty())
     };
+    // These are no reason to reject a listing.
+    let currency = text(record.currency).and_then(|mark| currency_of(&mark));
+    let price = text(record.price).and_then(|price| Price::read(&price, currency));
     let listing = StagedListing {
+        price: price.map(|price| price.amount),
+        currency: price.and_then(|price| price.currency).map(str::to_owned),
+        size_cell: text(record.size).filter(|size| !size.is_empty()),
         goods_no: plain("goods_no", record.goods_no),
         product_brand: plain("brand", record.brand),
         product_name_raw: plain("name", record.name),

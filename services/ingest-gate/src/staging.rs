@@ -13,15 +13,19 @@ use seongbun_lake::{Lake, Row};
 use seongbun_proto::ingest_gate::v1::Decision;
 use seongbun_runtime::{Context, Fingerprint, Result, blocking, count, digest};
 use seongbun_tables::StagedListing;
+use seongbun_tables::shop_of;
 use tokio::runtime::Handle;
 
 use crate::bronze::{Files, Stored};
+use crate::keys::is_import;
 use crate::keys::key_of;
 use crate::part::{self, MAX_PART_BYTES, TYPING_REVISION};
 
 pub const LISTINGS: &str = "listings";
 pub const DECISIONS: &str = "decisions";
 
+/// That of a crawled price that names none.
+const CRAWL_CURRENCY: &str = "KRW";
 const PARTS_FETCHED_AHEAD: usize = 4;
 const ROW_GROUP_ROWS: usize = 2048;
 /// Parts are small, so their listings are gathered until they came from this much JSON.
@@ -69,8 +73,7 @@ impl Input {
                     Ok(mut listings) => {
                         input.records.insert(name, count(listings.len()));
                         for listing in &mut listings {
-                            listing.source_run_id = run.clone();
-                            listing.source_key = key.clone();
+                            set_source(listing, &run, &key);
                         }
                         spool.add(listings, content.len())?;
                     }
@@ -91,6 +94,17 @@ impl Input {
 
     pub fn hash(&self) -> String {
         hash_of_parts(&self.hashes)
+    }
+}
+
+fn set_source(listing: &mut StagedListing, run: &str, key: &str) {
+    listing.source_run_id = run.to_owned();
+    listing.source_key = key.to_owned();
+    listing.shop = Some(shop_of(Some(key)).to_owned());
+    if listing.price.is_some() && !is_import(key) {
+        listing
+            .currency
+            .get_or_insert_with(|| CRAWL_CURRENCY.to_owned());
     }
 }
 

@@ -7,7 +7,7 @@ use seongbun_label::{Dictionary, Entry, Matcher};
 use seongbun_lake::{Lake, row};
 use seongbun_product::Rules;
 use seongbun_reference::dictionaries::{
-    CUSTOM, Dictionaries, GARBAGE, NAME_RULES, Replacement, TYPOS, WORD_TYPOS,
+    BRAND_ALIASES, CUSTOM, Dictionaries, GARBAGE, NAME_RULES, Replacement, TYPOS, WORD_TYPOS,
 };
 use seongbun_runtime::{Kind, Result, blocking, some_of};
 use seongbun_tables::{self as tables, Text};
@@ -61,6 +61,7 @@ impl Report {
             (TYPOS, &all.typos),
             (WORD_TYPOS, &all.word_typos),
             (NAME_RULES, &all.name_rules),
+            (BRAND_ALIASES, &all.brand_aliases),
         ] {
             self.keys(
                 file,
@@ -187,8 +188,8 @@ pub async fn refuse_id_changes(lake: &Lake, old: Option<Rules>, next: &Dictionar
         return Ok(());
     }
     Err(Kind::Refused.error(format!(
-        "nothing was synced: {NAME_RULES} would give {} live products a new id, so that they are reported as removed \
-         and new, and lose other teams' edges in the graph ({}). To go on, run `reference sync --accept-id-changes`",
+        "nothing was synced: {NAME_RULES} would give {} live products a new id, so that they are reported as renamed, \
+         and ids that others have stored go stale ({}). To go on, run `reference sync --accept-id-changes`",
         renamed.len(),
         some_of(&renamed, 5),
     )))

@@ -1,4 +1,4 @@
-//! The five dictionaries, as rows of three tables.
+//! The dictionaries, as rows of three tables.
 
 use seongbun_lake::Micros;
 use seongbun_reference::dictionaries::{Custom, Dictionaries, Replacement};
@@ -35,6 +35,7 @@ impl DictionaryRows {
             typo_rows(&all.typos, "simple", "ingredient", now),
             typo_rows(&all.word_typos, "regex_boundary", "ingredient", now),
             typo_rows(&all.name_rules, "simple", "product_name", now),
+            typo_rows(&all.brand_aliases, "alias", "brand", now),
         ];
         Self {
             typos: typos.concat(),
@@ -60,6 +61,7 @@ impl DictionaryRows {
                     rule.match_type = Some(typo.match_type);
                     all.name_rules.push(rule);
                 }
+                ("brand", "alias") => all.brand_aliases.push(rule),
                 _ => return Err(unknown_type("typo_map", &rule.raw, &typo.match_type)),
             }
         }

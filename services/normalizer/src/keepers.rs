@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 use seongbun_label::fold_name;
 use seongbun_lake::row;
-use seongbun_product::{Listing, Rules};
+use seongbun_product::{Brands, Listing, Rules};
 use seongbun_proto::common::v1::File;
 use seongbun_proto::normalizer::v1::{
     NormalizeRequest, PlanResponse, PlannedChange, SuggestResponse, Suggestion,
@@ -15,9 +15,11 @@ use seongbun_runtime::{Result, blocking, count};
 use seongbun_tables::{self as tables, Names, Text};
 use serde_json::json;
 
+use crate::aliases;
 use crate::cache::{ReferenceCache, Version};
 use crate::content::Content;
 use crate::responder::Responder;
+use crate::summary::{Detail, Summarizer};
 use crate::user_files::with_files;
 
 const MAX_LISTED_CHANGES: usize = 10_000;
@@ -43,7 +45,10 @@ row! {
 
 pub async fn suggest(cache: &ReferenceCache, limit: usize) -> Result<SuggestResponse> {
     let rows = cache.lake.rows::<Residue>(&tables::ERROR).await?;
-    let responder = cache.newest().await?.responder().await?;
+    let version = cache.newest().await?;
+    let responder = version.responder().await?;
+    let brands = Brands::new(&version.content.dictionaries.brand_aliases());
+    let brand_aliases = aliases::suggest(&cache.lake, &brands, limit).await?;
     blocking(move || {
         let mut pieces: HashMap<String, BTreeSet<(&String, &String, &Text)>> = HashMap::new();
         for row in &rows {
@@ -65,11 +70,12 @@ pub async fn suggest(cache: &ReferenceCache, limit: usize) -> Result<SuggestResp
             ranked.sorted_by_key(|(products, (piece, ..))| (std::cmp::Reverse(*products), *piece));
         // A piece that a sync has mended since the batch needs no entry.
         let open = ranked.filter(|(_, (piece, ..))| {
-            let (read, names) = responder.summarize(&[NormalizeRequest {
-                text: piece.to_string(),
-                ..NormalizeRequest::default()
-            }]);
-            names.is_empty() || !read[0].unknown.is_empty()
+            let read =
+                Summarizer::new(&responder, Detail::MainFormula).summarize(&NormalizeRequest {
+                    text: piece.to_string(),
+                    ..NormalizeRequest::default()
+                });
+            read.ingredients.is_empty() || !read.unknown.is_empty()
         });
         let suggestions = open.take(limit).map(|(products, (piece, _, example))| {
             let nearest = responder.nearest(piece);
@@ -97,6 +103,7 @@ pub async fn suggest(cache: &ReferenceCache, limit: usize) -> Result<SuggestResp
         });
         Ok(SuggestResponse {
             suggestions: suggestions.collect(),
+            brand_aliases,
         })
     })
     .await
@@ -164,8 +171,11 @@ fn compare(
         brand,
         ..NormalizeRequest::default()
     };
-    let [before, after] =
-        responders.map(|responder| responder.summarize(std::slice::from_ref(&request)).1);
+    let [before, after] = responders.map(|responder| {
+        let mut summarizer = Summarizer::new(responder, Detail::MainFormula);
+        summarizer.summarize(&request);
+        summarizer.names()
+    });
     let only_in = |some: &[String], others: &[String]| {
         some.iter()
             .filter(|name| !others.contains(name))

@@ -1,5 +1,6 @@
 //! The ingredient matcher as a service, and the reference tables that it is built from.
 
+mod aliases;
 mod cache;
 mod checks;
 mod content;
@@ -8,8 +9,11 @@ mod import;
 mod ingredient_rows;
 mod keepers;
 mod lists;
+mod meaning;
+mod offsets;
 mod responder;
 mod rpc;
+mod summary;
 mod sync;
 mod to_proto;
 mod user_files;

@@ -2,22 +2,19 @@
 
 use std::sync::{Arc, OnceLock};
 
-use foldhash::HashMap;
-use itertools::Itertools;
-use seongbun_label::{self as label, EntryId, Label, Reading, Span, TooLong};
+use seongbun_label::{self as label, Assessment, EntryId, Label, Reading, TooLong};
 use seongbun_proto::Shared;
 use seongbun_proto::normalizer::v1::{
-    Allergen, Aside, Doubt, Entry, Facts, Formula, GetListsResponse, Ingredient, LookUpResponse,
-    Mention, NormalizeRequest, NormalizeResponse, Reference, Summary, Unknown,
+    Allergen, Aside, Entry, Facts, Formula, GetListsResponse, Ingredient, LookUpResponse, Mention,
+    NormalizeRequest, NormalizeResponse, Profile, Reference, Unknown,
 };
-use seongbun_reference::{CompiledReference, KOREAN_ALLERGENS, LabelAllergen};
-use seongbun_runtime::{Context, Kind, Result, blocking, count};
+use seongbun_reference::{CompiledReference, LabelAllergen};
+use seongbun_runtime::{Context, Kind, Result, blocking};
 
 use crate::content::Content;
+use crate::offsets::Text;
 use crate::to_proto::{self, concentration, match_kind, reason, structure};
 
-/// A formula that has no header is known by its first ingredients.
-const NAMES_FOR_A_TITLE: usize = 3;
 const SUGGESTIONS: usize = 5;
 /// Suggestions cost far more than matching, so only this many pieces of a label get them.
 const PIECES_WITH_SUGGESTIONS: usize = 50;
@@ -27,9 +24,10 @@ const QUICK_SUGGESTIONS: usize = 1;
 
 pub struct Responder {
     pub reference: Reference,
-    compiled: CompiledReference,
+    pub compiled: CompiledReference,
     /// By entry. Each is worked out when a label first has it.
     facts: Vec<OnceLock<Shared<Facts>>>,
+    profiles: Vec<OnceLock<Box<Profile>>>,
 }
 
 impl Responder {
@@ -42,6 +40,7 @@ impl Responder {
             .or_kind(Kind::Refused, "the reference tables")?;
         Ok(Self {
             facts: vec![OnceLock::new(); compiled.matcher().entries()],
+            profiles: vec![OnceLock::new(); compiled.matcher().entries()],
             reference,
             compiled,
         })
@@ -91,15 +90,17 @@ impl Responder {
         let structure = structure(&reading).into();
         let complete = reading.is_complete();
         let allergens = self.allergens(&reading);
-        let main = reading
-            .main
-            .map(|main| reading.formulas.remove(main))
-            .unwrap_or_default();
+        let mut main = label::Formula::default();
+        if let Some(index) = reading.main {
+            main = reading.formulas.remove(index);
+            reading.assessments.remove(index);
+        }
         let mut budget = PIECES_WITH_SUGGESTIONS;
         let Formula {
             headers,
             ingredients,
             unknown,
+            ..
         } = self.formula(&main, request, &text, &mut budget);
         let aside = |aside: &label::Aside| {
             let (text, start, end) = text.cut(&aside.span);
@@ -120,16 +121,23 @@ impl Responder {
                 reason: reason(mention.reason).into(),
             }
         };
+        let other = |(formula, assessment): (&label::Formula, &Assessment)| Formula {
+            role: to_proto::role(assessment.role).into(),
+            complete: assessment.is_complete,
+            ..self.formula(formula, request, &text, &mut budget)
+        };
+        let other_formulas = reading
+            .formulas
+            .iter()
+            .zip(&reading.assessments)
+            .map(other)
+            .collect();
         NormalizeResponse {
             complete,
             allergens,
             doubts: text.doubts(&reading),
             mentions: reading.mentions.iter().map(mention).collect(),
-            other_formulas: reading
-                .formulas
-                .iter()
-                .map(|formula| self.formula(formula, request, &text, &mut budget))
-                .collect(),
+            other_formulas,
             asides: reading.asides.iter().map(aside).collect(),
             structure,
             ingredients,
@@ -148,91 +156,6 @@ impl Responder {
                 ..self.reply_to(request)
             },
         }
-    }
-
-    /// Gives the summaries, and the names that they refer to in the order of their first use.
-    pub fn summarize(&self, requests: &[NormalizeRequest]) -> (Vec<Summary>, Vec<String>) {
-        let mut places = HashMap::default();
-        let mut names = Vec::new();
-        let mut place_of = |entry: EntryId| {
-            *places.entry(entry).or_insert_with(|| {
-                names.push(self.name(entry));
-                count(names.len() - 1)
-            })
-        };
-        (
-            requests
-                .iter()
-                .map(|request| self.summary(request, &mut place_of))
-                .collect(),
-            names,
-        )
-    }
-
-    fn summary(
-        &self,
-        request: &NormalizeRequest,
-        place_of: &mut impl FnMut(EntryId) -> u32,
-    ) -> Summary {
-        let reading = match self.read(request) {
-            Ok(reading) => reading,
-            Err(error) => {
-                return Summary {
-                    error: error.to_string(),
-                    ..Summary::default()
-                };
-            }
-        };
-        let printed = |span: &Span| request.text[span.clone()].to_owned();
-        let mut summary = Summary {
-            structure: structure(&reading).into(),
-            complete: reading.is_complete(),
-            label_allergens: self.allergens(&reading),
-            ..Summary::default()
-        };
-        if !summary.complete {
-            summary.doubts = Text::new(&request.text).doubts(&reading);
-        }
-        if reading.formulas.len() > 1 {
-            let opening = |formula: &label::Formula| {
-                formula
-                    .ingredients
-                    .iter()
-                    .take(NAMES_FOR_A_TITLE)
-                    .map(|item| self.name(item.entry))
-                    .join(", ")
-            };
-            let title = |formula: &label::Formula| {
-                formula
-                    .headers
-                    .first()
-                    .map_or_else(|| opening(formula), printed)
-            };
-            summary.formulas = reading.formulas.iter().map(title).collect();
-        }
-        if let Some(main) = reading.main_formula() {
-            summary.ingredients = main
-                .ingredients
-                .iter()
-                .map(|item| place_of(item.entry))
-                .collect();
-            for (item, place) in main.ingredients.iter().zip(0..) {
-                summary.concentrations.extend(
-                    item.concentration
-                        .map(|amount| (place, concentration(amount))),
-                );
-                summary.allergens.extend(
-                    self.is_korean_allergen(item.entry)
-                        .then(|| place_of(item.entry)),
-                );
-            }
-            summary.unknown = main
-                .unknown
-                .iter()
-                .map(|piece| printed(&piece.span))
-                .collect();
-        }
-        summary
     }
 
     pub fn look_up(&self, query: &str) -> LookUpResponse {
@@ -270,7 +193,7 @@ impl Responder {
         self.names(&self.compiled.matcher().suggest(text, SUGGESTIONS))
     }
 
-    fn read(&self, request: &NormalizeRequest) -> Result<Reading, TooLong> {
+    pub fn read(&self, request: &NormalizeRequest) -> Result<Reading, TooLong> {
         self.compiled.read(Label {
             text: &request.text,
             title: &request.title,
@@ -335,18 +258,19 @@ impl Responder {
             headers,
             ingredients: ingredients.collect(),
             unknown: unknown.collect(),
+            ..Formula::default()
         }
     }
 
-    fn name(&self, entry: EntryId) -> String {
+    pub fn name(&self, entry: EntryId) -> String {
         self.compiled.name(entry).to_owned()
     }
 
-    fn names(&self, entries: &[EntryId]) -> Vec<String> {
+    pub fn names(&self, entries: &[EntryId]) -> Vec<String> {
         entries.iter().map(|entry| self.name(*entry)).collect()
     }
 
-    fn allergens(&self, reading: &Reading) -> Vec<Allergen> {
+    pub fn allergens(&self, reading: &Reading) -> Vec<Allergen> {
         let allergen = |LabelAllergen { entry, presence }| Allergen {
             name: self.name(entry),
             presence: to_proto::presence(presence).into(),
@@ -364,57 +288,14 @@ impl Responder {
             .collect()
     }
 
-    fn is_korean_allergen(&self, entry: EntryId) -> bool {
-        self.compiled
-            .allergen_lists(entry)
-            .iter()
-            .any(|listed| listed.list.id == KOREAN_ALLERGENS)
+    pub fn profile(&self, entry: EntryId) -> &Profile {
+        let describe = || to_proto::profile(self.name(entry), self.compiled.brief_facts(entry));
+        self.profiles[entry.index()].get_or_init(|| Box::new(describe()))
     }
 
     fn facts(&self, entry: EntryId) -> Shared<Facts> {
         self.facts[entry.index()]
             .get_or_init(|| Shared::new(to_proto::facts(self.compiled.facts(entry))))
             .clone()
-    }
-}
-
-/// A label, and where its code points start: the matcher counts bytes, and callers code points.
-struct Text<'a> {
-    text: &'a str,
-    /// For each byte, how many code points start before it.
-    offsets: Vec<u32>,
-}
-
-impl<'a> Text<'a> {
-    fn new(text: &'a str) -> Self {
-        let mut offsets = Vec::with_capacity(text.len() + 1);
-        let mut count = 0;
-        offsets.extend((0..text.len() + 1).map(|byte| {
-            let before = count;
-            count += u32::from(text.is_char_boundary(byte));
-            before
-        }));
-        Self { text, offsets }
-    }
-
-    fn cut(&self, span: &Span) -> (String, u32, u32) {
-        (
-            self.text[span.clone()].to_owned(),
-            self.offsets[span.start],
-            self.offsets[span.end],
-        )
-    }
-
-    fn doubts(&self, reading: &Reading) -> Vec<Doubt> {
-        let doubt = |doubt: &label::Doubt| {
-            let (text, start, end) = self.cut(&doubt.span.clone().unwrap_or_default());
-            Doubt {
-                cause: to_proto::cause(doubt.kind).into(),
-                text,
-                start,
-                end,
-            }
-        };
-        reading.doubts.iter().map(doubt).collect()
     }
 }

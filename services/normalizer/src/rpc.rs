@@ -15,7 +15,8 @@ use seongbun_proto::normalizer::v1::{
     GetListingRulesRequest, GetListingRulesResponse, GetListsRequest, GetListsResponse,
     ImportRequest, ImportResponse, LookUpRequest, LookUpResponse, NameRule, NormalizeBatchRequest,
     NormalizeBatchResponse, NormalizeRequest, NormalizeResponse, PinRequest, PinResponse,
-    PlanRequest, PlanResponse, SuggestRequest, SuggestResponse, SyncRequest, SyncResponse,
+    PlanRequest, PlanResponse, ResolveRequest, ResolveResponse, SuggestRequest, SuggestResponse,
+    SyncRequest, SyncResponse,
 };
 use seongbun_runtime::{Epoch, Error, Kind, Result, Rpc, blocking};
 use seongbun_tables as tables;
@@ -24,9 +25,12 @@ use tonic::{Request, Response, Status, Streaming};
 
 use crate::cache::{ReferenceCache, STAGING};
 use crate::content::Sources;
-use crate::{import, keepers, sync};
+use crate::summary::{Detail, Summarizer};
+use crate::{import, keepers, meaning, sync, to_proto};
 
 const MAX_BATCH_LABELS: usize = 10_000;
+/// Each may need suggestions, which cost far more than matching.
+const MAX_TYPED_NAMES: usize = 1000;
 const DEFAULT_SUGGESTIONS: usize = 50;
 const MAX_QUERY_BYTES: usize = 8192;
 /// A stream's labels go to a worker thread this many at a time, if they have arrived.
@@ -54,6 +58,7 @@ impl NormalizerService for Service {
             labels,
             reference_version,
             summaries_only,
+            every_formula,
         } = request.into_inner();
         if labels.len() > MAX_BATCH_LABELS {
             return Err(Kind::TooLarge
@@ -69,7 +74,20 @@ impl NormalizerService for Service {
                 ..Default::default()
             };
             if summaries_only {
-                (response.summaries, response.names) = responder.summarize(&labels)
+                let detail = if every_formula {
+                    Detail::EveryFormula
+                } else {
+                    Detail::MainFormula
+                };
+                let mut summarizer = Summarizer::new(&responder, detail);
+                response.summaries = labels
+                    .iter()
+                    .map(|label| summarizer.summarize(label))
+                    .collect();
+                response.names = summarizer.names();
+                if every_formula {
+                    response.profiles = summarizer.profiles();
+                }
             } else {
                 response.results = labels.iter().map(|label| responder.answer(label)).collect()
             }
@@ -113,6 +131,38 @@ impl NormalizerService for Service {
 
     async fn get_lists(&self, _: Request<GetListsRequest>) -> Rpc<GetListsResponse> {
         Ok(self.cache.responder("").await?.lists().into())
+    }
+
+    async fn resolve(&self, request: Request<ResolveRequest>) -> Rpc<ResolveResponse> {
+        let ResolveRequest { names, stored } = request.into_inner();
+        let most = if stored {
+            MAX_BATCH_LABELS
+        } else {
+            MAX_TYPED_NAMES
+        };
+        if names.len() > most || names.iter().any(|name| name.len() > MAX_QUERY_BYTES) {
+            let limits =
+                format!("send at most {most} names, of up to {MAX_QUERY_BYTES} bytes each");
+            return Err(Kind::TooLarge.error(limits).into());
+        }
+        let version = self.cache.version("").await?;
+        let responder = version.responder().await?;
+        let answer = move || {
+            let lists = responder.lists().lists;
+            let resolve = |name| {
+                if stored {
+                    meaning::of_stored(&responder, name)
+                } else {
+                    meaning::of_typed(&responder, &lists, name)
+                }
+            };
+            Ok(ResolveResponse {
+                meanings: names.into_iter().map(resolve).collect(),
+                reference: Some(responder.reference.clone()),
+                brand_aliases: to_proto::brand_aliases(&version.content.dictionaries),
+            })
+        };
+        Ok(blocking(answer).await?.into())
     }
 }
 
@@ -185,13 +235,13 @@ impl ReferenceService for Service {
             .dictionaries()
             .await?;
         let files = dictionaries.to_files().map_err(Error::from)?;
-        let files = files.map(|(name, text)| File {
+        let files = files.into_iter().map(|(name, text)| File {
             name: name.into(),
             content: text.into(),
             ..File::default()
         });
         Ok(ExportResponse {
-            files: files.into(),
+            files: files.collect(),
         }
         .into())
     }
@@ -248,6 +298,7 @@ impl ReferenceService for Service {
             name_rules,
             garbage_exact: garbage.exact,
             garbage_contains: garbage.contains,
+            brand_aliases: to_proto::brand_aliases(&version.content.dictionaries),
         }
         .into())
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use seongbun_lake::{Change, Lake, Remove, Row, Table, TableDef};
 use seongbun_proto::normalizer::v1::{SyncRequest, SyncResponse};
 use seongbun_reference::dictionaries::{
-    CUSTOM, Dictionaries, GARBAGE, NAME_RULES, TYPOS, WORD_TYPOS,
+    BRAND_ALIASES, CUSTOM, Dictionaries, GARBAGE, NAME_RULES, TYPOS, WORD_TYPOS,
 };
 use seongbun_runtime::{DICTIONARY_FILES, Epoch, Kind, Result, count};
 use seongbun_tables as tables;
@@ -44,7 +44,16 @@ struct PlannedSync {
 impl PlannedSync {
     async fn plan(lake: &Lake, request: &SyncRequest) -> Result<Self> {
         let sources = Sources::load(lake).await?;
-        let replaces_all = request.files.len() == DICTIONARY_FILES.len();
+        let is_sent = |name: &&str| {
+            request
+                .files
+                .iter()
+                .any(|file| file.name.eq_ignore_ascii_case(name))
+        };
+        let mut needed = DICTIONARY_FILES
+            .into_iter()
+            .filter(|name| *name != BRAND_ALIASES);
+        let replaces_all = needed.all(|name| is_sent(&name));
         let stored = match sources.dictionaries().await {
             // Rows that another tool broke must not stand in the way of the sync that mends them.
             Err(error) if error.kind == Kind::Refused && replaces_all => None,
@@ -136,7 +145,10 @@ fn entries_by_file(all: &Dictionaries) -> BTreeMap<String, u32> {
         ),
         (CUSTOM, all.custom.len()),
     ];
+    let aliases =
+        (!all.brand_aliases.is_empty()).then_some((BRAND_ALIASES, all.brand_aliases.len()));
+    let entries = entries.into_iter().chain(aliases);
     entries
         .map(|(file, entries)| (file.to_owned(), count(entries)))
-        .into()
+        .collect()
 }

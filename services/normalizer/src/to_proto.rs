@@ -1,10 +1,12 @@
 //! The libraries' values as the service's messages.
 
-use seongbun_label::{self as label, DoubtKind, MatchKind, Reading};
+use itertools::Itertools;
+use seongbun_label::{self as label, DoubtKind, FormulaRole, MatchKind, Reading};
 use seongbun_proto::normalizer::v1::{
-    AnnexEntry, Bound, Cause, Concentration, Facts, Join, Kind, List, ListEntry, Listed, Match,
-    Presence, Reason, Structure,
+    AnnexEntry, Bound, BrandAlias, Cause, Concentration, Facts, Join, Kind, List, ListEntry,
+    Listed, Match, Presence, Profile, Reason, Role, Structure,
 };
+use seongbun_reference::dictionaries::{Dictionaries, Replacement};
 use seongbun_reference::{
     self as reference, AnnexMatch, AnnexStatus, JoinedBy, KOREAN_ALLERGENS, ListKind, Membership,
 };
@@ -38,6 +40,49 @@ pub fn facts(facts: reference::Facts) -> Facts {
         eu_annex: eu_annex.into(),
         annex_entries: facts.annex_matches.into_iter().map(annex_entry).collect(),
     }
+}
+
+pub fn profile(
+    name: String,
+    (ingredient, lists): (reference::Ingredient, Vec<Membership>),
+) -> Profile {
+    let ids_of = |kinds: &[ListKind]| -> Vec<String> {
+        let of_kind = lists
+            .iter()
+            .filter(|listed| kinds.contains(&listed.list.kind));
+        of_kind
+            .map(|listed| listed.list.id.clone())
+            .dedup()
+            .collect()
+    };
+    Profile {
+        name,
+        inci_name: ingredient.inci_name,
+        functions: ingredient.functions,
+        families: ids_of(&[ListKind::Family, ListKind::UvFilters]),
+        allergen_lists: ids_of(&[ListKind::Allergens]),
+        regulations: ids_of(&[ListKind::Regulation]),
+        allergen: lists
+            .iter()
+            .any(|listed| listed.list.id == KOREAN_ALLERGENS),
+    }
+}
+
+pub fn role(role: FormulaRole) -> Role {
+    match role {
+        FormulaRole::Main => Role::Main,
+        FormulaRole::Gift => Role::Gift,
+        FormulaRole::Step => Role::Step,
+        FormulaRole::Option => Role::Option,
+    }
+}
+
+pub fn brand_aliases(dictionaries: &Dictionaries) -> Vec<BrandAlias> {
+    let alias = |entry: &Replacement| BrandAlias {
+        spelling: entry.raw.clone(),
+        brand: entry.fix.clone(),
+    };
+    dictionaries.brand_aliases.iter().map(alias).collect()
 }
 
 fn annex_entry(AnnexMatch { entry, joined_by }: AnnexMatch) -> AnnexEntry {

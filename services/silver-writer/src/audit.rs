@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use arrow::array::RecordBatch;
+use arrow::array::{Array, AsArray, RecordBatch};
+use seongbun_lake::schema::conform;
 use seongbun_lake::{Row, row};
 use seongbun_product::ErrorType;
 use seongbun_runtime::{Kind, Result, count, rate};
-use seongbun_tables::Text;
+use seongbun_tables::{LabelFormula, Text};
 
 /// A smaller category may halve without a word.
 const LARGE_CATEGORY: u32 = 50;
@@ -16,6 +17,16 @@ row! {
         product_id: String,
         category: Text,
         recovered: bool,
+        lineage_id: String,
+        label_complete: bool,
+        has_variants: bool,
+    }
+}
+
+row! {
+    struct Offered {
+        price: Option<f64>,
+        formulas: Option<Vec<LabelFormula>>,
     }
 }
 
@@ -32,7 +43,12 @@ pub struct Tally {
     ids: HashSet<String>,
     /// Rows, by error type.
     errors: BTreeMap<String, u32>,
+    lineages: HashSet<String>,
+    formulas: u32,
+    priced: u32,
     bundles_recovered: u32,
+    incomplete: u32,
+    with_variants: u32,
     pub duplicates_differing: u32,
 }
 
@@ -44,7 +60,19 @@ impl Tally {
     fn add_product(&mut self, product: Kept) {
         self.add_size(product.category);
         self.ids.insert(product.product_id);
+        self.lineages.insert(product.lineage_id);
         self.bundles_recovered += u32::from(product.recovered);
+        self.incomplete += u32::from(!product.label_complete);
+        self.with_variants += u32::from(product.has_variants);
+    }
+
+    pub fn add_listings(&mut self, rows: &RecordBatch) -> Result<()> {
+        let listings = conform(rows, &Offered::schema())?;
+        let prices = listings.column(0);
+        let labels = listings.column(1).as_list::<i32>();
+        self.priced += count(prices.len() - prices.null_count());
+        self.formulas += count(labels.offsets().lengths().sum::<usize>());
+        Ok(())
     }
 
     pub fn add_products(&mut self, rows: &RecordBatch) -> Result<()> {
@@ -92,6 +120,12 @@ impl Tally {
                 self.ids.len()
             )));
         }
+        if count(self.lineages.len()) != products {
+            return Err(Kind::Internal.error(format!(
+                "the audit failed: {products} products have {} lineages",
+                self.lineages.len()
+            )));
+        }
         if products == 0 {
             let reasons: Vec<_> = self
                 .errors
@@ -104,6 +138,18 @@ impl Tally {
             )));
         }
         Ok(())
+    }
+
+    /// Every listing must have its offer, and every formula that was read its row.
+    pub fn audit_listings(&self, offers: u32, formulas: u32) -> Result<()> {
+        let listings = self.products() + self.rejected();
+        if offers == listings && formulas == self.formulas {
+            return Ok(());
+        }
+        Err(Kind::Internal.error(format!(
+            "the audit failed: {listings} listings with {} formulas gave {offers} offers and {formulas} formulas",
+            self.formulas
+        )))
     }
 
     /// Refuses a batch in which Silver or a large category would fall under half its size.
@@ -143,6 +189,9 @@ impl Tally {
             ("silver_rejected", self.rejected()),
             ("bundles_recovered", self.bundles_recovered),
             ("duplicates_differing", self.duplicates_differing),
+            ("labels_incomplete", self.incomplete),
+            ("products_with_variants", self.with_variants),
+            ("offers_priced", self.priced),
         ];
         let by_type = self
             .errors
@@ -174,7 +223,8 @@ mod tests {
                 tally.add_product(Kept {
                     product_id: format!("{category}{n}"),
                     category: Some(category.to_string()),
-                    recovered: false,
+                    lineage_id: format!("{category}{n}"),
+                    ..Kept::default()
                 })
             }
         }

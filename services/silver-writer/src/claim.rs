@@ -3,21 +3,19 @@
 use seongbun_lake::{Change, Fenced, Remove, Table};
 use seongbun_runtime::Result;
 use seongbun_tables::record::{Published, batch_tag};
-use seongbun_tables::{CATEGORY_MASTER, CURRENT, Category, ERROR, HISTORY};
+use seongbun_tables::{CATEGORY_MASTER, Category};
 
-use crate::state::Silver;
+use crate::state::{Silver, own_tables};
 
 pub async fn claim(fenced: &Fenced) -> Result<()> {
     // Once current has the new epoch, a half-done publication can never be completed.
-    fenced
-        .claim(&[&CURRENT, &HISTORY, &ERROR, &CATEGORY_MASTER])
-        .await?;
+    fenced.claim(&own_tables()).await?;
 
     let lake = fenced.lake();
     let (silver, categories) =
         futures::try_join!(Silver::require(lake), lake.require(&CATEGORY_MASTER))?;
     let mut changes = Vec::new();
-    for table in [&silver.error, &silver.history] {
+    for table in silver.before_current() {
         if let Some(batch) = silver.half_published_in(table)? {
             changes.push(undo(&batch, table, &silver.current)?);
         }

@@ -1,35 +1,30 @@
-//! Chooses one listing per product, whatever order the listings come in.
+//! Groups listings into products, and chooses one to stand for each, whatever order they come in.
 
 use std::cmp::Reverse;
+use std::collections::hash_map::Entry;
 
-use foldhash::{HashMap, HashSet};
-use itertools::Itertools;
+use foldhash::HashMap;
 use seongbun_lake::{Micros, row};
-use seongbun_product::duplicate_key;
 use seongbun_tables::Text;
 
-/// The goods number of each product in the base, by id.
-pub type BaseProducts = HashMap<String, Text>;
+use crate::base_products::BaseProducts;
+
+/// Of prices in several currencies, the lowest is taken among those in this one.
+const HOME_CURRENCY: &str = "KRW";
 
 row! {
-    /// What ranks an accepted listing among those of its product.
+    /// What an accepted listing adds to its product.
     pub struct Candidate {
         product_id: String,
-        product_brand: String,
-        product_name: String,
+        brand_key: String,
+        name_key: String,
         goods_no: Text,
         crawled_at: Option<Micros>,
         content: i64,
-    }
-}
-
-row! {
-    /// What a duplicate's row tells of either listing.
-    pub struct Described {
-        product_id: String,
-        product_name_raw: String,
-        goods_no: Text,
-        product_ingredients: Vec<String>,
+        formula_id: String,
+        allergens: Vec<String>,
+        price: Option<f64>,
+        currency: Text,
     }
 }
 
@@ -45,165 +40,173 @@ struct Rank {
 }
 
 impl Rank {
-    fn of(listing: Candidate, base: &BaseProducts) -> Self {
-        let goods_no_in_base = base.get(&listing.product_id);
+    fn of(listing: &Candidate, base: &BaseProducts) -> Self {
+        let goods_no_in_base = base
+            .products
+            .get(&listing.product_id)
+            .map(|product| &product.goods_no);
         Self {
             new_id: goods_no_in_base.is_none(),
             new_goods_no: goods_no_in_base != Some(&listing.goods_no),
             age: Reverse(listing.crawled_at),
             lacks_goods_no: listing.goods_no.is_none(),
-            goods_no: listing.goods_no,
+            goods_no: listing.goods_no.clone(),
             content: listing.content,
         }
     }
 }
 
+/// What all listings of a product come to.
+pub struct Group {
+    /// That of its survivor.
+    pub id: String,
+    /// The number of the listing that stands for it.
+    pub survivor: usize,
+    pub has_duplicates: bool,
+    pub has_variants: bool,
+    /// Those of all its listings, sorted.
+    pub allergens: Vec<String>,
+    pub lowest_price: Option<(f64, Text)>,
+    rank: Rank,
+    formula_id: String,
+}
+
+impl Group {
+    fn of(listing: Candidate, number: usize, base: &BaseProducts) -> Self {
+        let rank = Rank::of(&listing, base);
+        let mut allergens = listing.allergens;
+        allergens.sort();
+        Self {
+            id: listing.product_id,
+            survivor: number,
+            has_duplicates: false,
+            has_variants: false,
+            allergens,
+            lowest_price: listing.price.map(|price| (price, listing.currency)),
+            rank,
+            formula_id: listing.formula_id,
+        }
+    }
+
+    fn join(&mut self, other: Self) {
+        self.has_duplicates = true;
+        self.has_variants |= self.formula_id != other.formula_id;
+        self.allergens.extend(other.allergens);
+        self.allergens.sort();
+        self.allergens.dedup();
+        let prices = self
+            .lowest_price
+            .take()
+            .into_iter()
+            .chain(other.lowest_price);
+        self.lowest_price = prices.min_by(|(one, its_currency), (another, currency)| {
+            let by_currency = preference(its_currency).cmp(&preference(currency));
+            by_currency.then(one.total_cmp(another))
+        });
+        if other.rank < self.rank {
+            self.id = other.id;
+            self.survivor = other.survivor;
+            self.rank = other.rank;
+        }
+    }
+}
+
+fn preference(currency: &Text) -> impl Ord {
+    (
+        currency.as_deref() != Some(HOME_CURRENCY),
+        currency.is_none(),
+        currency,
+    )
+}
+
 /// A hash of what makes two listings one product.
-type ProductKey = [u8; 16];
+type KeyHash = [u8; 16];
 
 /// It holds a few words per product. The rows themselves wait on disk.
 #[derive(Default)]
-pub struct DuplicateIndex {
-    /// For each product, its best listing so far, with that listing's number.
-    best: HashMap<ProductKey, (Rank, usize)>,
-    /// For each accepted listing, its product's key.
-    keys: Vec<ProductKey>,
+pub struct Products {
+    pub groups: Vec<Group>,
+    places: HashMap<KeyHash, usize>,
+    /// For each accepted listing, its product's place in `groups`.
+    place_of_listing: Vec<usize>,
 }
 
-impl DuplicateIndex {
+impl Products {
     /// Gives the listing's number.
     pub fn add(&mut self, listing: Candidate, base: &BaseProducts) -> usize {
-        let number = self.keys.len();
+        let number = self.place_of_listing.len();
         let key = key_of(&listing);
-        self.keys.push(key);
-        let candidate = (Rank::of(listing, base), number);
-        let is_best = self.best.get(&key).is_none_or(|best| candidate < *best);
-        if is_best {
-            self.best.insert(key, candidate);
-        }
+        let group = Group::of(listing, number, base);
+        let place = match self.places.entry(key) {
+            Entry::Occupied(entry) => {
+                self.groups[*entry.get()].join(group);
+                *entry.get()
+            }
+            Entry::Vacant(entry) => {
+                self.groups.push(group);
+                *entry.insert(self.groups.len() - 1)
+            }
+        };
+        self.place_of_listing.push(place);
         number
     }
 
-    /// For each accepted listing, the number of the one that stands for its product.
-    pub fn survivors(self) -> Vec<usize> {
-        self.keys.iter().map(|key| self.best[key].1).collect()
+    /// The product of a listing.
+    pub fn of(&self, number: usize) -> &Group {
+        &self.groups[self.place_of_listing[number]]
     }
 }
 
-fn key_of(listing: &Candidate) -> ProductKey {
-    let product = duplicate_key(&listing.product_brand, &listing.product_name);
-    let mut key = ProductKey::default();
+fn key_of(listing: &Candidate) -> KeyHash {
+    let mut key = KeyHash::default();
     blake3::Hasher::new()
-        .update(product.as_bytes())
+        .update(listing.brand_key.as_bytes())
+        .update(b"\0")
+        .update(listing.name_key.as_bytes())
         .finalize_xof()
         .fill(&mut key);
     key
 }
 
-/// What a duplicate's row says of the listing that was kept.
-pub struct Survivor {
-    name: String,
-    /// Joined by line breaks, which no name has.
-    ingredients: String,
-}
-
-impl Survivor {
-    pub fn new(product: &Described) -> Self {
-        let goods_no = product
-            .goods_no
-            .as_ref()
-            .map(|number| format!(", goods_no {number}"))
-            .unwrap_or_default();
-        Self {
-            name: format!(
-                "{} ({}{goods_no})",
-                product.product_id, product.product_name_raw
-            ),
-            ingredients: product.product_ingredients.join("\n"),
-        }
-    }
-
-    pub fn compare(&self, duplicate: &Described) -> Comparison {
-        let kept: Vec<&str> = self.ingredients.lines().collect();
-        let own: Vec<&str> = duplicate
-            .product_ingredients
-            .iter()
-            .map(String::as_str)
-            .collect();
-        let differences = [
-            ("it adds", only_in(&own, &kept)),
-            ("it lacks", only_in(&kept, &own)),
-        ]
-        .iter()
-        .filter(|(_, names)| !names.is_empty())
-        .map(|(verb, names)| format!("{verb} {names}"))
-        .join("; ");
-        let ingredients_differ = own != kept;
-        let text = match differences.as_str() {
-            _ if !ingredients_differ => format!("duplicate of {}", self.name),
-            "" => format!(
-                "duplicate of {}. Its ingredients differ in order",
-                self.name
-            ),
-            _ => format!(
-                "duplicate of {}. Its ingredients differ: {differences}",
-                self.name
-            ),
-        };
-        Comparison {
-            text,
-            ingredients_differ,
-        }
-    }
-}
-
-pub struct Comparison {
-    /// For the duplicate's row in the error table.
-    pub text: String,
-    pub ingredients_differ: bool,
-}
-
-fn only_in(names: &[&str], others: &[&str]) -> String {
-    let others = HashSet::from_iter(others);
-    names
-        .iter()
-        .filter(|name| !others.contains(name))
-        .join(" | ")
-}
-
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
     use proptest::prelude::*;
 
     use super::*;
+    use crate::base_products::BaseProduct;
 
     fn listing(name: &str, goods_no: u8, crawled_at: i64, content: u8) -> Candidate {
         let goods_no = Some(goods_no.to_string());
         let crawled_at = Some(Micros(crawled_at));
         Candidate {
             product_id: name.into(),
-            product_brand: String::new(),
-            product_name: name.into(),
+            name_key: name.replace(' ', ""),
             goods_no,
             crawled_at,
             content: content.into(),
+            ..Candidate::default()
         }
     }
 
-    fn kept(listings: &[Candidate], base: &[(&str, u8)]) -> Vec<Candidate> {
-        let base = base
-            .iter()
-            .map(|(id, goods_no)| (id.to_string(), Some(goods_no.to_string())))
-            .collect();
-        let mut index = DuplicateIndex::default();
-        for listing in listings.iter() {
-            index.add(listing.clone(), &base);
+    fn kept(listings: &[Candidate], in_base: &[(&str, u8)]) -> Vec<Candidate> {
+        let mut base = BaseProducts::default();
+        for (id, goods_no) in in_base {
+            let product = BaseProduct {
+                goods_no: Some(goods_no.to_string()),
+                lineage_id: None,
+            };
+            base.products.insert(id.to_string(), product);
         }
-        index
-            .survivors()
-            .into_iter()
-            .unique()
-            .map(|place| listings[place].clone())
+        let mut products = Products::default();
+        for listing in listings {
+            products.add(listing.clone(), &base);
+        }
+        let survivors = products
+            .groups
+            .iter()
+            .map(|group| listings[group.survivor].clone());
+        survivors
             .sorted_by_key(|kept| kept.product_id.clone())
             .collect()
     }

@@ -1,8 +1,10 @@
 //! A batch's listings with their verdicts: judged here, or by Spark's executors through the RPC.
 
 use std::fs::File;
+use std::sync::Arc;
 
 use arrow::array::RecordBatch;
+use arrow::datatypes::{Schema, SchemaRef};
 use arrow::ipc::reader::StreamReader;
 use arrow::ipc::writer::StreamWriter;
 use futures::stream::BoxStream;
@@ -96,13 +98,24 @@ pub async fn answer(
     let batches = blocking(move || decode(&request.listings))
         .await
         .or_kind(Kind::Invalid, "listings")?;
-    let mut writer = StreamWriter::try_new(Vec::new(), &JUDGED.schema())?;
+    let schema = stored_order(lake).await?;
+    let mut writer = StreamWriter::try_new(Vec::new(), &schema)?;
     for listings in batches {
-        writer.write(&judge.clone().judge(listings).await?)?;
+        writer.write(&conform(&judge.clone().judge(listings).await?, &schema)?)?;
     }
     Ok(JudgeResponse {
         judged: writer.into_inner()?,
     })
+}
+
+/// Spark takes columns by their place, and a table that gained some has those at its end.
+async fn stored_order(lake: &Lake) -> Result<SchemaRef> {
+    let mut columns = JUDGED.columns().to_vec();
+    if let Some(table) = lake.load(&JUDGED).await? {
+        let stored = table.metadata().current_schema().as_struct().fields();
+        columns.sort_by_key(|column| stored.iter().position(|field| field.name == *column.name()));
+    }
+    Ok(Arc::new(Schema::new(columns)))
 }
 
 /// Staged listings from an Arrow IPC stream, in batches of our own size.

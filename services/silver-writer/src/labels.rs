@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use seongbun_product::{Garbage, NameRule, Rules};
+use seongbun_product::{BrandAlias, Brands, Garbage, NameRule, Rules};
 use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
 use seongbun_proto::normalizer::v1::reference_service_client::ReferenceServiceClient;
 use seongbun_proto::normalizer::v1::{
     GetListingRulesRequest, NormalizeBatchRequest, NormalizeBatchResponse, NormalizeRequest,
-    Summary,
+    Profile, Summary,
 };
 use seongbun_runtime::{
     Channel, Context, Kind, MAX_REPLY_BYTES, MAX_REQUEST_BYTES, Result, retried,
@@ -27,28 +27,51 @@ pub struct LabelReader {
 pub struct Label {
     pub summary: Summary,
     /// What the summary's numbers refer to. The labels of one reply share them.
-    names: Arc<[Arc<str>]>,
+    ingredients: Arc<[Ingredient]>,
+}
+
+pub struct Ingredient {
+    pub name: Arc<str>,
+    pub inci_name: Option<Arc<str>>,
+    pub families: Vec<Arc<str>>,
+    pub is_allergen: bool,
 }
 
 impl Label {
-    pub fn ingredients(&self) -> Vec<Arc<str>> {
-        self.named(&self.summary.ingredients)
-    }
-
-    pub fn allergens(&self) -> Vec<Arc<str>> {
-        self.named(&self.summary.allergens)
-    }
-
-    fn named(&self, indexes: &[u32]) -> Vec<Arc<str>> {
+    pub fn ingredients(&self, indexes: &[u32]) -> impl Iterator<Item = &Ingredient> {
         indexes
             .iter()
-            .map(|&index| self.names[index as usize].clone())
+            .map(|&index| &self.ingredients[index as usize])
+    }
+
+    pub fn names(&self, indexes: &[u32]) -> Vec<Arc<str>> {
+        self.ingredients(indexes)
+            .map(|item| item.name.clone())
             .collect()
+    }
+
+    /// Korea's declarable allergens among these.
+    pub fn allergens(&self, indexes: &[u32]) -> Vec<Arc<str>> {
+        let allergens = self.ingredients(indexes).filter(|item| item.is_allergen);
+        allergens.map(|item| item.name.clone()).collect()
+    }
+}
+
+impl From<Profile> for Ingredient {
+    fn from(profile: Profile) -> Self {
+        Self {
+            name: profile.name.into(),
+            inci_name: Some(profile.inci_name)
+                .filter(|name| !name.is_empty())
+                .map(Arc::from),
+            families: profile.families.into_iter().map(Arc::from).collect(),
+            is_allergen: profile.allergen,
+        }
     }
 }
 
 impl LabelReader {
-    pub async fn listing_rules(&self) -> Result<Rules> {
+    pub async fn listing_rules(&self) -> Result<(Rules, Brands)> {
         let fetch = || async {
             let request = GetListingRulesRequest {
                 reference_version: self.reference_version.clone(),
@@ -71,7 +94,15 @@ impl LabelReader {
             exact: rules.garbage_exact,
             contains: rules.garbage_contains,
         };
-        Ok(Rules::new(&name_rules, garbage)?)
+        let aliases: Vec<BrandAlias> = rules
+            .brand_aliases
+            .into_iter()
+            .map(|alias| BrandAlias {
+                spelling: alias.spelling,
+                brand: alias.brand,
+            })
+            .collect();
+        Ok((Rules::new(&name_rules, garbage)?, Brands::new(&aliases)))
     }
 
     /// One answer for each label, in order.
@@ -79,10 +110,11 @@ impl LabelReader {
         let mut read = Vec::new();
         for labels in in_requests(labels) {
             let reply = self.summarize(labels).await?;
-            let names: Arc<[Arc<str>]> = reply.names.into_iter().map(Arc::from).collect();
+            let ingredients: Arc<[Ingredient]> =
+                reply.profiles.into_iter().map(Into::into).collect();
             read.extend(reply.summaries.into_iter().map(|summary| Label {
                 summary,
-                names: names.clone(),
+                ingredients: ingredients.clone(),
             }));
         }
         Ok(read)
@@ -93,6 +125,7 @@ impl LabelReader {
             labels,
             reference_version: self.reference_version.clone(),
             summaries_only: true,
+            every_formula: true,
         };
         let call = || async {
             let mut client = NormalizerServiceClient::new(self.normalizer.clone())
@@ -136,11 +169,14 @@ fn check_reply(request: &NormalizeBatchRequest, reply: &NormalizeBatchResponse) 
     if reply.summaries.len() != request.labels.len() {
         return Err(Kind::Internal.error("the normalizer did not answer every label"));
     }
-    let mut indexes = reply
+    let formulas = reply
         .summaries
         .iter()
-        .flat_map(|label| label.ingredients.iter().chain(&label.allergens));
-    if indexes.any(|&index| index as usize >= reply.names.len()) {
+        .flat_map(|label| &label.every_formula);
+    let mut indexes = formulas
+        .flat_map(|formula| formula.ingredients.iter().chain(&formula.possible))
+        .chain(reply.summaries.iter().flat_map(|label| &label.ingredients));
+    if indexes.any(|&index| index as usize >= reply.profiles.len()) {
         return Err(Kind::Internal.error("the normalizer's reply lacks a name that it refers to"));
     }
     Ok(())

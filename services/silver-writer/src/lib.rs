@@ -2,14 +2,22 @@
 
 mod audit;
 mod base;
+mod base_products;
 mod claim;
 mod dedupe;
+mod duplicates;
+mod error_rows;
 mod export;
 mod judged;
 mod labels;
+mod lineage;
+mod listing_rows;
 mod matching;
+mod product_rows;
 mod publish;
+mod reading;
 mod refine;
+mod renames;
 mod request;
 mod rollback;
 mod rpc;

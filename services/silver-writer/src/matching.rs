@@ -5,17 +5,21 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use seongbun_lake::schema::beside;
 use seongbun_lake::{Lake, Micros, Row, row};
-use seongbun_product::{ErrorType, Listing, ProductId, Rules};
+use seongbun_product::{
+    Brands, ErrorType, Listing, MAX_TITLE_BYTES, Pack, ProductId, Rules, is_placeholder,
+};
 use seongbun_proto::normalizer::v1::{NormalizeRequest, Structure};
 use seongbun_runtime::{Channel, Result, blocking};
-use seongbun_tables::{Concentration, Text, Verdict};
+use seongbun_tables::{Text, Verdict};
 
 use crate::labels::{Label, LabelReader};
+use crate::reading;
 use crate::request::Job;
 
 pub struct Judge {
     labels: LabelReader,
     rules: Rules,
+    brands: Brands,
     job: Job,
     recover_bundles: bool,
 }
@@ -31,6 +35,8 @@ row! {
         product_url: Text,
         crawled_at: Option<Micros>,
         malformed: Text,
+        price: Option<f64>,
+        size_cell: Text,
     }
 }
 
@@ -38,6 +44,8 @@ row! {
 struct Case {
     listing: Staged,
     verdict: Verdict,
+    /// It is read even if the listing is rejected, for its formulas.
+    has_label: bool,
 }
 
 impl Judge {
@@ -46,8 +54,10 @@ impl Judge {
             normalizer: normalizer.clone(),
             reference_version: job.reference_version.clone(),
         };
+        let (rules, brands) = labels.listing_rules().await?;
         Ok(Arc::new(Self {
-            rules: labels.listing_rules().await?,
+            rules,
+            brands,
             labels,
             job,
             recover_bundles: lake.env().settings.recover_bundles,
@@ -68,14 +78,14 @@ impl Judge {
 
         let requests = cases
             .iter_mut()
-            .filter(|case| case.is_open())
+            .filter(|case| case.has_label)
             .map(Case::take_label)
             .collect();
         let labels = self.labels.read(requests).await?;
 
         blocking(move || {
-            for (case, label) in cases.iter_mut().filter(|case| case.is_open()).zip(labels) {
-                self.apply_label(case, label);
+            for (case, label) in cases.iter_mut().filter(|case| case.has_label).zip(labels) {
+                self.apply_label(case, &label);
             }
             beside(
                 &listings,
@@ -96,7 +106,22 @@ impl Judge {
             url: or_empty(&listing.product_url),
             has_crawled_at: listing.crawled_at.is_some(),
         });
+        let title = or_empty(&listing.product_name_raw);
+        let key = self
+            .brands
+            .key(or_empty(&listing.product_brand), &judged.name);
+        let pack = Pack::read(title, or_empty(&listing.size_cell));
         let verdict = Verdict {
+            size: pack.size.map(|size| size.value),
+            size_unit: pack.size.map(|size| size.unit.as_str().into()),
+            quantity: pack.quantity,
+            unit_price: listing
+                .price
+                .zip(pack.total())
+                .map(|(price, total)| price / total),
+            brand_key: Some(key.brand),
+            name_key: Some(key.name),
+            label_complete: Some(false),
             category: Some(judged.category.into()),
             product_id: judged.id.to_string(),
             product_name: Some(judged.name).filter(|name| !name.is_empty()),
@@ -104,7 +129,14 @@ impl Judge {
             batch_date: Some(self.job.date.into()),
             ..Verdict::default()
         };
-        let mut case = Case { listing, verdict };
+        let label = listing.product_ingredients_raw.as_deref();
+        let has_label =
+            label.is_some_and(|label| !is_placeholder(label)) && title.len() <= MAX_TITLE_BYTES;
+        let mut case = Case {
+            listing,
+            verdict,
+            has_label,
+        };
         if let Some(cause) = &case.listing.malformed {
             case.reject_as_incomplete(format!("malformed: {cause}"));
         } else if let Some(rejection) = judged.rejection {
@@ -113,7 +145,12 @@ impl Judge {
         case
     }
 
-    fn apply_label(&self, case: &mut Case, label: Label) {
+    fn apply_label(&self, case: &mut Case, label: &Label) {
+        let offers_choice = case.is_rejected_as(ErrorType::OptionBundle);
+        case.verdict.formulas = Some(reading::formulas(label, offers_choice));
+        if !case.is_open() {
+            return;
+        }
         let summary = &label.summary;
         let bundle_type = match summary.structure() {
             Structure::Unspecified => return case.reject_as_incomplete(summary.error.clone()),
@@ -125,7 +162,7 @@ impl Judge {
         match bundle_type {
             Some(_) if has_main_formula && self.recover_bundles => {
                 case.verdict.recovered = true;
-                case.accept(label);
+                reading::fill_main_formula(&mut case.verdict, label);
             }
             Some(error_type) => {
                 let formulas = &summary.formulas;
@@ -133,8 +170,10 @@ impl Judge {
                     error_type,
                     format!("{} formulas: {}", formulas.len(), formulas.join(" | ")),
                 );
+                // The price is that of all its parts.
+                case.verdict.unit_price = None;
             }
-            None if has_main_formula => case.accept(label),
+            None if has_main_formula => reading::fill_main_formula(&mut case.verdict, label),
             None => case.reject_as_incomplete("no ingredient is recognised".into()),
         }
     }
@@ -144,6 +183,10 @@ impl Case {
     /// Whether nothing has rejected it so far.
     fn is_open(&self) -> bool {
         self.verdict.error_type.is_none()
+    }
+
+    fn is_rejected_as(&self, error_type: ErrorType) -> bool {
+        self.verdict.error_type.as_deref() == Some(error_type.as_str())
     }
 
     fn take_label(&mut self) -> NormalizeRequest {
@@ -157,25 +200,6 @@ impl Case {
             brand: or_empty(&self.listing.product_brand).to_owned(),
             ..NormalizeRequest::default()
         }
-    }
-
-    /// Fills the columns that come from the label.
-    fn accept(&mut self, label: Label) {
-        let ingredients = label.ingredients();
-        let amounts = label
-            .summary
-            .concentrations
-            .iter()
-            .map(|(index, amount)| Concentration {
-                ingredient: ingredients.get(*index as usize).map(ToString::to_string),
-                value: Some(amount.value),
-                unit: Some(amount.unit_with_bound()),
-            });
-        self.verdict.ingredient_concentrations = Some(amounts.collect());
-        self.verdict.product_ingredients = Some(ingredients);
-        self.verdict.allergens = Some(label.allergens());
-        self.verdict.unknown_pieces =
-            Some(label.summary.unknown).filter(|pieces| !pieces.is_empty());
     }
 
     fn reject(&mut self, error_type: ErrorType, detail: String) {

@@ -1,18 +1,37 @@
 //! Write, audit, publish: for a batch, and for a backfill.
 
-use seongbun_lake::{Change, Fenced, Filter, Lake, Remove, Scan, TableDef, row};
+use futures::future::try_join_all;
+use seongbun_lake::{Change, DataFile, Fenced, Filter, Lake, Remove, Scan, TableDef, row};
+use seongbun_product::Brands;
 use seongbun_proto::silver_writer::v1::Batch;
-use seongbun_runtime::{Channel, Error, Kind, Result, Stamp};
+use seongbun_runtime::{BatchDate, Channel, Error, Kind, Result, Stamp, count};
 use seongbun_tables::dates::{BACKFILL_JOB, without_backfills};
 use seongbun_tables::record::{Published, base_tag, batch_tag};
-use seongbun_tables::{CURRENT, ERROR, HISTORY, Text};
+use seongbun_tables::{CURRENT, Descent, ERROR, FORMULAS, HISTORY, LINEAGE, OFFERS, Text};
 
 use crate::audit::Tally;
-use crate::dedupe::BaseProducts;
-use crate::refine::refine;
+use crate::base_products::BaseProducts;
+use crate::labels::LabelReader;
+use crate::refine::{Past, Refined, Targets, refine};
 use crate::request::Publication;
 use crate::state::{EXPORT_STAMP, Silver, to_proto};
 use crate::{base, judged};
+
+/// The files that take the place of a date's rows in a table that keeps every date.
+struct DatedRows {
+    def: &'static TableDef,
+    files: Vec<DataFile>,
+}
+
+impl DatedRows {
+    fn new(def: &'static TableDef, files: Vec<DataFile>) -> Self {
+        Self { def, files }
+    }
+
+    fn replacing(&self, rows: &Filter) -> Change {
+        Change::rows(self.def, Remove::Where(rows.clone()), self.files.clone())
+    }
+}
 
 pub async fn publish(fenced: &Fenced, normalizer: &Channel, batch: Publication) -> Result<Batch> {
     let lake = fenced.lake();
@@ -25,29 +44,43 @@ pub async fn publish(fenced: &Fenced, normalizer: &Channel, batch: Publication) 
     let base_rows = lake.require(&CURRENT).await?.scan_at(base.snapshot);
 
     // Write the data files, which belong to no table yet.
-    let (listings, base_products, sizes_before) = futures::try_join!(
+    let (listings, base_products, descents, brands, sizes_before) = futures::try_join!(
         judged::stream(lake, normalizer, &batch),
-        products_of(base_rows),
+        BaseProducts::read(base_rows, silver.table(&OFFERS)?, base.date),
+        descents_before(&silver, date),
+        brands(normalizer, &batch),
         sizes_of(silver.current.scan()),
     )?;
-    let refined = refine(
-        listings,
-        base_products,
-        &silver.current,
-        Some(&silver.error),
-    )
-    .await?;
-    let tally = refined.tally;
+    let past = Past {
+        base: base_products,
+        descents,
+        brands,
+    };
+    let targets = Targets {
+        products: &silver.current,
+        errors: Some(&silver.error),
+        offers: silver.table(&OFFERS)?,
+        formulas: silver.table(&FORMULAS)?,
+    };
+    let refined = refine(listings, past, targets, &batch.job).await?;
 
     // Audit them.
-    tally.audit(batch.bronze_rows)?;
+    audit(&refined, batch.bronze_rows)?;
+    let tally = refined.tally;
     if !batch.allow_shrink {
         tally.audit_size(&sizes_before)?;
     }
-    let history_files = silver
-        .history
-        .copy_files_from(&silver.current, &refined.product_files)
-        .await?;
+    let (history_files, lineage_files) = futures::try_join!(
+        silver
+            .history
+            .copy_files_from(&silver.current, &refined.product_files),
+        silver.table(&LINEAGE)?.write_rows(refined.descents),
+    )?;
+    let dated = [
+        DatedRows::new(&OFFERS, refined.offers),
+        DatedRows::new(&FORMULAS, refined.formulas),
+        DatedRows::new(&LINEAGE, lineage_files),
+    ];
 
     // Publish them. Current goes last, so that its record is what says that the batch is published.
     let current = Change::rows(&CURRENT, Remove::All, refined.product_files);
@@ -64,7 +97,16 @@ pub async fn publish(fenced: &Fenced, normalizer: &Channel, batch: Publication) 
         snapshot: current.snapshot().unwrap_or_default(),
     };
     let rows_of_date = without_backfills(Filter::on(date));
-    let history = Change::rows(&HISTORY, Remove::Where(rows_of_date.clone()), history_files)
+    let mut changes = Vec::new();
+    for rows in &dated {
+        changes.push(
+            rows.replacing(&rows_of_date)
+                .with_record(&record)?
+                .tagged(batch_tag(date)),
+        );
+    }
+    let history = DatedRows::new(&HISTORY, history_files)
+        .replacing(&rows_of_date)
         .with_record(&record)?;
     let error = Change::rows(&ERROR, Remove::All, refined.error_files)
         .with_record(&record)?
@@ -75,47 +117,68 @@ pub async fn publish(fenced: &Fenced, normalizer: &Channel, batch: Publication) 
         .tag(base_tag(date), base.snapshot)
         .property(EXPORT_STAMP, Some(export_stamp.to_string()))
         .if_same_rows(&silver.current);
-    commit_to_the_end(fenced, vec![history, error, current]).await?;
+    changes.extend([history, error, current]);
+    commit_to_the_end(fenced, changes).await?;
 
     futures::try_join!(
         read_back(lake, &CURRENT, Filter::default(), tally.products()),
-        read_back(lake, &HISTORY, rows_of_date, tally.products()),
+        read_back(lake, &HISTORY, rows_of_date.clone(), tally.products()),
         read_back(lake, &ERROR, Filter::default(), tally.error_rows()),
+        read_each_back(lake, &dated, &rows_of_date),
     )?;
     Ok(to_proto(record))
 }
 
-/// Replaces the rows that this backfill has in history, and touches no other table.
+/// Replaces the rows that this backfill has in history, the offers and the formulas.
 pub async fn backfill(
     fenced: &Fenced,
     normalizer: &Channel,
     backfill: Publication,
 ) -> Result<Batch> {
     let lake = fenced.lake();
+    let date = backfill.job.date;
     if !backfill.job.name.starts_with(BACKFILL_JOB) {
         return Err(Error::field(
             "batch_job",
             format!("it must start with {BACKFILL_JOB}"),
         ));
     }
-    let (listings, history) = futures::try_join!(
+    let silver = Silver::require(lake).await?;
+    let (listings, descents, brands) = futures::try_join!(
         judged::stream(lake, normalizer, &backfill),
-        lake.require(&HISTORY)
+        descents_before(&silver, date),
+        brands(normalizer, &backfill),
     )?;
-    let refined = refine(listings, BaseProducts::default(), &history, None).await?;
-    refined.tally.audit(backfill.bronze_rows)?;
+    let past = Past {
+        base: BaseProducts::default(),
+        descents,
+        brands,
+    };
+    let targets = Targets {
+        products: &silver.history,
+        errors: None,
+        offers: silver.table(&OFFERS)?,
+        formulas: silver.table(&FORMULAS)?,
+    };
+    let refined = refine(listings, past, targets, &backfill.job).await?;
+    audit(&refined, backfill.bronze_rows)?;
 
-    let own_rows = Filter::on(backfill.job.date).equal("batch_job", &backfill.job.name);
-    let earlier_rows = history.scan().only(own_rows.clone()).count().await?;
-    let change = Change::rows(
-        &HISTORY,
-        Remove::Where(own_rows.clone()),
-        refined.product_files,
-    );
-    commit_to_the_end(fenced, vec![change]).await?;
-    read_back(lake, &HISTORY, own_rows, refined.tally.products()).await?;
+    // History goes last, so that a date that it has is whole.
+    let dated = [
+        DatedRows::new(&OFFERS, refined.offers),
+        DatedRows::new(&FORMULAS, refined.formulas),
+        DatedRows::new(&HISTORY, refined.product_files),
+    ];
+    let own_rows = Filter::on(date).equal("batch_job", &backfill.job.name);
+    let earlier_rows = silver.history.scan().only(own_rows.clone()).count().await?;
+    commit_to_the_end(
+        fenced,
+        dated.iter().map(|rows| rows.replacing(&own_rows)).collect(),
+    )
+    .await?;
+    read_each_back(lake, &dated, &own_rows).await?;
     Ok(Batch {
-        batch_date: backfill.job.date.to_string(),
+        batch_date: date.to_string(),
         batch_job: backfill.job.name,
         fingerprint: backfill.fingerprint,
         reference_version: backfill.job.reference_version,
@@ -126,18 +189,33 @@ pub async fn backfill(
     })
 }
 
-row! {
-    struct Identity {
-        product_id: String,
-        goods_no: Text,
-    }
+fn audit(refined: &Refined, bronze_rows: u32) -> Result<()> {
+    refined.tally.audit(bronze_rows)?;
+    refined
+        .tally
+        .audit_listings(rows_in(&refined.offers), rows_in(&refined.formulas))
 }
 
-async fn products_of(base: Scan) -> Result<BaseProducts> {
-    let add = |products: &mut BaseProducts, row: Identity| {
-        products.insert(row.product_id, row.goods_no);
+fn rows_in(files: &[DataFile]) -> u32 {
+    count(files.iter().map(DataFile::record_count).sum::<u64>())
+}
+
+async fn descents_before(silver: &Silver, date: BatchDate) -> Result<Vec<Descent>> {
+    silver
+        .table(&LINEAGE)?
+        .scan()
+        .only(Filter::before(date))
+        .rows()
+        .await
+}
+
+async fn brands(normalizer: &Channel, batch: &Publication) -> Result<Brands> {
+    let reader = LabelReader {
+        normalizer: normalizer.clone(),
+        reference_version: batch.job.reference_version.clone(),
     };
-    base.fold(BaseProducts::default(), add).await
+    let (_, brands) = reader.listing_rules().await?;
+    Ok(brands)
 }
 
 row! {
@@ -172,4 +250,11 @@ async fn read_back(lake: &Lake, def: &TableDef, filter: Filter, written: u32) ->
         )));
     }
     Ok(())
+}
+
+async fn read_each_back(lake: &Lake, dated: &[DatedRows], filter: &Filter) -> Result<()> {
+    let reads = dated
+        .iter()
+        .map(|rows| read_back(lake, rows.def, filter.clone(), rows_in(&rows.files)));
+    try_join_all(reads).await.map(drop)
 }

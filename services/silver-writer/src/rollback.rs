@@ -8,7 +8,7 @@ use seongbun_tables::record::{Published, batch_tag};
 use seongbun_tables::rollback::Rollback;
 use seongbun_tables::{CURRENT, ERROR, HISTORY};
 
-use crate::state::{EXPORT_STAMP, ROLLING_BACK, Silver};
+use crate::state::{EXPORT_STAMP, ROLLING_BACK, Silver, listing_tables};
 
 /// Current goes first, with the mark from which a later run finishes the rollback after a crash.
 pub async fn begin(lake: &Lake, mode: Mode, to: BatchDate) -> Result<RollbackResponse> {
@@ -33,9 +33,11 @@ pub async fn begin(lake: &Lake, mode: Mode, to: BatchDate) -> Result<RollbackRes
     let mut rollback = Rollback::new(lake, to);
     rollback.restore_with(&CURRENT, mark).await?;
     rollback.restore(&ERROR).await?;
-    rollback
-        .remove(&HISTORY, without_backfills(Filter::after(to)))
-        .await?;
+    for def in [&*HISTORY].into_iter().chain(listing_tables()) {
+        rollback
+            .remove(def, without_backfills(Filter::after(to)))
+            .await?;
+    }
     rollback.finish(mode).await
 }
 

@@ -14,7 +14,7 @@ use seongbun_proto::silver_writer::v1::{
 };
 use seongbun_runtime::{BatchDate, Channel, Epoch, Mode, Result, Rpc};
 use seongbun_tables::maintenance::Maintenance;
-use seongbun_tables::{CATEGORY_MASTER, CURRENT, ERROR, HISTORY, Text};
+use seongbun_tables::{HISTORY, Text};
 use tonic::Request;
 
 use crate::request::Publication;
@@ -122,9 +122,7 @@ impl SilverWriterService for Service {
 
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
         let mut maintenance = Maintenance::new(&self.lake, request.into_inner());
-        maintenance
-            .tables(&[&CURRENT, &HISTORY, &ERROR, &CATEGORY_MASTER])
-            .await?;
+        maintenance.tables(&state::own_tables()).await?;
         Ok(maintenance.into_response().into())
     }
 }

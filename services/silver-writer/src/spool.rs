@@ -3,7 +3,8 @@
 use std::fs::File;
 use std::io::Seek;
 
-use arrow::array::RecordBatch;
+use arrow::array::{BooleanArray, RecordBatch};
+use arrow::compute::filter_record_batch;
 use arrow::ipc::reader::StreamReader;
 use arrow::ipc::writer::StreamWriter;
 use seongbun_runtime::{Context, Result};
@@ -47,4 +48,14 @@ impl Spool {
         }
         Ok(())
     }
+}
+
+/// The rows whose keys pass a test. `keys` has one for each row.
+pub fn rows_where<T>(
+    batch: &RecordBatch,
+    keys: &[T],
+    passes: impl Fn(&T) -> bool,
+) -> Result<RecordBatch> {
+    let wanted: Vec<bool> = keys.iter().map(passes).collect();
+    Ok(filter_record_batch(batch, &BooleanArray::from(wanted))?)
 }

@@ -1,10 +1,10 @@
-//! What the three Silver tables hold.
+//! What the Silver tables hold.
 
-use seongbun_lake::{Lake, Table};
+use seongbun_lake::{Lake, Table, TableDef};
 use seongbun_proto::silver_writer::v1::{Batch, State};
 use seongbun_runtime::{BatchDate, Fingerprint, Kind, Result, Settings, Stamp};
 use seongbun_tables::record::{Published, batch_tag, tagged_dates};
-use seongbun_tables::{CURRENT, ERROR, HISTORY, dates};
+use seongbun_tables::{CATEGORY_MASTER, CURRENT, ERROR, FORMULAS, HISTORY, LINEAGE, OFFERS, dates};
 
 /// The property of current that names the target of an unfinished rollback.
 pub const ROLLING_BACK: &str = "seongbun.rolling-back-to";
@@ -12,25 +12,45 @@ pub const ROLLING_BACK: &str = "seongbun.rolling-back-to";
 pub const EXPORT_STAMP: &str = "seongbun.export-stamp";
 
 /// Raise it with each change of code, here or in `libs/product`, that changes Silver's values.
-const RULES_REVISION: u32 = 3;
+const RULES_REVISION: u32 = 4;
+
+/// The tables beside history that keep the rows of every date. Format version 1 has none of them.
+pub fn listing_tables() -> [&'static TableDef; 3] {
+    [&OFFERS, &FORMULAS, &LINEAGE]
+}
+
+/// Current comes first: it fences off a publication, and the other tables' tags expire with its
+/// own.
+pub fn own_tables() -> Vec<&'static TableDef> {
+    let first: [&TableDef; 4] = [&CURRENT, &HISTORY, &ERROR, &CATEGORY_MASTER];
+    first.into_iter().chain(listing_tables()).collect()
+}
 
 pub struct Silver {
     pub current: Table,
     pub history: Table,
     pub error: Table,
+    /// Those of [`listing_tables`] that exist.
+    listing_tables: Vec<Table>,
 }
 
 impl Silver {
-    /// `None` until all three exist.
+    /// `None` until current, history and error exist.
     pub async fn load(lake: &Lake) -> Result<Option<Self>> {
-        Ok(match lake.load_all([&CURRENT, &HISTORY, &ERROR]).await? {
-            [Some(current), Some(history), Some(error)] => Some(Self {
-                current,
-                history,
-                error,
-            }),
-            _ => None,
-        })
+        let defs = listing_tables();
+        let (first, others) = futures::try_join!(
+            lake.load_all([&CURRENT, &HISTORY, &ERROR]),
+            lake.load_each(&defs)
+        )?;
+        let [Some(current), Some(history), Some(error)] = first else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
+            current,
+            history,
+            error,
+            listing_tables: others.into_iter().flatten().collect(),
+        }))
     }
 
     pub async fn require(lake: &Lake) -> Result<Self> {
@@ -44,7 +64,25 @@ impl Silver {
         Stamp::parse(self.current.property(EXPORT_STAMP)?)
     }
 
-    /// The batch at the head of history or error, if it never reached current.
+    /// The tables that a batch commits before current.
+    pub fn before_current(&self) -> impl Iterator<Item = &Table> {
+        [&self.error, &self.history]
+            .into_iter()
+            .chain(&self.listing_tables)
+    }
+
+    /// One of [`listing_tables`], which a holder's claim has made.
+    pub fn table(&self, def: &TableDef) -> Result<&Table> {
+        let table = self
+            .listing_tables
+            .iter()
+            .find(|table| table.def.name == def.name);
+        table.ok_or_else(|| {
+            Kind::NotFound.error(format!("{def} does not exist: run the batch again"))
+        })
+    }
+
+    /// The batch at the head of one of those tables, if it never reached current.
     /// A crash leaves one on Glue and REST, which commit the tables one by one.
     pub fn half_published_in(&self, table: &Table) -> Result<Option<Published>> {
         let Some(head) = table.head() else {
@@ -83,8 +121,10 @@ pub async fn describe(lake: &Lake) -> Result<State> {
     };
     let newest_date = dates::of_current(current).await?;
     let tagged = tagged_dates(current)?;
-    let half_published = silver.half_published_in(&silver.history)?.is_some()
-        || silver.half_published_in(&silver.error)?.is_some();
+    let mut half_published = false;
+    for table in silver.before_current() {
+        half_published |= silver.half_published_in(table)?.is_some();
+    }
     Ok(State {
         published: published.map(to_proto),
         rewritten: rewritten.map(to_proto),
@@ -111,8 +151,9 @@ fn rules_version(settings: &Settings) -> String {
         .with(
             "listing_words",
             include_str!("../../../data/rules/listing_words.toml"),
-        );
-    for def in [&CURRENT, &ERROR] {
+        )
+        .with("brands", include_str!("../../../data/rules/brands.toml"));
+    for def in [&*CURRENT, &*ERROR].into_iter().chain(listing_tables()) {
         for column in def.columns() {
             version = version.with(&def.name, column.name());
         }

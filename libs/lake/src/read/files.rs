@@ -24,6 +24,7 @@ use crate::schema::Row;
 use crate::storage::Local;
 
 /// A scan's rows, as plain Parquet files on this machine. Reading them blocks.
+#[derive(Clone)]
 pub struct Files {
     pub table: Table,
     /// The files may also hold rows that it leaves out.

@@ -59,6 +59,10 @@ impl Filter {
         Self::within(i64::MIN..=date.micros() - 1)
     }
 
+    pub fn up_to(date: BatchDate) -> Self {
+        Self::within(i64::MIN..=date.last_micros())
+    }
+
     fn within(micros: RangeInclusive<i64>) -> Self {
         Self::default().and(DATE_COLUMN, Test::Within(micros))
     }

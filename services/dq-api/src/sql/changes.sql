@@ -1,8 +1,9 @@
 SELECT
     product_id, goods_no, product_brand, product_name, change_type,
-    changed_fields, ingredients_added, ingredients_removed, ingredients_cause,
+    changed_fields, ingredients_added, ingredients_removed, ingredients_cause, renamed_from, renamed_to, allergens_added,
     row_number() OVER (
-        ORDER BY ingredients_cause NULLS LAST, len(ingredients_added) + len(ingredients_removed) > 0 DESC,
+        ORDER BY coalesce(len(allergens_added), 0) DESC, ingredients_cause NULLS LAST,
+            len(ingredients_added) + len(ingredients_removed) > 0 DESC,
             change_type DESC, product_brand, product_name, product_id
     ) AS place
 FROM source

@@ -6,5 +6,6 @@ WITH products AS (
 )
 SELECT
     batch.*, product_id, category AS category_id, change_type, product_name, product_brand, product_ingredients,
-    rating, review_count, review_stats, goods_no, changed_fields, ingredients_added, ingredients_removed, ingredients_cause
+    rating, review_count, review_stats, goods_no, changed_fields, ingredients_added, ingredients_removed, ingredients_cause,
+    coalesce(lineage_id, product_id) AS lineage_id, renamed_from, renamed_to, allergens_added, label_complete
 FROM products, batch

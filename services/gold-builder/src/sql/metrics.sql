@@ -11,6 +11,8 @@ FROM (
         count(*) FILTER (change_type = 'NEW') AS products_new,
         count(*) FILTER (change_type = 'REMOVED') AS products_removed,
         count(*) FILTER (change_type = 'CHANGED') AS products_changed,
-        count(*) FILTER (ingredients_cause = 'label') AS products_reformulated
+        count(*) FILTER (ingredients_cause = 'label') AS products_reformulated,
+        count(renamed_from) AS products_renamed,
+        count(*) FILTER (len(allergens_added) > 0) AS products_gained_allergens
     FROM changes
 )

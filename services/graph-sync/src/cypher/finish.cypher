@@ -1,6 +1,6 @@
 // `$counts` are the change logs', when the sync followed them.
 MATCH (marker:SeongbunSync {id: 1})
-SET marker += coalesce($counts, {}), marker.silver = $silver, marker.mapping = $mapping
+SET marker += coalesce($counts, {}), marker.silver = $silver, marker.mapping = $mapping, marker.shape = $shape
 REMOVE marker.target
 WITH marker WHERE marker.new_count + marker.removed_count + marker.changed_count > 0
 CREATE (:SyncLog {

@@ -4,8 +4,8 @@ SET marker.new_count = marker.new_count + new, marker.changed_count = marker.cha
 WITH marker
 UNWIND $rows AS row
 MERGE (product:Product {product_id: row.product_id})
-SET product += row {.product_name, .brand, .category, .goods_no}
-FOREACH (_ IN CASE WHEN size(row.ingredients + row.unlink) > 0 THEN [1] ELSE [] END |
+SET product += row.properties
+FOREACH (_ IN CASE WHEN size(row.edges) + size(row.unlink) > 0 THEN [1] ELSE [] END |
     REMOVE product.fragrance_evidence
 )
 WITH product, row
@@ -18,7 +18,13 @@ CALL (product, row) {
     FOREACH (edge IN CASE WHEN id IN row.unlink THEN edges ELSE tail(edges) END | DELETE edge)
 }
 CALL (product, row) {
-    UNWIND row.ingredients AS id
-    MATCH (ingredient:Ingredient {ingredient_id: id})
-    CREATE (product)-[:CONTAINS]->(ingredient)
+    UNWIND row.edges AS wanted
+    MATCH (ingredient:Ingredient {ingredient_id: wanted.ingredient_id})
+    CREATE (product)-[edge:CONTAINS]->(ingredient)
+    SET edge += wanted {.position, .kor_name, .kor_names, .concentration, .concentration_unit}
+}
+CALL (product, row) {
+    UNWIND row.amend AS wanted
+    MATCH (product)-[edge:CONTAINS]->(ingredient:Ingredient) WHERE ingredient.ingredient_id = wanted.ingredient_id
+    SET edge += wanted {.position, .kor_name, .kor_names, .concentration, .concentration_unit}
 }

@@ -3,6 +3,7 @@ RETURN {
     silver: marker.silver,
     mapping: marker.mapping,
     target: marker.target,
+    shape: marker.shape,
     products: COUNT { MATCH (product:Product) WHERE product.product_id IS :: STRING NOT NULL },
     edges: COUNT { MATCH (:Product)-[:CONTAINS]->() },
     counts: {

@@ -1,0 +1,242 @@
+//! The ingredients and families that a question names, and whether a product has them.
+
+use itertools::Itertools;
+use seongbun_proto::dq_api::v1::Term;
+use seongbun_proto::normalizer::v1::{Meaning, Profile, ResolveRequest, ResolveResponse};
+use seongbun_runtime::{Channel, Error, Result, some_of};
+
+use super::cache::View;
+use super::edition::{Entry, NameId};
+use super::glossary::resolve;
+use super::limits::short;
+
+const MOST_TERMS: usize = 1000;
+const UNKNOWN_SHOWN: usize = 10;
+
+/// Resolves what a person typed. One text may have several names, with commas between them.
+pub async fn meanings(
+    normalizer: &Channel,
+    field: &'static str,
+    texts: &[String],
+) -> Result<ResolveResponse> {
+    let ask = async |names: Vec<String>| {
+        if names.len() > MOST_TERMS {
+            return Err(Error::field(
+                field,
+                format!("give at most {MOST_TERMS} names"),
+            ));
+        }
+        resolve(
+            normalizer,
+            ResolveRequest {
+                names,
+                stored: false,
+            },
+        )
+        .await
+    };
+    let texts = texts
+        .iter()
+        .map(|text| short(field, text).map(str::to_owned));
+    let mut answer = ask(texts.try_collect()?).await?;
+    if !answer.meanings.iter().all(is_known) {
+        let parts = answer.meanings.iter().flat_map(|meaning| {
+            if is_known(meaning) {
+                vec![meaning.text.clone()]
+            } else {
+                split(&meaning.text)
+            }
+        });
+        answer = ask(parts.collect()).await?;
+    }
+
+    let unknown: Vec<String> = answer
+        .meanings
+        .iter()
+        .filter(|meaning| !is_known(meaning))
+        .map(complaint)
+        .collect();
+    if !unknown.is_empty() {
+        return Err(Error::field(field, some_of(&unknown, UNKNOWN_SHOWN)));
+    }
+    Ok(answer)
+}
+
+fn is_known(meaning: &Meaning) -> bool {
+    meaning.list.is_some() || !meaning.ingredients.is_empty()
+}
+
+fn complaint(meaning: &Meaning) -> String {
+    let text = &meaning.text;
+    match meaning.suggestions.as_slice() {
+        [] => format!(
+            "{text:?} is no known ingredient or family (`seongbun reference lists` shows the families)"
+        ),
+        nearest => format!(
+            "{text:?} is no known ingredient or family (did you mean {}?)",
+            nearest.join(", ")
+        ),
+    }
+}
+
+/// At each comma but that of `1,2-헥산다이올`. A text that has nothing else stays whole.
+fn split(text: &str) -> Vec<String> {
+    let is_digit = |letter: char| letter.is_ascii_digit();
+    let mut parts: Vec<String> = Vec::new();
+    for piece in text.split(',') {
+        match parts.last_mut() {
+            Some(last)
+                if last.trim().bytes().all(|digit| digit.is_ascii_digit())
+                    && last.ends_with(is_digit)
+                    && piece.starts_with(is_digit) =>
+            {
+                last.push(',');
+                last.push_str(piece);
+            }
+            _ => parts.push(piece.to_owned()),
+        }
+    }
+    let names: Vec<String> = parts
+        .iter()
+        .map(|part| part.trim().to_owned())
+        .filter(|part| !part.is_empty())
+        .collect();
+    if names.is_empty() {
+        vec![text.to_owned()]
+    } else {
+        names
+    }
+}
+
+pub fn term(meaning: &Meaning) -> Term {
+    Term {
+        text: meaning.text.clone(),
+        ingredients: meaning
+            .ingredients
+            .iter()
+            .map(|profile| profile.name.clone())
+            .collect(),
+        list: meaning
+            .list
+            .as_ref()
+            .map(|list| list.id.clone())
+            .unwrap_or_default(),
+    }
+}
+
+/// How an ingredient stands to a name in a question.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    Other,
+    /// The name may mean it too.
+    Related,
+    Meant,
+}
+
+impl Fit {
+    pub fn of(meaning: &Meaning, profile: &Profile) -> Self {
+        let is_on = |list: &String| {
+            [
+                &profile.families,
+                &profile.allergen_lists,
+                &profile.regulations,
+            ]
+            .iter()
+            .any(|ids| ids.contains(list))
+        };
+        let is_meant = meaning
+            .ingredients
+            .iter()
+            .any(|meant| meant.name == profile.name)
+            || meaning.list.as_ref().is_some_and(|list| is_on(&list.id));
+        if is_meant {
+            Self::Meant
+        } else if meaning.related_names.contains(&profile.name)
+            || meaning.related_lists.iter().any(is_on)
+        {
+            Self::Related
+        } else {
+            Self::Other
+        }
+    }
+}
+
+/// Whether a product has something.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Presence {
+    Yes,
+    No,
+    Maybe(Doubt),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Doubt {
+    Related(NameId),
+    InGift(NameId),
+    Mentioned(NameId),
+    Gap(&'static str),
+}
+
+impl Doubt {
+    pub fn describe(self, view: &View) -> String {
+        let name = |id| view.edition.name(id);
+        match self {
+            Self::Related(id) => format!("it has {}, which the name may mean too", name(id)),
+            Self::InGift(id) => format!("a gift or a sister product on its label has {}", name(id)),
+            Self::Mentioned(id) => format!("its label may mean or mentions {}", name(id)),
+            Self::Gap(cause) => cause.to_owned(),
+        }
+    }
+}
+
+/// For each name of an edition, how it stands to one name or to any of several.
+pub struct Test(Vec<Fit>);
+
+impl Test {
+    pub fn any_of(meanings: &[Meaning], view: &View) -> Self {
+        let best = |profile: &Profile| {
+            meanings
+                .iter()
+                .map(|meaning| Fit::of(meaning, profile))
+                .max()
+        };
+        Self(
+            view.glossary
+                .profiles()
+                .map(|profile| profile.and_then(best).unwrap_or(Fit::Other))
+                .collect(),
+        )
+    }
+
+    pub fn only(name: NameId, view: &View) -> Self {
+        let mut fits = vec![Fit::Other; view.edition.names.all.len()];
+        fits[name as usize] = Fit::Meant;
+        Self(fits)
+    }
+
+    pub fn means(&self, name: NameId) -> bool {
+        self.0[name as usize] == Fit::Meant
+    }
+
+    /// It is absent only if every listing was wholly read, and none has it or speaks of it.
+    pub fn presence(&self, entry: &Entry, view: &View) -> Presence {
+        let may_mean = |name: &&NameId| self.0[**name as usize] != Fit::Other;
+        let mut doubt = None;
+        for formula in &entry.formulas {
+            for &name in formula.ingredients.iter().filter(may_mean) {
+                if formula.is_gift {
+                    doubt.get_or_insert(Doubt::InGift(name));
+                } else if self.means(name) {
+                    return Presence::Yes;
+                } else {
+                    doubt.get_or_insert(Doubt::Related(name));
+                }
+            }
+            if let Some(&name) = formula.possible.iter().find(may_mean) {
+                doubt.get_or_insert(Doubt::Mentioned(name));
+            }
+        }
+        let doubt = doubt.or_else(|| view.glossary.gap(entry).map(Doubt::Gap));
+        doubt.map_or(Presence::No, Presence::Maybe)
+    }
+}
