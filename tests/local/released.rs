@@ -58,11 +58,7 @@ fn has_the_rows_that_the_release_read(world: &World, home: &Path) {
 
 fn a_copy_says_so_and_is_relocated(home: &Path) {
     let copy = World::default();
-    let status = Command::new("cp")
-        .arg("-a")
-        .args([home, &copy.path("home")])
-        .status();
-    assert!(status.unwrap().success());
+    world::copy_folder(home, &copy.path("home"));
     copy.cli(&["maintain"]).fails(1, "was copied or moved");
     copy.cli(&["relocate"]).ok();
     has_the_rows_that_the_release_read(&copy, home);
@@ -75,8 +71,8 @@ async fn format_1_opens_whole_and_takes_a_batch_a_rollback_and_maintenance() {
         .with("home", home.display())
         .with("bucket", home.join("bucket").display());
     has_the_rows_that_the_release_read(&world, &home);
-    let released = State::of(&world.lake()).await;
     a_copy_says_so_and_is_relocated(&home);
+    let released = State::of(&world.lake()).await;
 
     // What an old row does not know is not taken for "none".
     let found = world.cli(&["--json", "find", "--without", "리날룰"]).json();

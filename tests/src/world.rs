@@ -86,10 +86,7 @@ impl World {
             ..Self::default()
         };
         let [from, to] = [self, &copy].map(|world| world.folder.path().display().to_string());
-        let status = Command::new("cp")
-            .args(["-a", &format!("{from}/."), &to])
-            .status();
-        assert!(status.unwrap().success());
+        copy_folder(self.folder.path(), copy.folder.path());
         copy.settings = self.settings.clone();
         for value in copy.settings.values_mut() {
             *value = value.replace(&from, &to);
@@ -195,6 +192,26 @@ impl World {
     pub fn sql(&self, query: &str) -> Value {
         self.cli(&["--json", "sql", query]).json()
     }
+}
+
+/// With `cp -a`. It fails when SQLite drops its log meanwhile, as a pool closes, and then starts
+/// over.
+pub fn copy_folder(from: &Path, to: &Path) {
+    let copy = || {
+        std::fs::create_dir_all(to).unwrap();
+        std::fs::remove_dir_all(to).unwrap();
+        Command::new("cp")
+            .arg("-a")
+            .args([from, to])
+            .status()
+            .unwrap()
+            .success()
+    };
+    assert!(
+        (0..5).any(|_| copy()),
+        "{} cannot be copied",
+        from.display()
+    );
 }
 
 pub fn binary_path(name: &str) -> PathBuf {
