@@ -62,7 +62,7 @@ async fn an_avoid_list_is_a_file_or_an_imported_list() {
     let world = stocked().await;
     let plain = world.write(
         "plain.txt",
-        "\u{feff}# mine\r\nfragrance\r\n\r\n1,2-헥산다이올\r\n마데카소사이드\r\n",
+        "\u{feff}# mine\r\nfragrance\r\n\r\n1,2-헥산다이올\r마데카소사이드\r\n",
     );
     let sheet = world.write(
         "sheet.csv",

@@ -43,7 +43,7 @@ pub fn names(list: &str, encoding: Option<&str>) -> Result<Vec<String>> {
             let text = seongbun_sheet::decode(&file.content, &file.encoding)
                 .or_kind(Kind::Invalid, list)?;
             names.extend(
-                text.lines()
+                text.split(['\r', '\n'])
                     .map(|line| line.trim_matches(['"', ',', ';', ' ', '\t']).to_owned()),
             );
         }
