@@ -71,19 +71,20 @@ def proxy(world):
 
 
 def test_oauth_tokens_are_renewed_and_a_strict_server_takes_every_request(world, proxy):
-    tokens, uses, namespaces, reads = [], [], set(), []
+    tokens, uses, served, namespaces, reads = [], [], [], set(), []
 
     def answer(request):
         if request.path.endswith("/oauth/tokens"):
             form = dict(urllib.parse.parse_qsl(request.body.decode()))
             if form != {"grant_type": "client_credentials", "client_id": "us", "client_secret": "s:&t", "scope": "ALL"}:
                 return 401, json.dumps({"error": "invalid_client", "error_description": str(form)}).encode()
+            served.append(len(uses))
             tokens.append(uuid.uuid4().hex)
             uses.clear()
             return 200, json.dumps({"access_token": tokens[-1], "token_type": "bearer", "expires_in": 3600}).encode()
-        uses.append(request.path)
-        if request.headers["authorization"] != f"Bearer {tokens[-1]}" or len(uses) > 80:
+        if request.headers["authorization"] != f"Bearer {tokens[-1]}" or len(uses) >= 80:
             return 401, b"{}"
+        uses.append(request.path)
         if request.command == "GET":
             reads.append(request.path)
             return (503, b"{}") if len(reads) % 25 == 0 else None
@@ -102,6 +103,8 @@ def test_oauth_tokens_are_renewed_and_a_strict_server_takes_every_request(world,
         world.publish(date, [listing(1)])
         namespaces |= {"oliveyoung_db", "inci_db"}
     assert len(tokens) > 3
+    # Each of the three commands logs in once. Any other token replaces one that was used up.
+    assert sum(count < 80 for count in served) <= 3
     world.cli("create_reference_tables", SEONGBUN_BUCKET="s3://lakes/none")
     done = json.loads(world.cli("--json", "maintain", "--retain-days", "0").stdout)
     assert max(table["snapshots_expired"] for table in done["tables"]) > 1

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use reqwest::header::AUTHORIZATION;
 use reqwest::{Client, Method, Request, StatusCode};
 use seongbun_runtime::settings::{CatalogLogin, OAuth};
 use seongbun_runtime::{Context, Kind, Result};
@@ -44,16 +45,21 @@ impl RestClient {
     }
 
     pub async fn send(&self, method: Method, url: &str, body: Option<&Value>) -> Result<Reply> {
-        let once =
-            async || send(&self.client, self.request(method.clone(), url, body).await?).await;
-        let reply = once().await?;
+        let request = self.request(method.clone(), url, body).await?;
+        let authorization = request.headers().get(AUTHORIZATION).cloned();
+        let reply = send(&self.client, request).await?;
         let is_turned_away =
             reply.status == StatusCode::UNAUTHORIZED || reply.status == AUTHENTICATION_TIMEOUT;
-        if is_turned_away && matches!(self.login, Some(CatalogLogin::OAuth(_))) {
-            *self.token.lock().await = None;
-            return once().await;
+        if !is_turned_away || !matches!(self.login, Some(CatalogLogin::OAuth(_))) {
+            return Ok(reply);
         }
-        Ok(reply)
+        // Of the calls that are turned away together, only the first renews the token. A server may
+        // revoke each token when it gives out the next.
+        let is_refused = |token: &mut Token| {
+            authorization.is_some_and(|sent| sent == format!("Bearer {}", token.text))
+        };
+        self.token.lock().await.take_if(is_refused);
+        send(&self.client, self.request(method, url, body).await?).await
     }
 
     async fn request(&self, method: Method, url: &str, body: Option<&Value>) -> Result<Request> {
