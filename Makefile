@@ -46,7 +46,7 @@ test-all: test test-servers test-clients
 test-servers: build
 	cargo test --workspace --test real -- --skip corpus::
 
-# Other programs against ours: pyiceberg, Chromium, Airflow, Spark, grpcurl. tests/servers/install gets them.
+# Other programs against ours: pyiceberg, Chromium, Airflow, Spark, the wheel. tests/servers/install gets them.
 test-clients: build
 	PATH="$(CURDIR)/.tools/conda/bin:$$PATH" $(TOOLS)/pytest
 
@@ -59,11 +59,13 @@ test-containers: dist
 
 lint: $(DUCKDB)
 	cargo fmt --all --check
-	cargo clippy --workspace --all-targets --test real -- -D warnings
+	cargo clippy --workspace --all-targets -- -D warnings
+	cargo clippy --workspace --test real -- -D warnings
 	$(TOOLS)/ruff check
 	$(TOOLS)/ruff format --check
-	$(TOOLS)/python .ci/check_imports.py libs/* services/*/ benches tests
-	$(TOOLS)/mypy tools examples .ci/check_imports.py
+	$(TOOLS)/python .ci/check_imports.py libs/* services/*/ bindings/* benches tests
+	$(TOOLS)/mypy tools examples benches/python.py .ci/check_imports.py
+	$(TOOLS)/mypy bindings/python/seongbun
 	$(TOOLS)/mypy --python-executable .tools/airflow/bin/python deploy/airflow
 	$(TOOLS)/mypy --python-executable .tools/spark/bin/python deploy/spark
 	.tools/conda/bin/buf lint
@@ -72,6 +74,7 @@ lint: $(DUCKDB)
 
 # PARTS names some of them: see docs/performance.md.
 bench: release
+	python3 -m venv .tools/bench && .tools/bench/bin/pip install --quiet --force-reinstall ./bindings/python
 	target/release/seongbun-bench $(PARTS)
 
 # An archive that runs wherever it is unpacked: the binaries find DuckDB in ../lib.

@@ -33,6 +33,17 @@ KOREAN_CONDITION = re.compile(r"다만|제외|초과|적합하지|경우|한함"
 # The text of this footnote is lost. It exempts hair dyes that keep to 별표 2.
 KOREAN_FOOTNOTE = re.compile(r"\s+\d\)$")
 
+# A limit may count a part or a form of the substance, such as its acid, or the product after mixing.
+BASIS = re.compile(
+    r"(?:\( ?|calculated |% )as ([\w %-]+)|\((acid)\)|\(of (Hg)|(Retinol) Equivalent|(secondary amine) content"
+)
+KOREAN_BASIS = re.compile(r"(?:제품류?에|화장품에|[^가-힣]|^)((?:(?!제품|화장품)[가-힣])+?)으?로서")
+RINSE_OFF_ONLY = re.compile(r"(only for )?rinse-off( products)?", re.IGNORECASE)
+# The products that a Korean limit is for, by the words before its figure.
+KOREAN_SCOPES = {"씻어내지 않는 제품": "leave-on", "씻어내는 제품": "rinse-off", "기타 ?제품": "other"}
+# The files do not have their notice's date.
+NOTICE_DATES = {"2026-19": "2026-03-18"}
+
 # Rows of the MFDS list that stand for whatever is not listed. On a label they are headings.
 NOT_INGREDIENTS = {"기타 성분"}
 
@@ -125,7 +136,18 @@ def limit_figures(text: str) -> str:
     tokens = re.findall(rf"\(?\b(?:[a-z]|i{{1,3}}|iv)\)|{FIGURE}", text)
     while tokens and tokens[-1].endswith(")"):
         tokens.pop()
-    return " ".join(token if token.endswith(")") else token.replace(",", ".").replace(" %", "%") for token in tokens)
+    figures = " ".join(token if token.endswith(")") else token.replace(",", ".").replace(" %", "%") for token in tokens)
+    return with_basis(figures, tidy(text))
+
+
+def with_basis(figures: str, text: str) -> str:
+    """Such as `0.15% (as F)`."""
+    if figures and "after mixing" in text.lower():
+        return f"{figures} (after mixing)"
+    basis = BASIS.search(text) or KOREAN_BASIS.search(text.replace(" ", ""))
+    if figures and basis:
+        return f"{figures} (as {next(filter(None, basis.groups())).strip()})"
+    return figures
 
 
 def product_types(text: str) -> str:
@@ -154,6 +176,8 @@ def annex_entries(annex: str, path: Path) -> Iterator[list[str]]:
         # Annex IV's export has these three one column to the right, but for rows that were revised lately.
         if annex == "IV" and not types.strip():
             types, maximum, other = maximum, other, ""
+        if RINSE_OFF_ONLY.fullmatch(tidy(types or re.sub(FIGURE, "", maximum))):
+            types = "Rinse-off products"
         printed = tidy(first_of(row, "Chemical name"))
         substance = EU_CONDITION.sub("", printed)
         glossary = re.split(r"[;\n]| / | \+ ", first_of(row, "Name of Common", "Colour index"))
@@ -226,11 +250,23 @@ def korean_entry(row: Row) -> Entry:
     return Entry(name, unique(names), cas_numbers(row["cas_no"]), conditional=is_conditional)
 
 
+def korean_limit(row: Row) -> str:
+    """Such as `rinse-off 1.0%; other 0.5%`. Where other products may have none, `other 0%`."""
+    text = tidy(row["max_concentration"])
+    figures = []
+    for before, figure in re.findall(rf"(.*?)({FIGURE})", text):
+        scope = next((word for words, word in KOREAN_SCOPES.items() if re.search(words, before)), "")
+        figures.append(f"{scope} {figure.replace(' ', '')}")
+    if figures and figures[0].startswith("rinse-off") and re.match("기타 제품에는 사용 ?금지", row["use_conditions"]):
+        figures.append("other 0%")
+    return with_basis("; ".join(unique(figures)), "after mixing" if row["category"] == "hair_dye" else text)
+
+
 def korean_restricted(path: Path) -> Iterator[Entry]:
     for row in read(path, "source_row")[0]:
         entry = korean_entry(row)
         limit = row["max_concentration"]
-        entry.limit = "; ".join(unique(figure.replace(" ", "") for figure in re.findall(FIGURE, limit)))
+        entry.limit = korean_limit(row)
         says_more = bool(re.sub(rf"{FIGURE}|\s", "", limit) or row["use_conditions"].strip())
         entry.conditional = entry.conditional or says_more
         yield entry
@@ -276,7 +312,10 @@ def main() -> None:
         eu_allergens(newest("eu_fragrance_allergens.csv")),
     )
     prohibited = newest("mfds_prohibited_*.csv")
-    notice = f"MFDS notice {prohibited.stem.split('_')[-1]}, 화장품 안전기준 등에 관한 규정"
+    number = prohibited.stem.split("_")[-1]
+    if number not in NOTICE_DATES:
+        raise SystemExit(f"add the date of notice {number} to NOTICE_DATES")
+    notice = f"MFDS notice {number} of {NOTICE_DATES[number]}, 화장품 안전기준 등에 관한 규정"
     write_list(
         lists / "kr-prohibited.toml",
         {

@@ -14,6 +14,31 @@ permissions:
 concurrency: release
 
 jobs:
+  wheel:
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
+    runs-on: ${{ matrix.runner }}
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.10"
+      - uses: PyO3/maturin-action@v1
+        with:
+          rust-toolchain: 1.95.0
+          manylinux: "2014"
+          args: --release --locked --manifest-path bindings/python/Cargo.toml --out dist
+      - run: |
+          pip install --no-index --find-links dist seongbun
+          python -c "import seongbun; assert seongbun.normalize('Aqua, Linalool').allergens"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel-${{ matrix.runner }}
+          path: dist/*.whl
+
   image:
     strategy:
       matrix:

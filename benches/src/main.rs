@@ -5,6 +5,7 @@ mod input;
 mod matcher;
 mod others;
 mod process;
+mod python;
 mod questions;
 mod rpc;
 
@@ -36,6 +37,7 @@ enum Part {
     History,
     Matcher,
     Rpc,
+    Python,
     Questions,
     Series,
     Feed,
@@ -73,7 +75,7 @@ async fn run(
         );
     }
     // The matcher's automaton is large, and would count in the peak memory of later children.
-    parts.sort_by_key(|part| *part == Part::Matcher);
+    parts.sort_by_key(|part| matches!(part, Part::Matcher | Part::Python));
     let input = input::Input::new(corpus, runs)?;
     for part in parts {
         match part {
@@ -82,6 +84,7 @@ async fn run(
             Part::History => batches::history(&input).await?,
             Part::Matcher => matcher::alone(&input).await?,
             Part::Rpc => rpc::under_load(&input).await?,
+            Part::Python => python::package(&input).await?,
             Part::Questions => questions::warm(&input).await?,
             Part::Series => others::series(&input).await?,
             Part::Feed => others::feed(&input).await?,

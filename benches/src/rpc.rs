@@ -101,6 +101,14 @@ pub async fn under_load(input: &Input) -> Result<()> {
         let label = labels[place % labels.len()].clone();
         async move { Ok(client.normalize(label).await.map(drop)?) }
     };
+    let without_facts = |place: usize| {
+        let mut client = client.clone();
+        let label = NormalizeRequest {
+            omit_facts: true,
+            ..labels[place % labels.len()].clone()
+        };
+        async move { Ok(client.normalize(label).await.map(drop)?) }
+    };
     // The reply is received whole and taken for an empty message, so the client leaves the cores to
     // the server.
     let undecoded = |place: usize| {
@@ -129,14 +137,10 @@ pub async fn under_load(input: &Input) -> Result<()> {
     };
     let compare = async |when: &str| {
         let [_, floor] = at_fixed_rate(RATE, RATE * SECONDS, check).await?;
-        let decoding = ("", at_fixed_rate(RATE, RATE * SECONDS, normalize).await?);
-        for (how, [middle, p99]) in [
-            decoding,
-            (
-                ", not decoded",
-                at_fixed_rate(RATE, RATE * SECONDS, undecoded).await?,
-            ),
-        ] {
+        let brief = at_fixed_rate(RATE, RATE * SECONDS, without_facts).await?;
+        let full = at_fixed_rate(RATE, RATE * SECONDS, normalize).await?;
+        let unread = at_fixed_rate(RATE, RATE * SECONDS, undecoded).await?;
+        for (how, [middle, p99]) in [(", no facts", brief), ("", full), (", not decoded", unread)] {
             let figures = format!(
                 "median {middle:.2} ms, p99 {p99:.2} ms: {:.1} times the health RPC's {floor:.2} ms",
                 p99 / floor
@@ -166,7 +170,7 @@ pub async fn under_load(input: &Input) -> Result<()> {
         .stdout(Stdio::null())
         .stderr(Stdio::null());
     let reloads = std::thread::spawn(move || {
-        (0..SECONDS * 3 / 5).try_for_each(|round| {
+        (0..SECONDS * 4 / 5).try_for_each(|round| {
             std::fs::write(
                 folder.join("garbage_keywords.json"),
                 format!(r#"{{"exact": ["{round}"], "contains": []}}"#),

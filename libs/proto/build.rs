@@ -4,6 +4,8 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+const GRPC_ONLY: &str = r#"#[cfg(feature = "grpc")]"#;
+
 fn main() -> Result<(), Box<dyn Error>> {
     let root = Path::new("../../proto");
     println!("cargo::rerun-if-changed={}", root.display());
@@ -28,6 +30,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .btree_map(".")
         .boxed(".seongbun.coordinator.v1.RunBatchResponse.event.summary")
         .build_transport(false)
+        .client_mod_attribute(".", GRPC_ONLY)
+        .server_mod_attribute(".", GRPC_ONLY)
         .compile_fds(compiler.file_descriptor_set())?;
     // Facts are most of a reply, so each is encoded once. Rust clients rely on the field's type,
     // for which prost has no setting.

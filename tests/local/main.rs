@@ -10,6 +10,7 @@ mod identity;
 mod input;
 mod limits;
 mod manual;
+mod markets;
 mod normalize;
 mod places;
 mod processes;

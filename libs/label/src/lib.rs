@@ -67,11 +67,12 @@ mod unseparated;
 mod variants;
 mod words;
 
+pub use botany::other_spellings as with_other_botanical_names;
 pub use dictionary::{
     Concern, CustomName, Dictionary, DictionaryError, Entry, EntryId, OtherName, Supplement,
     TypoRule,
 };
-pub use fold::{fold_name, without_brackets};
+pub use fold::{fold_name, has_hangul, without_brackets};
 pub use input::{Label, MAX_LABEL_BYTES, TooLong};
 pub use reading::{
     Aside, Assessment, Bound, Concentration, Doubt, DoubtKind, Formula, FormulaRole, Ingredient,

@@ -34,6 +34,12 @@ impl Lake {
         &self.env
     }
 
+    /// Whether a catalog is named, or the home folder has one. Asking creates nothing.
+    pub fn exists(&self) -> bool {
+        let settings = &self.env.settings;
+        settings.catalog.is_some() || settings.home.join("catalog.db").exists()
+    }
+
     pub fn store(&self) -> &Store {
         &self.store
     }

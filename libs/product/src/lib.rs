@@ -11,6 +11,7 @@ mod price;
 mod sameness;
 mod size;
 mod title;
+mod typed;
 mod words;
 
 use std::fmt;
@@ -24,6 +25,7 @@ pub use price::{Price, currency_of};
 pub use sameness::{Appearance, Likeness};
 pub use size::{Size, Unit};
 pub use title::offers_choice;
+pub use typed::split_names;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 use uuid::Uuid;
 

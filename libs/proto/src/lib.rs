@@ -11,3 +11,4 @@ pub use generated::{
     normalizer, silver_writer,
 };
 pub use shared::Shared;
+pub use words::marked;

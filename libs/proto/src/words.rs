@@ -18,14 +18,20 @@ words!(
     coordinator::v1::Outcome,
     graph_sync::v1::Method,
     ingest_gate::v1::Verdict,
+    normalizer::v1::Amount,
     normalizer::v1::Bound,
     normalizer::v1::Cause,
+    normalizer::v1::Ground,
     normalizer::v1::Join,
     normalizer::v1::Kind,
+    normalizer::v1::Listed,
+    normalizer::v1::Mark,
     normalizer::v1::Match,
+    normalizer::v1::Outcome,
     normalizer::v1::Presence,
     normalizer::v1::Reason,
     normalizer::v1::Role,
+    normalizer::v1::Status,
     normalizer::v1::Structure
 );
 
@@ -60,5 +66,38 @@ impl normalizer::v1::List {
             self.kind(),
             normalizer::v1::Kind::Family | normalizer::v1::Kind::UvFilters
         )
+    }
+}
+
+impl normalizer::v1::Meaning {
+    pub fn is_known(&self) -> bool {
+        self.list.is_some() || !self.ingredients.is_empty()
+    }
+
+    /// What to tell someone who typed a name that is not known.
+    pub fn complaint(&self) -> String {
+        let hint = match self.suggestions.as_slice() {
+            [] => "`seongbun reference lists` shows the families".to_owned(),
+            nearest => format!("did you mean {}?", nearest.join(", ")),
+        };
+        format!("{:?} is no known ingredient or family ({hint})", self.text)
+    }
+}
+
+/// A text that must not be printed as it is, marked so that nobody overlooks it.
+pub fn marked(text: &str) -> String {
+    format!("??{text}??")
+}
+
+impl normalizer::v1::Finding {
+    /// The outcome that it gives by itself.
+    pub fn outcome(&self) -> normalizer::v1::Outcome {
+        use normalizer::v1::{Amount, Outcome, Status};
+        match (self.status(), self.amount()) {
+            (Status::Prohibited, _) => Outcome::Prohibited,
+            (_, Amount::Over) => Outcome::OverLimit,
+            (Status::Restricted, Amount::Unspecified | Amount::Within) => Outcome::Restricted,
+            _ => Outcome::Review,
+        }
     }
 }

@@ -99,6 +99,15 @@ impl AnnexEntry {
         self
     }
 
+    /// The ordinary names of what its substance calls `(nano)`. Annex II lists only some as names.
+    fn nanomaterials(&self) -> impl Iterator<Item = &str> {
+        let before_each = self
+            .substance
+            .split_inclusive("(nano)")
+            .filter_map(|part| part.strip_suffix("(nano)"));
+        before_each.filter_map(|part| part.rsplit([']', ',']).next())
+    }
+
     /// The substance's own name, without the salts and the other names that follow it.
     pub(crate) fn substance_name(&self) -> &str {
         let ends = [" (", "; ", " and its ", ", its "]
@@ -127,7 +136,7 @@ impl AnnexEntry {
 }
 
 pub struct AnnexIndex {
-    entries: Vec<AnnexEntry>,
+    pub entries: Vec<AnnexEntry>,
     by_name: HashMap<String, Vec<usize>>,
     by_cas_number: HashMap<String, Vec<usize>>,
     /// By such as `III/366`.
@@ -145,6 +154,7 @@ impl AnnexIndex {
                 .iter()
                 .map(String::as_str)
                 .chain([entry.substance_name()])
+                .chain(entry.nanomaterials())
             {
                 by_name.entry(fold_variants(name)).or_default().push(place);
             }
@@ -222,6 +232,16 @@ impl AnnexIndex {
             (true, false) => AnnexStatus::CannotTell,
         };
         (status, matches)
+    }
+
+    /// Those of the entry that is about this name alone.
+    pub fn cas_numbers_of(&self, name: &str) -> Vec<String> {
+        let places = self.by_name.get(&fold_variants(name)).into_iter().flatten();
+        let own = places
+            .map(|&place| &self.entries[place])
+            .find(|entry| entry.names.len() <= 1);
+        own.map(|entry| entry.cas_numbers.clone())
+            .unwrap_or_default()
     }
 
     /// CosIng still refers to some entries that were merged into another.

@@ -6,8 +6,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 pub fn cas_numbers(text: &str) -> Vec<String> {
-    static CAS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"[0-9]{2,7}-[0-9]{2}-[0-9]").expect("a valid pattern"));
+    static CAS: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]{2,7}-[0-9]{2}-[0-9]"));
     CAS.find_iter(text)
         .map(|number| number.as_str().to_owned())
         .unique()
@@ -41,6 +40,11 @@ pub fn split_at_commas(text: &str) -> Vec<&str> {
         .tuple_windows()
         .map(|(start, next)| text[start..next - 1].trim());
     names.filter(|name| !name.is_empty()).collect()
+}
+
+/// For a pattern in our own code.
+pub(crate) fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
 }
 
 pub(crate) fn split(cell: &str, separator: char) -> Vec<String> {

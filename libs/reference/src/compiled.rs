@@ -162,6 +162,31 @@ impl CompiledReference {
         }
     }
 
+    /// What regulations say of a name that is no ingredient's. Ingredient lists leave banned
+    /// substances out. The annexes are asked by the CAS numbers that a regulation gives it.
+    pub(crate) fn facts_of_unknown(&self, name: &str) -> Facts {
+        let mut identity = Identity {
+            names: vec![name],
+            ..Identity::default()
+        };
+        let lists = self
+            .lists
+            .join(&identity, |kind| kind == ListKind::Regulation);
+        let numbers = lists.iter().flat_map(|listed| &listed.entry().cas);
+        identity.own_cas_numbers = numbers.map(String::as_str).collect();
+        let (annex_status, annex_matches) = self.annexes.join(&identity);
+        let ingredient = Ingredient {
+            name: name.to_owned(),
+            ..Ingredient::default()
+        };
+        Facts {
+            ingredient,
+            annex_status,
+            annex_matches,
+            lists,
+        }
+    }
+
     /// An entry's row and its lists, without the work of joining it to the annexes.
     pub fn brief_facts(&self, entry: EntryId) -> (Ingredient, Vec<Membership>) {
         let ingredient = self.ingredient(entry);
@@ -179,6 +204,11 @@ impl CompiledReference {
     /// Every list and family, by its id.
     pub fn lists(&self) -> &[Arc<List>] {
         &self.lists.lists
+    }
+
+    /// Those of all five annexes, in order.
+    pub(crate) fn annex_entries(&self) -> &[AnnexEntry] {
+        &self.annexes.entries
     }
 
     /// Builds what is otherwise built on first use, so that no request waits for it.
@@ -217,7 +247,7 @@ impl CompiledReference {
         })
     }
 
-    fn ingredient(&self, entry: EntryId) -> Ingredient {
+    pub(crate) fn ingredient(&self, entry: EntryId) -> Ingredient {
         if let Some(listed) = self.ingredients.get(entry.index()) {
             return listed.clone();
         }
@@ -231,25 +261,25 @@ impl CompiledReference {
             .flat_map(Ingredient::latin_names)
             .map(str::to_owned)
             .collect();
-        match built_in::cosing()
-            .find(&name)
-            .or_else(|| self.newer_cosing.find(&name))
+        let mut ingredient = Ingredient {
+            name,
+            other_names,
+            ..Ingredient::default()
+        };
+        let name = &ingredient.name;
+        if let Some(row) = built_in::cosing()
+            .find(name)
+            .or_else(|| self.newer_cosing.find(name))
         {
-            Some(row) => Ingredient {
-                english_name: row.american_name.clone(),
-                inci_name: row.inci_name.clone(),
-                cas_numbers: split(&row.cas_numbers, ' '),
-                functions: row.functions(),
-                name,
-                other_names,
-                ..Ingredient::default()
-            },
-            None => Ingredient {
-                name,
-                other_names,
-                ..Ingredient::default()
-            },
+            ingredient.english_name.clone_from(&row.american_name);
+            ingredient.inci_name.clone_from(&row.inci_name);
+            ingredient.cas_numbers = split(&row.cas_numbers, ' ');
+            ingredient.functions = row.functions();
         }
+        if ingredient.cas_numbers.is_empty() {
+            ingredient.cas_numbers = self.annexes.cas_numbers_of(&ingredient.name);
+        }
+        ingredient
     }
 
     fn identity<'a>(&self, entry: EntryId, ingredient: &'a Ingredient) -> Identity<'a> {
@@ -266,10 +296,7 @@ impl CompiledReference {
             .map(String::as_str)
             .partition(is_own);
         Identity {
-            names: [ingredient.name.as_str()]
-                .into_iter()
-                .chain(ingredient.latin_names())
-                .collect(),
+            names: ingredient.names(),
             own_cas_numbers,
             shared_cas_numbers,
             functions: &ingredient.functions,

@@ -5,6 +5,7 @@ use seongbun_label::{fold_variants, without_brackets};
 
 use crate::ingredient::CosingName;
 
+#[derive(Default)]
 pub struct Identity<'a> {
     /// Whole names in either language, the standard one first.
     pub names: Vec<&'a str>,
@@ -35,6 +36,6 @@ impl Identity<'_> {
 
 /// As in `Evernia Prunastri (Oakmoss) Extract`.
 /// Brackets that touch a word are a part of a chemical name.
-fn has_common_name(name: &str) -> bool {
+pub fn has_common_name(name: &str) -> bool {
     name.contains(" (") && name.contains(") ")
 }

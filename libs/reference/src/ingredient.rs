@@ -67,6 +67,19 @@ impl Ingredient {
         }
     }
 
+    /// Whether it is water or fragrance, whose other Latin names no label should have.
+    pub(crate) fn has_usual_name(&self) -> bool {
+        !self.inci_name.is_empty() && USUAL_NAMES.iter().any(|(korean, ..)| *korean == self.name)
+    }
+
+    /// Its names in either language, the standard one first.
+    pub(crate) fn names(&self) -> Vec<&str> {
+        [self.name.as_str()]
+            .into_iter()
+            .chain(self.latin_names())
+            .collect()
+    }
+
     /// Its names in Latin letters, the INCI name first.
     pub fn latin_names(&self) -> impl Iterator<Item = &str> {
         let names = [&self.inci_name, &self.english_name]

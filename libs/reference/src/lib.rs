@@ -17,12 +17,16 @@ mod annexes;
 pub mod built_in;
 mod cells;
 mod compiled;
+mod counterparts;
 pub mod dictionaries;
 pub mod files;
+mod from_files;
 mod identity;
 mod ingredient;
+mod limits;
 mod list;
 mod list_index;
+mod markets;
 mod supplement;
 mod version;
 
@@ -30,7 +34,12 @@ pub use allergens::{LabelAllergen, Presence};
 pub use annexes::{ANNEXES, AnnexEntry, AnnexMatch, AnnexStatus, JoinedBy};
 pub use cells::{cas_numbers, split_at_commas};
 pub use compiled::{CompiledReference, Facts, ReferenceError, Sources};
+pub use counterparts::Counterpart;
 pub use ingredient::{CosingName, Ingredient};
-pub use list::{KOREAN_ALLERGENS, List, ListEntry, ListError, ListKind};
+pub use limits::{Allowance, Comparison, ProductType, figures};
+pub use list::{
+    CHINESE_INVENTORY, IMPORTED_ALLERGENS, KOREAN_ALLERGENS, List, ListEntry, ListError, ListKind,
+};
 pub use list_index::Membership;
+pub use markets::{Citation, Ground, Market, Ruling, Standing};
 pub use version::matcher_version;

@@ -6,6 +6,10 @@ use serde::{Deserialize, Serialize};
 
 /// The id of the list that Silver's `allergens` follows.
 pub const KOREAN_ALLERGENS: &str = "kr-allergens";
+/// The id of the list that a sheet of allergens makes.
+pub const IMPORTED_ALLERGENS: &str = "imported-allergens";
+/// The id that China's inventory gets when it is imported.
+pub const CHINESE_INVENTORY: &str = "cn-inventory";
 
 /// The most memory that one pattern may take. The built-in ones take under a tenth of it.
 const MAX_PATTERN_BYTES: usize = 2 << 20;
@@ -37,6 +41,8 @@ pub enum ListKind {
     Family,
     /// A family. A mention of one outside the formula raises a doubt.
     UvFilters,
+    /// The ingredients that a market knows.
+    Inventory,
 }
 
 /// It has an ingredient that has one of its names or CAS numbers, or that fits its rule.
@@ -62,7 +68,7 @@ pub struct ListEntry {
 pub enum ListError {
     #[error("{0}")]
     Toml(#[from] toml::de::Error),
-    #[error("the kind {0:?} is none of allergens, regulation, family and uv_filters")]
+    #[error("the kind {0:?} is none of allergens, regulation, family, uv_filters and inventory")]
     Kind(String),
     #[error("the list has no entry")]
     Empty,
@@ -80,6 +86,25 @@ impl List {
         Ok(Self {
             id: id.to_owned(),
             ..toml::from_str(toml)?
+        })
+    }
+
+    /// The list that a sheet of allergens makes, from each row's Korean and INCI name.
+    pub fn of_allergens(rows: impl IntoIterator<Item = [String; 2]>) -> Option<Self> {
+        let entry = |names: [String; 2]| ListEntry {
+            entry: names[0].clone(),
+            names: names.into(),
+            ..ListEntry::default()
+        };
+        let entries: Vec<ListEntry> = rows.into_iter().map(entry).collect();
+        (!entries.is_empty()).then(|| Self {
+            id: IMPORTED_ALLERGENS.to_owned(),
+            kind: ListKind::Allergens,
+            title: "Imported allergens".to_owned(),
+            title_ko: "가져온 알레르기 유발성분".to_owned(),
+            also_called: Vec::new(),
+            source: "a sheet of allergens that was imported".to_owned(),
+            entries,
         })
     }
 
@@ -106,11 +131,12 @@ impl List {
 }
 
 impl ListKind {
-    const ALL: [Self; 4] = [
+    const ALL: [Self; 5] = [
         Self::Allergens,
         Self::Regulation,
         Self::Family,
         Self::UvFilters,
+        Self::Inventory,
     ];
 
     /// As files write it.
@@ -120,6 +146,7 @@ impl ListKind {
             Self::Regulation => "regulation",
             Self::Family => "family",
             Self::UvFilters => "uv_filters",
+            Self::Inventory => "inventory",
         }
     }
 

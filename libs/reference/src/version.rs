@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use crate::built_in::{ADDITIONS_FILE, ANNEXES_FILE, COSING_FILE, LIST_FILES, MFDS_FILE};
 
 /// Raise it with each change of code that changes a reading or a fact. A test fails until then.
-const REVISION: u32 = 3;
+const REVISION: u32 = 4;
 const HASH_DIGITS: usize = 12;
 
 /// The revision of the code, and a hash of the rules and the built-in lists.

@@ -22,12 +22,14 @@ impl Role {
     /// The role that a path needs. A path that is not named here needs the most.
     pub fn needed_for(path: &str) -> Self {
         const OPEN: [&str; 2] = ["/grpc.health.v1.Health/", "/console/"];
-        const READ: [&str; 6] = [
+        const READ: [&str; 8] = [
             "/seongbun.normalizer.v1.NormalizerService/",
+            "/seongbun.normalizer.v1.MarketService/",
             "/seongbun.dq_api.v1.QualityService/",
             "/seongbun.dq_api.v1.CatalogueService/",
             "/grpc.reflection.",
             "/dq/",
+            "/v1/",
             "/openapi.json",
         ];
         match path {

@@ -9,9 +9,11 @@ use axum::extract::{Request, State};
 use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use futures::FutureExt;
+use http::Method;
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
 use tokio::sync::Semaphore;
 use tonic::{Code, Status};
+use tower_http::cors::{AllowOrigin, CorsLayer};
 use tracing::Instrument;
 
 use crate::access::Role;
@@ -20,6 +22,9 @@ use crate::{Env, Error, Kind, telemetry};
 /// Until the reply begins. A caller's own deadline applies if it is shorter.
 const READ_DEADLINE: Duration = Duration::from_secs(60);
 const WRITE_DEADLINE: Duration = Duration::from_secs(12 * 3600);
+/// A read that takes as long as a batch may.
+const SLOW_READ: &str = "/seongbun.normalizer.v1.MarketService/CheckCatalogue";
+const PREFLIGHT_KEPT: Duration = Duration::from_secs(3600);
 
 /// For every call, from this process too: tracing, metrics, a deadline and panics as errors.
 pub fn observed(router: Router, env: &Env) -> Router {
@@ -41,6 +46,22 @@ pub fn guarded(router: Router, env: &Env) -> Router {
         writers: Semaphore::new(limit),
     };
     router.layer(from_fn_with_state(Arc::new(guard), admit))
+}
+
+/// Lets pages of the allowed origins call. It goes outside of [`guarded`]: a browser's preflight
+/// has no token, and a page must be able to read a refusal.
+pub fn cross_origin(router: Router, env: &Env) -> Router {
+    let origins = match env.settings.network.cors_origins.as_slice() {
+        [] => return router,
+        origins if origins.iter().any(|origin| origin == "*") => AllowOrigin::any(),
+        origins => AllowOrigin::list(origins.iter().cloned()),
+    };
+    let layer = CorsLayer::new()
+        .allow_origin(origins)
+        .allow_methods([Method::GET, Method::POST])
+        .allow_headers([AUTHORIZATION, CONTENT_TYPE])
+        .max_age(PREFLIGHT_KEPT);
+    router.layer(layer)
 }
 
 /// Readers have slots of their own, so that a flood of them cannot starve a batch.
@@ -86,7 +107,8 @@ async fn admit(State(guard): State<Arc<Guard>>, request: Request, next: Next) ->
 
 async fn deadline(request: Request, next: Next) -> Response {
     let grpc = is_grpc(&request);
-    let limit = if Role::needed_for(request.uri().path()) == Role::Write {
+    let path = request.uri().path();
+    let limit = if Role::needed_for(path) == Role::Write || path == SLOW_READ {
         WRITE_DEADLINE
     } else {
         READ_DEADLINE

@@ -1,6 +1,7 @@
 //! What every service needs and none owns: settings, errors, telemetry, tower layers, serving.
 
 pub mod access;
+pub mod api;
 mod channel;
 mod env;
 mod error;

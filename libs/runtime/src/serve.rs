@@ -6,9 +6,9 @@ use std::process::ExitCode;
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
-use axum::Router;
 use axum::extract::State;
 use axum::routing::get;
+use axum::{Json, Router};
 use futures::future::BoxFuture;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
@@ -20,6 +20,7 @@ use tonic::transport::{Identity, ServerTlsConfig};
 use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
 
+use crate::api::openapi::Document;
 use crate::telemetry::Telemetry;
 use crate::{Channel, Context, Env, Kind, Result, Settings, layers};
 
@@ -32,6 +33,8 @@ pub struct Server {
     grpc: RoutesBuilder,
     names: Vec<&'static str>,
     http: Router,
+    /// Each adds some routes to `/openapi.json`.
+    descriptions: Vec<fn(&mut Document)>,
     /// Where HTTP is served when the settings name no address.
     default_http: Option<SocketAddr>,
     side: Option<(Router, SocketAddr)>,
@@ -64,6 +67,7 @@ impl Server {
             grpc,
             names,
             http,
+            descriptions: Vec::new(),
             default_http: None,
             side: None,
             health,
@@ -85,8 +89,37 @@ impl Server {
     }
 
     pub fn add_http(&mut self, routes: Router, default_address: SocketAddr) {
-        self.http = std::mem::take(&mut self.http).merge(routes);
+        self.add_routes(routes);
         self.default_http = Some(default_address);
+    }
+
+    /// Routes that are served only if the settings, or other routes, give HTTP an address.
+    pub fn add_routes(&mut self, routes: Router) {
+        self.http = std::mem::take(&mut self.http).merge(routes);
+    }
+
+    /// Adds routes to `/openapi.json`.
+    pub fn describe(&mut self, description: fn(&mut Document)) {
+        self.descriptions.push(description);
+    }
+
+    /// Serves the routes so far at this address if the settings name none, and if it is free.
+    pub fn offer_http(&mut self, address: SocketAddr) {
+        if self.env.settings.network.http.is_none() {
+            self.add_side_http(self.routes(), address);
+        }
+    }
+
+    fn routes(&self) -> Router {
+        let descriptions = self.descriptions.clone();
+        let openapi = async move || {
+            let mut document = Document::default();
+            for describe in &descriptions {
+                describe(&mut document);
+            }
+            Json(document.into_json())
+        };
+        self.http.clone().route("/openapi.json", get(openapi))
     }
 
     /// Routes on a port of their own.
@@ -141,7 +174,7 @@ impl Server {
             listeners.push((
                 "http",
                 self.bind(address).await?,
-                layers::observed(self.http.clone(), &env),
+                layers::observed(self.routes(), &env),
             ));
         }
         if let Some((routes, address)) = self.side.take() {
@@ -225,7 +258,11 @@ async fn listen(env: &Env, protocol: &str, listener: TcpListener, router: Router
     }
     tracing::info!(protocol, address = %listener.local_addr()?, "listening");
     let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
-    let server = server.add_routes(Routes::from(layers::guarded(router, env)));
+    let mut router = layers::guarded(router, env);
+    if protocol == "http" {
+        router = layers::cross_origin(router, env);
+    }
+    let server = server.add_routes(Routes::from(router));
     Ok(server
         .serve_with_incoming_shutdown(incoming, env.shutdown.cancelled())
         .await?)

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use seongbun_proto::coordinator::v1::{RunBatchRequest, Stage};
 
-use crate::values::{date, mapping, today};
+use crate::values::{Sheet, date, today};
 
 /// Turns cosmetics listings into Iceberg tables and a Neo4j graph, and reads ingredient labels.
 #[derive(Parser)]
@@ -74,6 +74,10 @@ pub enum Command {
     Question(crate::questions::Question),
     /// Read ingredient labels
     Normalize(Normalize),
+    /// Turn a Korean label into an INCI label that is ready to print, or back
+    Translate(crate::markets::Translate),
+    /// Find what Korea, the EU or China prohibit, restrict or want declared
+    Check(crate::markets::Check),
     /// Find an ingredient by its Korean, English or INCI name, or its CAS number
     Lookup { query: String },
     /// Query the tables by their bare names, read-only. SHOW TABLES lists them
@@ -210,17 +214,6 @@ pub enum Reference {
     },
 }
 
-/// How to read a user's sheet.
-#[derive(Args)]
-pub struct Sheet {
-    /// The header of a field, such as --map brand=제조사. May be repeated
-    #[arg(long, value_name = "FIELD=HEADER", value_parser = mapping)]
-    pub map: Vec<(String, String)>,
-    /// The encoding of a text file, such as cp949 [default: UTF-8]
-    #[arg(long)]
-    pub encoding: Option<String>,
-}
-
 #[derive(Args)]
 pub struct Import {
     /// It needs columns for the brand, the name and the ingredients
@@ -282,6 +275,9 @@ pub struct Normalize {
     /// The product's brand
     #[arg(long, requires = "text")]
     pub brand: Option<String>,
+    /// An ingredient, a family or a list to look for, or a file of them. May be repeated
+    #[arg(long, value_name = "NAME|FILE")]
+    pub avoid: Vec<String>,
     /// Read {"brand","name","ingredients"} from each line of standard input, and print an object
     /// for each
     #[arg(long)]

@@ -7,6 +7,7 @@ use seongbun_proto::coordinator::v1::feed_service_client::FeedServiceClient;
 use seongbun_proto::dq_api::v1::catalogue_service_client::CatalogueServiceClient;
 use seongbun_proto::dq_api::v1::quality_service_client::QualityServiceClient;
 use seongbun_proto::ingest_gate::v1::ingest_gate_service_client::IngestGateServiceClient;
+use seongbun_proto::normalizer::v1::market_service_client::MarketServiceClient;
 use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
 use seongbun_proto::normalizer::v1::reference_service_client::ReferenceServiceClient;
 use seongbun_runtime::{Channel, Env, Kind, MAX_REPLY_BYTES, Result, Server};
@@ -60,9 +61,7 @@ impl Host {
 
     /// For a command that no service does. With a remote coordinator, its lake must be named.
     pub fn lake_itself(&self, command: &str) -> Result<&Lake> {
-        let settings = &self.lake.env().settings;
-        let is_named = settings.catalog.is_some() || settings.home.join("catalog.db").exists();
-        if self.is_remote() && !is_named {
+        if self.is_remote() && !self.lake.exists() {
             return Err(Kind::Invalid.error(format!(
                 "{command} reads the lake itself, not through the coordinator: set its catalog, or its --home"
             )));
@@ -102,6 +101,11 @@ impl Host {
 
     pub fn normalizer(&self) -> Result<NormalizerServiceClient<Channel>> {
         Ok(NormalizerServiceClient::new(self.channel("normalizer")?)
+            .max_decoding_message_size(MAX_REPLY_BYTES))
+    }
+
+    pub fn markets(&self) -> Result<MarketServiceClient<Channel>> {
+        Ok(MarketServiceClient::new(self.channel("normalizer")?)
             .max_decoding_message_size(MAX_REPLY_BYTES))
     }
 

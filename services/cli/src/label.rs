@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 use seongbun_proto::normalizer::v1::{
-    Allergen, Doubt, Entry, Facts, GetListsRequest, Ingredient, Kind, List, ListEntry, Listed,
-    LookUpRequest, Match, NormalizeResponse, Reason, Unknown,
+    Allergen, Avoided, Doubt, Entry, Facts, GetListsRequest, Ingredient, Kind, List, ListEntry,
+    Listed, LookUpRequest, Match, NormalizeResponse, Reason, Unknown,
 };
 use seongbun_runtime::Result;
 
@@ -26,6 +26,25 @@ pub fn allergen(allergen: &Allergen) -> String {
         allergen.presence().word(),
         allergen.lists.join(", ")
     )
+}
+
+/// Such as `메틸파라벤 (파라벤: main formula)`.
+pub fn avoided(found: &Avoided) -> String {
+    let doubt = if found.certain { "" } else { ", not certain" };
+    format!(
+        "{} ({}: {}{doubt})",
+        found.name,
+        found.term,
+        found.presence().word()
+    )
+}
+
+/// Why the reading is not complete, if it is not.
+pub fn doubts(page: &mut Page, doubts: &[Doubt]) {
+    page.list(
+        "NOT COMPLETE: what is not listed may be in the product all the same",
+        doubts.iter().map(doubt),
+    );
 }
 
 /// Such as `unknown piece: 모르는말`.
@@ -79,10 +98,8 @@ pub fn describe(page: &mut Page, reading: &NormalizeResponse) {
         }),
     );
     page.list("Allergens", reading.allergens.iter().map(allergen));
-    page.list(
-        "NOT COMPLETE: what is not listed may be in the product all the same",
-        reading.doubts.iter().map(doubt),
-    );
+    page.list("TO AVOID", reading.avoided.iter().map(avoided));
+    doubts(page, &reading.doubts);
     if reading.complete {
         page.heading(if reading.allergens.is_empty() {
             "Complete, with no listed allergen"

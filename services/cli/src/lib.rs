@@ -2,6 +2,7 @@
 
 mod app;
 mod args;
+mod avoid;
 mod backfill;
 mod demo;
 mod doctor;
@@ -12,6 +13,8 @@ mod files;
 mod gate;
 pub mod host;
 mod label;
+mod label_sheet;
+mod markets;
 mod modes;
 mod normalize;
 mod output;
@@ -109,6 +112,8 @@ async fn dispatch(app: App, command: Command) -> Result<Exit> {
         Command::Gate(command) => gate::bars(&app, command).await,
         Command::Cancel { batch_date } => run::cancel(&app, batch_date).await,
         Command::Normalize(options) => normalize::run(&app, options).await,
+        Command::Translate(options) => markets::translate(&app, options).await,
+        Command::Check(options) => markets::check(&app, options).await,
         Command::Question(question) => questions::run(&app, question).await,
         Command::Lookup { query } => label::look_up(&app, query).await,
         Command::Sql { query } => sql::run(&app, query).await,

@@ -1,23 +1,25 @@
 //! `seongbun normalize`: one label, a stream of JSON lines, or a sheet.
 
 use std::io::BufRead;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::StreamExt;
 use itertools::Itertools;
+use seongbun_proto::marked;
 use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
 use seongbun_proto::normalizer::v1::{
-    Ingredient, Listed, Match, NormalizeRequest, NormalizeResponse,
+    Ingredient, LabelText, Listed, Match, NormalizeBatchRequest, NormalizeRequest,
+    NormalizeResponse,
 };
 use seongbun_runtime::{Channel, Context, Kind, Result};
-use seongbun_sheet::Columns;
 use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 
 use crate::app::App;
-use crate::args::{Normalize, Sheet};
-use crate::{files, label, output};
+use crate::args::Normalize;
+use crate::values::Sheet;
+use crate::{avoid, label, label_sheet, output};
 
 /// Four times a label's limit, so that the service is the one to refuse a long label.
 const MAX_LINE_BYTES: usize = 1 << 20;
@@ -36,16 +38,24 @@ const RESULT_COLUMNS: [&str; 10] = [
 ];
 
 pub async fn run(app: &App, options: Normalize) -> Result<()> {
+    let encoding = options.sheet.encoding.as_deref();
+    let avoid = options
+        .avoid
+        .iter()
+        .map(|list| avoid::names(list, encoding));
+    let avoid: Vec<String> = avoid.flatten_ok().try_collect()?;
     if let Some(path) = &options.file {
-        return sheet(app, path, options.out, options.sheet).await;
+        let rows = sheet(app, path, options.sheet, &avoid).await?;
+        return label_sheet::write(&rows, options.out.as_deref());
     }
     let Some(text) = options.text else {
-        return lines(app.host.normalizer()?).await;
+        return lines(app.host.normalizer()?, avoid).await;
     };
     let request = NormalizeRequest {
         text,
         title: options.title.unwrap_or_default(),
         brand: options.brand.unwrap_or_default(),
+        avoid,
         ..Default::default()
     };
     let response = app
@@ -59,11 +69,20 @@ pub async fn run(app: &App, options: Normalize) -> Result<()> {
 
 /// A line that cannot be read goes through the stream as an empty label with its fault for an id,
 /// so that answers stay in order.
-async fn lines(mut normalizer: NormalizerServiceClient<Channel>) -> Result<()> {
+async fn lines(mut normalizer: NormalizerServiceClient<Channel>, avoid: Vec<String>) -> Result<()> {
+    if !avoid.is_empty() {
+        // A name that is not known fails the command, and not each line.
+        normalizer
+            .normalize(NormalizeRequest {
+                avoid: avoid.clone(),
+                ..Default::default()
+            })
+            .await?;
+    }
     let (sender, requests) = mpsc::channel(256);
     let reader = tokio::task::spawn_blocking(move || {
         for (line, number) in std::io::stdin().lock().split(b'\n').zip(1..) {
-            let request = request_of(&line?).context(format!("line {number}"));
+            let request = request_of(&line?, &avoid).context(format!("line {number}"));
             if sender
                 .blocking_send(request.unwrap_or_else(|error| NormalizeRequest {
                     id: error.message,
@@ -107,7 +126,7 @@ async fn lines(mut normalizer: NormalizerServiceClient<Channel>) -> Result<()> {
     reader.await?.context("standard input")
 }
 
-fn request_of(line: &[u8]) -> Result<NormalizeRequest> {
+fn request_of(line: &[u8], avoid: &[String]) -> Result<NormalizeRequest> {
     if line.len() > MAX_LINE_BYTES {
         return Err(Kind::TooLarge.error("it is over 1 MiB, and a label may have 256 KiB"));
     }
@@ -125,81 +144,54 @@ fn request_of(line: &[u8]) -> Result<NormalizeRequest> {
         text,
         title: field("name").unwrap_or_default(),
         brand: field("brand").unwrap_or_default(),
+        avoid: avoid.to_vec(),
         ..Default::default()
     })
 }
 
-async fn sheet(app: &App, path: &Path, target: Option<PathBuf>, options: Sheet) -> Result<()> {
-    let file = files::read(path, options.encoding.as_deref())?;
-    let columns = Columns::of_products(options.map.into_iter().collect(), &["ingredients"])?;
-    let mut rows = Vec::new();
-    for table in columns
-        .read(&file.name, &file.content, &file.encoding)
-        .context(&file.name)?
-    {
-        if let Some((line, cause)) = table
-            .rows
-            .iter()
-            .find_map(|row| Some((row.line, table.misfit(row)?)))
-        {
-            return Err(Kind::Invalid.error(format!("{}: line {line}: {cause}", file.name)));
-        }
-        let places = columns.places(&table.header);
-        let request = |row: &seongbun_sheet::Row| {
-            let [text, title, brand] = ["ingredients", "name", "brand"]
-                .map(|field| row.get(places.get(field).copied()).to_owned());
-            NormalizeRequest {
-                text,
-                title,
-                brand,
-                ..Default::default()
-            }
-        };
-        let requests = stream::iter(table.rows.iter().map(request).collect_vec());
-        let mut answers = app
-            .host
-            .normalizer()?
-            .normalize_stream(requests)
-            .await?
-            .into_inner();
-        let width = table.header.cells.len();
-        rows.push(
-            table
-                .header
-                .cells
-                .into_iter()
-                .chain(RESULT_COLUMNS.map(String::from))
-                .collect_vec(),
-        );
-        for row in table.rows {
-            let answer = answers
-                .try_next()
-                .await?
-                .ok_or_else(|| Kind::Internal.error("the normalizer did not answer every label"))?;
-            rows.push(
-                row.cells
-                    .into_iter()
-                    .pad_using(width, |_| String::new())
-                    .chain(results(&answer))
-                    .collect(),
-            );
-        }
+async fn sheet(
+    app: &App,
+    path: &Path,
+    options: Sheet,
+    avoid: &[String],
+) -> Result<Vec<Vec<String>>> {
+    let mut columns = RESULT_COLUMNS.map(String::from).to_vec();
+    if !avoid.is_empty() {
+        columns.push("avoided".to_owned());
     }
-    let Some(target) = target else {
-        return output::print(seongbun_sheet::to_csv(&rows)?);
+    let request = |LabelText {
+                       text, title, brand, ..
+                   }| NormalizeRequest {
+        text,
+        title,
+        brand,
+        ..Default::default()
     };
-    let is_workbook = target
-        .extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("xlsx"));
-    std::fs::write(
-        &target,
-        if is_workbook {
-            seongbun_sheet::to_xlsx(&rows)?
-        } else {
-            seongbun_sheet::to_csv(&rows)?
-        },
-    )
-    .context(target.display())
+    let cells = |answer: &NormalizeResponse| {
+        let avoided = answer.avoided.iter().map(label::avoided).join(" | ");
+        results(answer)
+            .into_iter()
+            .chain([avoided])
+            .take(columns.len())
+            .collect()
+    };
+    let mut normalizer = app.host.normalizer()?;
+    let answer = async |labels: Vec<LabelText>| {
+        let batch = NormalizeBatchRequest {
+            labels: labels.into_iter().map(request).collect(),
+            avoid: avoid.to_vec(),
+            ..Default::default()
+        };
+        Ok(normalizer
+            .normalize_batch(batch)
+            .await?
+            .get_ref()
+            .results
+            .iter()
+            .map(cells)
+            .collect())
+    };
+    label_sheet::extend(path, options, &columns, answer).await
 }
 
 /// The cells under [`RESULT_COLUMNS`].
@@ -209,9 +201,7 @@ fn results(answer: &NormalizeResponse) -> [String; 10] {
     };
     [
         each(&|found| Some(found.name.clone())),
-        each(&|found| {
-            Some(found.facts.as_ref()?.inci_name.clone()).filter(|name| !name.is_empty())
-        }),
+        inci_names(answer),
         each(&|found| {
             (found.facts.as_ref()?.allergen() == Listed::Yes).then(|| found.name.clone())
         }),
@@ -230,4 +220,21 @@ fn results(answer: &NormalizeResponse) -> [String; 10] {
         answer.doubts.iter().map(label::doubt).join(" | "),
         answer.allergens.iter().map(label::allergen).join(" | "),
     ]
+}
+
+/// What has none is marked in its place, so that the list is never shorter than the label.
+fn inci_names(answer: &NormalizeResponse) -> String {
+    let known = answer.ingredients.iter().map(|found| {
+        let inci_name = found.facts.as_ref().map(|facts| facts.inci_name.clone());
+        let name = inci_name
+            .filter(|name| !name.is_empty())
+            .unwrap_or_else(|| marked(&found.name));
+        (found.start, name)
+    });
+    let unknown = answer
+        .unknown
+        .iter()
+        .map(|piece| (piece.start, marked(&piece.text)));
+    let all = known.chain(unknown).sorted_by_key(|(start, _)| *start);
+    all.map(|(_, name)| name).join(" | ")
 }

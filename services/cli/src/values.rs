@@ -1,5 +1,6 @@
 //! Parsers for the values of flags.
 
+use clap::Args;
 use seongbun_product::Price;
 use seongbun_runtime::BatchDate;
 
@@ -25,4 +26,15 @@ pub fn price(text: &str) -> Result<Price, String> {
     };
     let price = Price::read(text, None).or((text.trim() == "0").then_some(free));
     price.ok_or_else(|| "write it as 20000, 20,000원 or $24".into())
+}
+
+/// How to read a user's sheet.
+#[derive(Args)]
+pub struct Sheet {
+    /// The header of a field, such as --map brand=제조사. May be repeated
+    #[arg(long, value_name = "FIELD=HEADER", value_parser = mapping)]
+    pub map: Vec<(String, String)>,
+    /// The encoding of a text file, such as cp949 [default: UTF-8]
+    #[arg(long)]
+    pub encoding: Option<String>,
 }

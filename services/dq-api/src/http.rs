@@ -10,6 +10,8 @@ use axum::{Json, Router};
 use seongbun_proto::dq_api::v1::catalogue_service_server::CatalogueService;
 use seongbun_proto::dq_api::v1::quality_service_server::QualityService;
 use seongbun_proto::normalizer::v1::{NormalizeRequest, NormalizeResponse};
+use seongbun_runtime::api::openapi::{Document, rpc as rpc_named};
+use seongbun_runtime::api::query_string::{self, Parameters};
 use seongbun_runtime::{Context, Error, Kind, Result, blocking};
 use seongbun_sheet::Format;
 use seongbun_tables::DQ_METRICS;
@@ -20,7 +22,6 @@ use serde_json::{Map, Value, json};
 use crate::catalogue::Catalogue;
 use crate::catalogue::sheets::Sheet;
 use crate::openapi;
-use crate::query_string::{self, Parameters};
 use crate::service::Service;
 
 const XLSX: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
@@ -34,7 +35,7 @@ macro_rules! routes {
 
         fn quality_routes() -> Router<Service> {
             Router::new()$(.route($path, get(async |State(service): State<Service>, parameters: Parameters| {
-                let request = query_string::request(query_string::pairs(parameters)?, &openapi::rpc($rpc).input())?;
+                let request = query_string::request(query_string::pairs(parameters)?, &rpc_named($rpc).input())?;
                 let reply = service.$method(tonic::Request::new(request)).await?.into_inner();
                 Result::<_>::Ok(Json(openapi::shaped($rpc, serde_json::to_value(reply)?)))
             })))*
@@ -98,7 +99,7 @@ struct Question<T> {
 
 impl<T: DeserializeOwned> Question<T> {
     fn read(rpc: &str, parameters: Parameters, body: Option<Body>) -> Result<Self> {
-        let message = openapi::rpc(rpc).input();
+        let message = rpc_named(rpc).input();
         let mut pairs = query_string::pairs(parameters)?;
         let format = match pairs.extract_if(.., |(name, _)| name == "format").last() {
             Some((_, name)) if name != "json" => Some(
@@ -139,13 +140,13 @@ fn respond(
     Ok((headers, format.write(reply.sheet())?).into_response())
 }
 
+pub fn describe(document: &mut Document) {
+    openapi::describe(document, ROUTES, QUESTIONS);
+}
+
 pub fn routes(service: Service, catalogue: Catalogue) -> Router {
     quality_routes()
         .route("/health", get(health))
-        .route(
-            "/openapi.json",
-            get(async || Json(openapi::document(ROUTES, QUESTIONS))),
-        )
         .route("/dq/normalize", post(normalize))
         .with_state(service)
         .merge(catalogue_routes().with_state(catalogue))

@@ -12,7 +12,6 @@ mod intake;
 mod metrics;
 mod openapi;
 mod queries;
-mod query_string;
 mod record;
 mod rpc;
 mod service;
@@ -38,6 +37,7 @@ pub fn register(lake: &Lake, server: &mut Server, peers: Peers) {
     server.add(RecorderServiceServer::new(service.clone()));
     server.add(QualityServiceServer::new(service.clone()));
     server.add(CatalogueServiceServer::new(catalogue.clone()));
+    server.describe(http::describe);
     server.add_http(
         http::routes(service, catalogue).merge(console::routes()),
         ([127, 0, 0, 1], 8000).into(),

@@ -4,16 +4,16 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arc_swap::ArcSwapOption;
+use seongbun_answers::Responder;
 use seongbun_lake::Lake;
 use seongbun_proto::normalizer::v1::Reference;
-use seongbun_reference::{ANNEXES, matcher_version};
+use seongbun_reference::matcher_version;
 use seongbun_runtime::{Context, Kind, ReferenceVersion, Result, blocking};
 use tokio::sync::{Notify, OnceCell};
 use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
 
 use crate::content::{Content, Sources};
-use crate::responder::Responder;
 
 /// The folder of pinned versions in staging.
 pub const STAGING: &str = "reference";
@@ -70,13 +70,7 @@ impl Version {
     }
 
     fn named(version: String, content: Content) -> Arc<Self> {
-        let reference = Reference {
-            version,
-            starter_only: false,
-            annexes_loaded: ANNEXES.map(str::to_owned).into(),
-            matcher_version: matcher_version().to_owned(),
-            built_in_list: content.built_in_list,
-        };
+        let reference = seongbun_answers::reference(version, content.built_in_list);
         Arc::new(Self {
             reference,
             content: Arc::new(content),
@@ -90,7 +84,16 @@ impl Version {
         let compile = || {
             let content = content.clone();
             let reference = reference.clone();
-            blocking(move || Responder::new(&content, reference).map(Arc::new))
+            blocking(move || {
+                content
+                    .dictionaries
+                    .listing_rules()
+                    .map_err(|error| Kind::Refused.error(error))?;
+                let responder = Responder::new(content.sources()?, reference);
+                responder
+                    .map(Arc::new)
+                    .or_kind(Kind::Refused, "the reference tables")
+            })
         };
         self.responder.get_or_init(compile).await.clone()
     }
@@ -177,14 +180,22 @@ impl ReferenceCache {
         self.version(version).await?.responder().await
     }
 
-    async fn load_staged(&self, name: &str) -> Result<Arc<Version>> {
+    /// What a batch pinned, until maintenance removes it.
+    pub async fn staged_content(&self, name: &str) -> Result<Option<Content>> {
         let Some(json) = self.lake.store().find(&self.staged(name)?).await? else {
-            return Err(Kind::NotFound.error(format!("no batch has pinned the version {name}")));
+            return Ok(None);
         };
-        let staged_as = name.to_owned();
-        blocking(move || Version::staged(staged_as, serde_json::from_slice(&json)?))
+        blocking(move || Ok(Some(serde_json::from_slice(&json)?)))
             .await
             .context(name)
+    }
+
+    async fn load_staged(&self, name: &str) -> Result<Arc<Version>> {
+        let Some(content) = self.staged_content(name).await? else {
+            return Err(Kind::NotFound.error(format!("no batch has pinned the version {name}")));
+        };
+        let name = name.to_owned();
+        blocking(move || Version::staged(name, content)).await
     }
 
     fn keep_pinned(&self, name: &str, version: &Arc<Version>) {

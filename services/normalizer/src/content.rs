@@ -1,8 +1,11 @@
 //! All reference data, in a canonical order, so that its hash is its version.
 
+use seongbun_answers::built_in_version;
 use seongbun_lake::{Lake, Row, Table, TableDef};
-use seongbun_reference::dictionaries::Dictionaries;
-use seongbun_reference::{self as reference, built_in, matcher_version};
+use seongbun_proto::normalizer::v1::BrandAlias;
+use seongbun_reference::dictionaries::{Dictionaries, Replacement};
+use seongbun_reference::files::place_in_list;
+use seongbun_reference::{self as reference, List, built_in, matcher_version};
 use seongbun_runtime::{Fingerprint, ReferenceVersion, Result, blocking};
 use seongbun_tables::{self as tables, Allergen, AnnexEntry, Cosing, Ingredient, ListRow};
 use serde::{Deserialize, Serialize};
@@ -28,7 +31,7 @@ fn reference_tables() -> [&'static TableDef; 8] {
 }
 
 /// What users have imported. The built-in lists stand in for the rest.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Content {
     /// That of the release that read the tables. Empty in format version 1.
     #[serde(default)]
@@ -70,14 +73,34 @@ impl Origin {
 
 impl Content {
     pub fn version(&self) -> Result<ReferenceVersion> {
+        let nothing_imported = Self {
+            matcher_version: matcher_version().to_owned(),
+            built_in_list: true,
+            ..Self::default()
+        };
+        if *self == nothing_imported {
+            return ReferenceVersion::parse(&built_in_version());
+        }
         let hash = Fingerprint::new("reference", 2).with("content", serde_json::to_vec(self)?);
         ReferenceVersion::parse(&hash.finish()[..ReferenceVersion::DIGITS])
+    }
+
+    pub fn brand_aliases(&self) -> Vec<BrandAlias> {
+        let alias = |entry: &Replacement| BrandAlias {
+            spelling: entry.raw.clone(),
+            brand: entry.fix.clone(),
+        };
+        self.dictionaries.brand_aliases.iter().map(alias).collect()
     }
 
     pub fn sources(&self) -> Result<reference::Sources> {
         let ingredient = |row| listed_ingredient(row).into();
         let mut lists = lists::from_rows(&self.lists)?;
-        lists.extend(lists::from_allergens(&self.allergens));
+        let allergens = self
+            .allergens
+            .iter()
+            .map(|row| [row.name_ko.clone(), row.inci_name.clone()]);
+        lists.extend(List::of_allergens(allergens));
         Ok(reference::Sources {
             ingredients: (!self.built_in_list)
                 .then(|| self.ingredients.iter().cloned().map(ingredient).collect()),
@@ -94,7 +117,11 @@ impl Content {
 pub struct Sources(Vec<Option<Table>>);
 
 impl Sources {
+    /// Where there is no lake, none is made.
     pub async fn load(lake: &Lake) -> Result<Self> {
+        if !lake.exists() {
+            return Ok(Self(reference_tables().map(|_| None).into()));
+        }
         lake.load_each(&reference_tables()).await.map(Self)
     }
 
@@ -183,20 +210,11 @@ fn canonical(mut content: Content) -> Content {
 }
 
 pub fn sort_by_code(ingredients: &mut [Ingredient]) {
-    let code = |ingredient: &Ingredient| {
-        ingredient
-            .ingredient_code
-            .as_ref()?
-            .trim()
-            .parse::<u64>()
-            .ok()
-    };
-    ingredients.sort_by(|a, b| {
-        let by_code = code(a)
-            .unwrap_or(u64::MAX)
-            .cmp(&code(b).unwrap_or(u64::MAX));
-        by_code.then_with(|| {
-            (&a.std_name_ko, &a.canonical_inci_name).cmp(&(&b.std_name_ko, &b.canonical_inci_name))
-        })
+    ingredients.sort_by_cached_key(|row| {
+        place_in_list(
+            &row.ingredient_code,
+            &row.std_name_ko,
+            &row.canonical_inci_name,
+        )
     });
 }

@@ -5,8 +5,8 @@ use seongbun_lake::{Change, Lake, Remove, Row, Table, TableDef};
 use seongbun_proto::common::v1::File;
 use seongbun_proto::normalizer::v1::{ImportResponse, ImportedFile};
 use seongbun_reference::files::{FileReport, Loaded, join};
-use seongbun_reference::{built_in, matcher_version};
-use seongbun_runtime::{Context, Error, Kind, Result, blocking, count};
+use seongbun_reference::{self as reference, List, built_in, matcher_version};
+use seongbun_runtime::{Error, Result, blocking, count};
 use seongbun_tables::{self as tables, AnnexEntry, Cosing, InciMapping, Ingredient, ListRow};
 
 use crate::content::{LEASE, Origin, Sources, sort_by_code};
@@ -14,22 +14,13 @@ use crate::ingredient_rows::{
     allergen_row, annex_row, cosing_name, cosing_row, ingredient_row, listed_ingredient,
 };
 use crate::lists::{sort, to_rows};
-use crate::user_files::user_file;
+use crate::user_files::load;
 
 pub async fn import(lake: &Lake, files: Vec<File>) -> Result<ImportResponse> {
     if files.is_empty() {
         return Err(Error::field("files", "name at least one file"));
     }
-    let loaded = blocking(move || {
-        let mut loaded = Loaded::default();
-        for file in &files {
-            loaded
-                .read(user_file(file))
-                .or_kind(Kind::Invalid, &file.name)?;
-        }
-        Ok(loaded)
-    })
-    .await?;
+    let loaded = blocking(move || load(&files)).await?;
     lake.with_lease(LEASE, |_| store(lake, loaded)).await
 }
 
@@ -39,17 +30,11 @@ async fn store(lake: &Lake, mut loaded: Loaded) -> Result<ImportResponse> {
         import.list(list, origin).await?;
     }
     if !loaded.annexes.is_empty() {
-        let mut all: Vec<AnnexEntry> = lake.rows(&tables::ANNEXES).await?;
-        all.retain(|old| loaded.annexes.iter().all(|new| new.annex != old.annex));
-        all.extend(loaded.annexes.into_iter().map(annex_row));
-        all.sort_by(|a, b| a.annex.cmp(&b.annex));
+        let all = with_annexes(lake.rows(&tables::ANNEXES).await?, loaded.annexes);
         import.replace(&tables::ANNEXES, all, None).await?;
     }
     if !loaded.lists.is_empty() {
-        let mut all: Vec<ListRow> = lake.rows(&tables::LISTS).await?;
-        all.retain(|old| loaded.lists.iter().all(|new| new.id != old.list));
-        all.extend(loaded.lists.iter().flat_map(to_rows));
-        sort(&mut all);
+        let all = with_lists(lake.rows(&tables::LISTS).await?, &loaded.lists);
         import.replace(&tables::LISTS, all, None).await?;
     }
     let cosing = loaded.cosing.into_iter().map(cosing_row).collect();
@@ -61,6 +46,22 @@ async fn store(lake: &Lake, mut loaded: Loaded) -> Result<ImportResponse> {
         files: loaded.reports.into_iter().map(imported_file).collect(),
         ..response
     })
+}
+
+/// An annex that has new entries loses its old ones.
+pub fn with_annexes(mut rows: Vec<AnnexEntry>, new: Vec<reference::AnnexEntry>) -> Vec<AnnexEntry> {
+    rows.retain(|old| new.iter().all(|new| new.annex != old.annex));
+    rows.extend(new.into_iter().map(annex_row));
+    rows.sort_by(|one, other| one.annex.cmp(&other.annex));
+    rows
+}
+
+/// A new list takes the place of the one with its id.
+pub fn with_lists(mut rows: Vec<ListRow>, new: &[List]) -> Vec<ListRow> {
+    rows.retain(|old| new.iter().all(|new| new.id != old.list));
+    rows.extend(new.iter().flat_map(to_rows));
+    sort(&mut rows);
+    rows
 }
 
 /// Stores the built-in list, so that Gold and the graph have INCI names. Never on top of a user's.

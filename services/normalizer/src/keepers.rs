@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
+use seongbun_answers::{AvoidList, Detail, Responder, Summarizer};
 use seongbun_label::fold_name;
 use seongbun_lake::row;
 use seongbun_product::{Brands, Listing, Rules};
@@ -18,8 +19,6 @@ use serde_json::json;
 use crate::aliases;
 use crate::cache::{ReferenceCache, Version};
 use crate::content::Content;
-use crate::responder::Responder;
-use crate::summary::{Detail, Summarizer};
 use crate::user_files::with_files;
 
 const MAX_LISTED_CHANGES: usize = 10_000;
@@ -70,11 +69,13 @@ pub async fn suggest(cache: &ReferenceCache, limit: usize) -> Result<SuggestResp
             ranked.sorted_by_key(|(products, (piece, ..))| (std::cmp::Reverse(*products), *piece));
         // A piece that a sync has mended since the batch needs no entry.
         let open = ranked.filter(|(_, (piece, ..))| {
-            let read =
-                Summarizer::new(&responder, Detail::MainFormula).summarize(&NormalizeRequest {
+            let read = Summarizer::new(&responder, Detail::MainFormula).summarize(
+                &NormalizeRequest {
                     text: piece.to_string(),
                     ..NormalizeRequest::default()
-                });
+                },
+                &AvoidList::default(),
+            );
             read.ingredients.is_empty() || !read.unknown.is_empty()
         });
         let suggestions = open.take(limit).map(|(products, (piece, _, example))| {
@@ -173,7 +174,7 @@ fn compare(
     };
     let [before, after] = responders.map(|responder| {
         let mut summarizer = Summarizer::new(responder, Detail::MainFormula);
-        summarizer.summarize(&request);
+        summarizer.summarize(&request, &AvoidList::default());
         summarizer.names()
     });
     let only_in = |some: &[String], others: &[String]| {

@@ -2,25 +2,27 @@
 
 mod aliases;
 mod cache;
+mod catalogue;
 mod checks;
 mod content;
 mod dictionary_rows;
+mod http;
 mod import;
 mod ingredient_rows;
 mod keepers;
+mod list_changes;
 mod lists;
-mod meaning;
-mod offsets;
-mod responder;
-mod rpc;
-mod summary;
+mod market_rpc;
+mod normalizer_rpc;
+mod reference_rpc;
+mod service;
 mod sync;
-mod to_proto;
 mod user_files;
 
 use std::sync::Arc;
 
 use seongbun_lake::Lake;
+use seongbun_proto::normalizer::v1::market_service_server::MarketServiceServer;
 use seongbun_proto::normalizer::v1::normalizer_service_server::NormalizerServiceServer;
 use seongbun_proto::normalizer::v1::reference_service_server::ReferenceServiceServer;
 use seongbun_runtime::{MAX_REQUEST_BYTES, Server};
@@ -28,14 +30,16 @@ use seongbun_runtime::{MAX_REQUEST_BYTES, Server};
 pub fn register(lake: &Lake, server: &mut Server) {
     let cache = Arc::new(cache::ReferenceCache::new(lake));
     server.add_background(cache.clone().watch(server.health()));
+    let service = service::Service::new(cache);
     server.add(
-        NormalizerServiceServer::new(rpc::Service {
-            cache: cache.clone(),
-        })
-        .max_decoding_message_size(MAX_REQUEST_BYTES),
+        NormalizerServiceServer::new(service.clone()).max_decoding_message_size(MAX_REQUEST_BYTES),
     );
     server.add(
-        ReferenceServiceServer::new(rpc::Service { cache })
-            .max_decoding_message_size(MAX_REQUEST_BYTES),
+        MarketServiceServer::new(service.clone()).max_decoding_message_size(MAX_REQUEST_BYTES),
     );
+    server.add(
+        ReferenceServiceServer::new(service.clone()).max_decoding_message_size(MAX_REQUEST_BYTES),
+    );
+    server.add_routes(http::routes(service));
+    server.describe(http::describe);
 }

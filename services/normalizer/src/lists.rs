@@ -3,10 +3,7 @@
 use itertools::Itertools;
 use seongbun_reference::{List, ListEntry, ListKind};
 use seongbun_runtime::{Context, Kind, Result};
-use seongbun_tables::{Allergen, ListRow};
-
-/// The id of the list that a sheet of allergens makes.
-pub const IMPORTED_ALLERGENS: &str = "imported-allergens";
+use seongbun_tables::ListRow;
 
 pub fn to_rows(list: &List) -> impl Iterator<Item = ListRow> {
     list.entries
@@ -64,21 +61,4 @@ pub fn from_rows(rows: &[ListRow]) -> Result<Vec<List>> {
     rows.chunk_by(|one, other| one.list == other.list)
         .map(list)
         .try_collect()
-}
-
-pub fn from_allergens(rows: &[Allergen]) -> Option<List> {
-    let entry = |row: &Allergen| ListEntry {
-        entry: row.name_ko.clone(),
-        names: vec![row.name_ko.clone(), row.inci_name.clone()],
-        ..ListEntry::default()
-    };
-    (!rows.is_empty()).then(|| List {
-        id: IMPORTED_ALLERGENS.to_owned(),
-        kind: ListKind::Allergens,
-        title: "Imported allergens".to_owned(),
-        title_ko: "가져온 알레르기 유발성분".to_owned(),
-        also_called: Vec::new(),
-        source: "a sheet of allergens that was imported into this lake".to_owned(),
-        entries: rows.iter().map(entry).collect(),
-    })
 }

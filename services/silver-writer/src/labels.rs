@@ -126,6 +126,7 @@ impl LabelReader {
             reference_version: self.reference_version.clone(),
             summaries_only: true,
             every_formula: true,
+            ..NormalizeBatchRequest::default()
         };
         let call = || async {
             let mut client = NormalizerServiceClient::new(self.normalizer.clone())

@@ -1,13 +1,16 @@
 //! Sheets of the EU's annexes: CosIng's exports, and the compact form of the built-in ones.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
+use regex::Regex;
 use seongbun_label::fold_name;
 use seongbun_sheet::{Row, Table};
 
 use super::cells::CAS;
 use super::file::FileError;
 use crate::annexes::{ANNEXES, AnnexEntry};
-use crate::cells::{cas_numbers, split_at_commas};
+use crate::cells::{cas_numbers, pattern, split_at_commas};
 
 pub const COMPACT_ANNEX: [&str; 9] = [
     "annex",
@@ -30,6 +33,8 @@ const GLOSSARY: &[&str] = &[
     "Name of Common Ingredients Glossary",
     "Colour index Number / Name of Common Ingredients Glossary",
 ];
+
+static COLOUR_INDEX: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bCI \d{5}(?::\d)?"));
 
 pub fn compact_annexes(header: &Row) -> impl FnMut(&Row) -> Result<AnnexEntry, String> {
     let columns = COMPACT_ANNEX.map(|name| header.find(&[name]));
@@ -112,6 +117,11 @@ pub fn annex_entries(
             .flat_map(|names| names.split(" / "));
         let names = glossary
             .chain(split_at_commas(identified))
+            .chain(
+                COLOUR_INDEX
+                    .find_iter(substance)
+                    .map(|number| number.as_str()),
+            )
             .map(str::trim)
             .filter(|name| name.len() > 1);
         Ok(AnnexEntry {

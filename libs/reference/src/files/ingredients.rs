@@ -95,6 +95,16 @@ impl From<ListedIngredient> for Ingredient {
     }
 }
 
+/// A list is in the order of its codes. Of two entries with one name, the earlier is preferred.
+pub fn place_in_list(
+    code: &Option<String>,
+    name: &Option<String>,
+    inci_name: &Option<String>,
+) -> impl Ord + use<> {
+    let number = code.as_ref().and_then(|code| code.trim().parse().ok());
+    (number.unwrap_or(u64::MAX), name.clone(), inci_name.clone())
+}
+
 /// The names in a cell that may hold several.
 fn names(cell: &Option<String>) -> impl Iterator<Item = &str> {
     cell.iter()

@@ -5,14 +5,15 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
-use seongbun_label::fold_name;
+use seongbun_label::{fold_name, without_brackets};
 use seongbun_sheet::Row;
 
 use super::cells::named;
 use super::file::{FileError, UserFile};
 use crate::built_in;
-use crate::cells::{cas_numbers, split_at_commas};
-use crate::list::{List, ListEntry, ListKind};
+use crate::cells::{cas_numbers, pattern, split_at_commas};
+use crate::identity::has_common_name;
+use crate::list::{CHINESE_INVENTORY, List, ListEntry, ListKind};
 
 const LIST: &[&str] = &["list", "목록"];
 const NAME: &[&str] = &["name", "성분명", "성분"];
@@ -20,6 +21,8 @@ const CAS: &[&str] = &["cas", "cas_no", "CAS Number"];
 const EU_ENTRY: &[&str] = &["annex_iii_entry"];
 const KOREAN_NAME: &[&str] = &["ingredient_kor_name"];
 const KOREAN_LIMIT: &[&str] = &["max_concentration"];
+const CHINESE_NAME: &[&str] = &["中文名称", "标准中文名称"];
+const CHINESE_INCI: &[&str] = &["INCI名称/英文名称", "INCI名称", "英文名称"];
 
 #[derive(Clone, Copy)]
 pub enum ListLayout {
@@ -28,6 +31,7 @@ pub enum ListLayout {
     EuAllergens,
     KoreanProhibited,
     KoreanRestricted,
+    ChineseInventory,
 }
 
 impl ListLayout {
@@ -36,6 +40,10 @@ impl ListLayout {
         let layouts = [
             (has(LIST) && has(NAME), Self::Own),
             (has(EU_ENTRY), Self::EuAllergens),
+            (
+                has(CHINESE_NAME) && has(CHINESE_INCI),
+                Self::ChineseInventory,
+            ),
             (
                 has(KOREAN_NAME) && has(KOREAN_LIMIT),
                 Self::KoreanRestricted,
@@ -58,15 +66,16 @@ impl ListLayout {
             Self::EuAllergens => emptied("eu-allergens", file_name),
             Self::KoreanProhibited => emptied("kr-prohibited", file_name),
             Self::KoreanRestricted => emptied("kr-restricted", file_name),
+            Self::ChineseInventory => Some(chinese_inventory(file_name)),
         };
         move |row| {
             let Some(list) = published.clone() else {
                 return own_list(header, row, file_name);
             };
-            let entry = if let Self::EuAllergens = self {
-                eu_allergen(header, row)
-            } else {
-                korean_entry(header, row)
+            let entry = match self {
+                Self::EuAllergens => eu_allergen(header, row),
+                Self::ChineseInventory => chinese_entry(header, row),
+                _ => korean_entry(header, row),
             };
             Ok(List {
                 entries: vec![entry?],
@@ -127,6 +136,31 @@ fn emptied(id: &str, file_name: &str) -> Option<List> {
     })
 }
 
+fn chinese_inventory(file_name: &str) -> List {
+    List {
+        id: CHINESE_INVENTORY.to_owned(),
+        kind: ListKind::Inventory,
+        title: "China's inventory of existing cosmetic ingredients".to_owned(),
+        title_ko: "중국 기사용 화장품 원료 목록".to_owned(),
+        also_called: vec!["IECIC".to_owned()],
+        source: format!("NMPA, 已使用化妆品原料目录, imported from {file_name}"),
+        entries: Vec::new(),
+    }
+}
+
+/// Its INCI names are American: a plant has its common name in brackets.
+fn chinese_entry(header: &Row, row: &Row) -> Result<ListEntry, String> {
+    let inci_name = named(row, header.find(CHINESE_INCI))?;
+    let number = row.get(header.find(&["序号"]));
+    let chinese_name = row.get(header.find(CHINESE_NAME));
+    let plain = has_common_name(&inci_name).then(|| without_brackets(&inci_name));
+    Ok(ListEntry {
+        entry: format!("{number} {chinese_name}").trim().to_owned(),
+        names: [inci_name].into_iter().chain(plain).collect(),
+        ..ListEntry::default()
+    })
+}
+
 fn own_list(header: &Row, row: &Row, file_name: &str) -> Result<List, String> {
     let cell = |names: &[&str]| row.get(header.find(names));
     let title = cell(LIST);
@@ -163,8 +197,10 @@ fn eu_allergen(header: &Row, row: &Row) -> Result<ListEntry, String> {
     let glossary = cell("glossary_names")
         .split([';', '(', ')'])
         .flat_map(|names| names.split(", "));
-    let names = glossary
-        .chain([cell("label_as")])
+    // The name that a label must use goes first.
+    let names = [cell("label_as")]
+        .into_iter()
+        .chain(glossary)
         .chain(split_at_commas(cell("identified_ingredients")));
     Ok(ListEntry {
         entry: format!("III/{}", named(row, header.find(EU_ENTRY))?),
@@ -181,12 +217,12 @@ fn eu_allergen(header: &Row, row: &Row) -> Result<ListEntry, String> {
 
 /// The notice numbers no entry, and writes an entry's condition into its name.
 fn korean_entry(header: &Row, row: &Row) -> Result<ListEntry, String> {
-    static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"다만|제외|초과|적합하지|경우|한함|\s\d\)$").expect("a valid pattern")
-    });
+    static CONDITION: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"다만|제외|초과|적합하지|경우|한함|\s\d\)$"));
     static AROUND_SUBSTANCE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^.*(?:초과하는|적합하지 않은) |,? (?:및 )?그 (?:염|에스|유도체|화합물).*|\s*\(.*|\s+\d\)$")
-            .expect("a valid pattern")
+        pattern(
+            r"^.*(?:초과하는|적합하지 않은) |,? (?:및 )?그 (?:염|에스|유도체|화합물).*|\s*\(.*|\s+\d\)$",
+        )
     });
     let cell = |name: &str| row.get(header.find(&[name]));
     let printed = named(row, header.find(KOREAN_NAME))?;

@@ -78,6 +78,16 @@ pub struct FileReport {
 }
 
 impl Loaded {
+    /// An error names its file.
+    pub fn of<'a>(files: impl IntoIterator<Item = UserFile<'a>>) -> Result<Self, FileError> {
+        let mut loaded = Self::default();
+        for file in files {
+            let with_name = |error| FileError::new(format!("{}: {error}", file.name));
+            loaded.read(file).map_err(with_name)?;
+        }
+        Ok(loaded)
+    }
+
     pub fn read(&mut self, file: UserFile) -> Result<(), FileError> {
         if file.name.to_lowercase().ends_with(".toml") {
             return self.read_toml(file);

@@ -9,6 +9,6 @@ mod lists;
 mod loaded;
 
 pub use file::{FileError, UserFile};
-pub use ingredients::{Allergen, ListedIngredient};
+pub use ingredients::{Allergen, ListedIngredient, place_in_list};
 pub use join::join;
 pub use loaded::{FileReport, Loaded};

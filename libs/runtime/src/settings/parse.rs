@@ -8,6 +8,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use chrono_tz::Tz;
+use http::HeaderValue;
 use ip_network::IpNetwork;
 
 use super::values::{CatalogLogin, Collector, Neo4j, Network, OAuth, PEERS, Secret, Settings};
@@ -171,9 +172,24 @@ impl Source {
             tokens: self.get("tokens").unwrap_or_default(),
             allow_anonymous: self.flag("allow_anonymous").unwrap_or(false),
             max_concurrent_requests: self.get("max_concurrent_requests").unwrap_or(256),
+            cors_origins: self.cors_origins(),
             tls: certificate.zip(key),
             tls_ca: self.get("tls_ca"),
         }
+    }
+
+    fn cors_origins(&mut self) -> Vec<HeaderValue> {
+        let texts: String = self.get("cors_origins").unwrap_or_default();
+        let mut origins = Vec::new();
+        for text in texts.split_terminator(',').map(str::trim) {
+            match origin(text) {
+                Some(origin) => origins.push(origin),
+                None => self.problems.push(format!(
+                    "cors_origins: {text:?} is neither * nor an origin such as https://shop.example"
+                )),
+            }
+        }
+        origins
     }
 
     fn get<T: FromStr<Err: Display>>(&mut self, name: &str) -> Option<T> {
@@ -261,4 +277,14 @@ fn absolute(path: &str) -> Result<String, String> {
         }
     }
     Ok(resolved.display().to_string())
+}
+
+/// As a browser sends it: in lower case, with no default port and no slash at the end.
+fn origin(text: &str) -> Option<HeaderValue> {
+    if text == "*" {
+        return Some(HeaderValue::from_static("*"));
+    }
+    let url = url::Url::parse(text).ok()?;
+    let is_bare = url.path() == "/" && url.origin().is_tuple() && !text.contains('*');
+    is_bare.then(|| url.origin().ascii_serialization().parse().ok())?
 }

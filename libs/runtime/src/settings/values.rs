@@ -8,6 +8,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use chrono_tz::Tz;
+use http::HeaderValue;
 use ip_network::IpNetwork;
 
 use crate::access::Tokens;
@@ -136,6 +137,8 @@ pub struct Network {
     pub tokens: Tokens,
     pub allow_anonymous: bool,
     pub max_concurrent_requests: usize,
+    /// The origins whose pages may call the HTTP routes, or `*`.
+    pub cors_origins: Vec<HeaderValue>,
     /// A certificate chain and its key, in PEM files.
     pub tls: Option<(PathBuf, PathBuf)>,
     pub tls_ca: Option<PathBuf>,

@@ -1,7 +1,6 @@
 //! `find`, `similar`, `compare`, `ingredient`, `rising` and `changes`.
 
 mod args;
-mod avoid;
 mod pages;
 
 use seongbun_dq_api::Sheet;
@@ -17,6 +16,7 @@ pub use self::args::Question;
 use self::args::{Answer, Find, Similar};
 pub use self::pages::{changes as describe_changes, found as describe_found};
 use crate::app::App;
+use crate::avoid;
 use crate::output::{self, Page};
 
 /// A file gets every row, unless a limit is given.

@@ -1,6 +1,7 @@
 //! The ingredients and families that a question names, and whether a product has them.
 
 use itertools::Itertools;
+use seongbun_product::split_names;
 use seongbun_proto::dq_api::v1::Term;
 use seongbun_proto::normalizer::v1::{Meaning, Profile, ResolveRequest, ResolveResponse};
 use seongbun_runtime::{Channel, Error, Result, some_of};
@@ -39,12 +40,12 @@ pub async fn meanings(
         .iter()
         .map(|text| short(field, text).map(str::to_owned));
     let mut answer = ask(texts.try_collect()?).await?;
-    if !answer.meanings.iter().all(is_known) {
+    if !answer.meanings.iter().all(Meaning::is_known) {
         let parts = answer.meanings.iter().flat_map(|meaning| {
-            if is_known(meaning) {
+            if meaning.is_known() {
                 vec![meaning.text.clone()]
             } else {
-                split(&meaning.text)
+                split_names(&meaning.text)
             }
         });
         answer = ask(parts.collect()).await?;
@@ -53,59 +54,13 @@ pub async fn meanings(
     let unknown: Vec<String> = answer
         .meanings
         .iter()
-        .filter(|meaning| !is_known(meaning))
-        .map(complaint)
+        .filter(|meaning| !meaning.is_known())
+        .map(Meaning::complaint)
         .collect();
     if !unknown.is_empty() {
         return Err(Error::field(field, some_of(&unknown, UNKNOWN_SHOWN)));
     }
     Ok(answer)
-}
-
-fn is_known(meaning: &Meaning) -> bool {
-    meaning.list.is_some() || !meaning.ingredients.is_empty()
-}
-
-fn complaint(meaning: &Meaning) -> String {
-    let text = &meaning.text;
-    match meaning.suggestions.as_slice() {
-        [] => format!(
-            "{text:?} is no known ingredient or family (`seongbun reference lists` shows the families)"
-        ),
-        nearest => format!(
-            "{text:?} is no known ingredient or family (did you mean {}?)",
-            nearest.join(", ")
-        ),
-    }
-}
-
-/// At each comma but that of `1,2-헥산다이올`. A text that has nothing else stays whole.
-fn split(text: &str) -> Vec<String> {
-    let is_digit = |letter: char| letter.is_ascii_digit();
-    let mut parts: Vec<String> = Vec::new();
-    for piece in text.split(',') {
-        match parts.last_mut() {
-            Some(last)
-                if last.trim().bytes().all(|digit| digit.is_ascii_digit())
-                    && last.ends_with(is_digit)
-                    && piece.starts_with(is_digit) =>
-            {
-                last.push(',');
-                last.push_str(piece);
-            }
-            _ => parts.push(piece.to_owned()),
-        }
-    }
-    let names: Vec<String> = parts
-        .iter()
-        .map(|part| part.trim().to_owned())
-        .filter(|part| !part.is_empty())
-        .collect();
-    if names.is_empty() {
-        vec![text.to_owned()]
-    } else {
-        names
-    }
 }
 
 pub fn term(meaning: &Meaning) -> Term {

@@ -19,13 +19,9 @@ struct Named {
 
 /// A standard name from a table, which the reference data may have replaced since.
 pub fn of_stored(responder: &Responder, text: String) -> Meaning {
-    let entries = responder.compiled.matcher().look_up(&text);
-    let own = entries
-        .iter()
-        .find(|entry| responder.compiled.name(**entry) == text);
-    let entry = own.or(entries.first());
+    let entry = responder.stored_entry(&text);
     Meaning {
-        ingredients: Vec::from_iter(entry.map(|entry| responder.profile(*entry).clone())),
+        ingredients: Vec::from_iter(entry.map(|entry| responder.profile(entry).clone())),
         text,
         ..Meaning::default()
     }

@@ -3,9 +3,10 @@
 use axum::extract::Query;
 use axum::extract::rejection::QueryRejection;
 use prost_reflect::{FieldDescriptor, Kind as FieldKind, MessageDescriptor};
-use seongbun_runtime::{Context, Kind, Result};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
+
+use crate::{Context, Kind, Result};
 
 pub type Pairs = Vec<(String, String)>;
 pub type Parameters = Result<Query<Pairs>, QueryRejection>;
@@ -55,7 +56,7 @@ pub fn refuse_unknown<'a>(
     Err(Kind::Invalid.error(format!("{unknown}: it is none of {}", known.join(", "))))
 }
 
-fn field_of(message: &MessageDescriptor, name: &str) -> Option<FieldDescriptor> {
+pub(super) fn field_of(message: &MessageDescriptor, name: &str) -> Option<FieldDescriptor> {
     message
         .get_field_by_name(name)
         .or_else(|| message.get_field_by_json_name(name))

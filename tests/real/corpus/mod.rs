@@ -1,5 +1,7 @@
 //! Real listings and the whole KCIA list. `CORPUS` names their folder, which has `tools` beside it.
 
+mod markets;
+
 use std::collections::{HashMap, HashSet};
 use std::process::Command;
 

@@ -5,9 +5,10 @@ use itertools::Itertools;
 use seongbun_label::{Assessment, EntryId, Formula, Reading, Reason, Span};
 use seongbun_proto::normalizer::v1::{FormulaSummary, NormalizeRequest, Profile, Summary};
 use seongbun_reference::KOREAN_ALLERGENS;
-use seongbun_runtime::count;
 
+use crate::avoid::AvoidList;
 use crate::offsets::Text;
+use crate::reply::ReadLabel;
 use crate::responder::Responder;
 use crate::to_proto::{concentration, role, structure};
 
@@ -53,9 +54,9 @@ impl<'a> Summarizer<'a> {
             .collect()
     }
 
-    pub fn summarize(&mut self, request: &NormalizeRequest) -> Summary {
-        let reading = match self.responder.read(request) {
-            Ok(reading) => reading,
+    pub fn summarize(&mut self, request: &NormalizeRequest, avoid: &AvoidList) -> Summary {
+        let ReadLabel { reading, avoided } = match self.responder.read_label(request, avoid) {
+            Ok(read) => read,
             Err(error) => {
                 return Summary {
                     error: error.to_string(),
@@ -68,6 +69,7 @@ impl<'a> Summarizer<'a> {
             structure: structure(&reading).into(),
             complete: reading.is_complete(),
             label_allergens: self.responder.allergens(&reading),
+            avoided,
             ..Summary::default()
         };
         if !summary.complete {
@@ -164,7 +166,7 @@ impl<'a> Summarizer<'a> {
     fn place_of(&mut self, entry: EntryId) -> u32 {
         *self.places.entry(entry).or_insert_with(|| {
             self.entries.push(entry);
-            count(self.entries.len() - 1)
+            u32::try_from(self.entries.len() - 1).expect("entries are numbered in 32 bits")
         })
     }
 }

@@ -1,17 +1,15 @@
-//! The libraries' values as the service's messages.
+//! The libraries' values as messages.
 
 use itertools::Itertools;
 use seongbun_label::{self as label, DoubtKind, FormulaRole, MatchKind, Reading};
 use seongbun_proto::normalizer::v1::{
-    AnnexEntry, Bound, BrandAlias, Cause, Concentration, Facts, Join, Kind, List, ListEntry,
-    Listed, Match, Presence, Profile, Reason, Role, Structure,
+    AnnexEntry, Bound, Cause, Concentration, Facts, Join, Kind, List, ListEntry, Listed, Match,
+    Presence, Profile, Reason, Role, Structure,
 };
-use seongbun_reference::dictionaries::{Dictionaries, Replacement};
 use seongbun_reference::{
-    self as reference, AnnexMatch, AnnexStatus, JoinedBy, KOREAN_ALLERGENS, ListKind, Membership,
+    self as reference, AnnexMatch, AnnexStatus, IMPORTED_ALLERGENS, JoinedBy, KOREAN_ALLERGENS,
+    ListKind, Membership,
 };
-
-use crate::lists::IMPORTED_ALLERGENS;
 
 pub fn facts(facts: reference::Facts) -> Facts {
     let on_list = |id: &str| facts.lists.iter().find(|listed| listed.list.id == id);
@@ -77,14 +75,6 @@ pub fn role(role: FormulaRole) -> Role {
     }
 }
 
-pub fn brand_aliases(dictionaries: &Dictionaries) -> Vec<BrandAlias> {
-    let alias = |entry: &Replacement| BrandAlias {
-        spelling: entry.raw.clone(),
-        brand: entry.fix.clone(),
-    };
-    dictionaries.brand_aliases.iter().map(alias).collect()
-}
-
 fn annex_entry(AnnexMatch { entry, joined_by }: AnnexMatch) -> AnnexEntry {
     let join = match joined_by {
         JoinedBy::Name => Join::Name,
@@ -132,6 +122,7 @@ fn list_kind(kind: ListKind) -> Kind {
         ListKind::Regulation => Kind::Regulation,
         ListKind::Family => Kind::Family,
         ListKind::UvFilters => Kind::UvFilters,
+        ListKind::Inventory => Kind::Inventory,
     }
 }
 
