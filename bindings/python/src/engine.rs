@@ -27,12 +27,7 @@ impl Engine {
         let files = files.iter().map(|(name, content)| UserFile {
             name,
             content,
-            // JSON and TOML are UTF-8 by definition.
-            encoding: if name.ends_with(".json") || name.ends_with(".toml") {
-                ""
-            } else {
-                encoding
-            },
+            encoding: if is_always_utf8(name) { "" } else { encoding },
         });
         let files: Vec<UserFile> = files.collect();
         py.detach(|| Responder::from_files(&files))
@@ -101,6 +96,11 @@ impl Engine {
             .map(Lookup)
             .map_err(value_error)
     }
+}
+
+fn is_always_utf8(file_name: &str) -> bool {
+    let name = file_name.to_lowercase();
+    name.ends_with(".json") || name.ends_with(".toml")
 }
 
 /// On all cores, in order. The threads end with the call: a forked process would wait for ever on
