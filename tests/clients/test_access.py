@@ -11,6 +11,7 @@ from conftest import READ, ROOT, TOKENS, WRITE, listing
 
 READABLE = (
     "seongbun.normalizer.v1.NormalizerService",
+    "seongbun.normalizer.v1.MarketService",
     "seongbun.dq_api.v1.QualityService",
     "seongbun.dq_api.v1.CatalogueService",
 )

@@ -355,7 +355,7 @@ fn each_line_gets_its_answer_and_a_sheet_its_columns() {
             "=1+1",
             "정제수, 벤질살리실래이트, 모르는말",
             "정제수 | 벤질살리실레이트",
-            "AQUA | BENZYL SALICYLATE",
+            "AQUA | BENZYL SALICYLATE | ??모르는말??",
             "벤질살리실레이트",
             "벤질살리실래이트 -> 벤질살리실레이트",
             "모르는말"
