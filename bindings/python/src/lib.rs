@@ -6,6 +6,11 @@ mod values;
 
 use pyo3::prelude::*;
 
+/// A reading is many small strings.
+#[cfg(feature = "wheel")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
