@@ -6,9 +6,10 @@ use seongbun_proto::coordinator::v1::CancelBatchRequest;
 use seongbun_runtime::Target;
 use seongbun_tables::CURRENT;
 use seongbun_tests::crash::{FIRST, SECOND, Share, Sweep, prepare};
-use seongbun_tests::faults::{Pause, silver_commit};
+use seongbun_tests::faults::{Crash, Pause, silver_commit};
 use seongbun_tests::simulation::{seeds, simulate};
-use seongbun_tests::state::{State, one_batch_in_silver};
+use seongbun_tests::state::{State, is_settled, one_batch_in_silver};
+use seongbun_tests::work::Work;
 use seongbun_tests::world::{expect, run_on};
 use seongbun_tests::*;
 
@@ -37,6 +38,21 @@ async fn random_work_under_random_faults_keeps_the_invariants() {
     for seed in seeds(0..3) {
         simulate(seed, None).await;
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_batch_that_only_finishes_a_rollback_does_not_say_that_it_wrote_nothing() {
+    let world = prepare(World::default().shared(), SECOND).await;
+    // After the claim and the rollback itself, before its mark is dropped.
+    let crash = Crash::at(PUBLICATION + 2, silver_commit);
+    let host = Host::new(&world.env(Some("crashed"), Some(crash.clone()))).unwrap();
+    Work::Rollback(FIRST.into()).perform(&host).await;
+    assert!(crash.happened() && !is_settled(&world.lake()).await);
+
+    world.clock.advance(TimeDelta::hours(1));
+    expect(world.run(FIRST).await, Outcome::Done, "");
+    assert!(is_settled(&world.lake()).await);
+    expect(world.run(FIRST).await, Outcome::NothingToDo, "");
 }
 
 #[tokio::test(flavor = "multi_thread")]

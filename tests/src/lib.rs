@@ -11,7 +11,7 @@ pub mod shop;
 pub mod simulation;
 pub mod site;
 pub mod state;
-mod work;
+pub mod work;
 pub mod world;
 
 pub use seongbun_proto::coordinator::v1::{Outcome, RunBatchRequest, Stage, Summary};

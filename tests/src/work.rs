@@ -32,7 +32,7 @@ pub enum Ended {
     NothingToDo,
     /// A guard said no.
     Refused(String),
-    Failed(#[expect(dead_code, reason = "it is printed")] String),
+    Failed(String),
 }
 
 /// What decides how work ends.

@@ -51,17 +51,22 @@ impl Batch<'_> {
         }
 
         let lease = HeldLease::take(self.coordinator, self.attempt).await?;
-        let result = self.run_under(&lease).await;
+        let result = self.run_under(&lease, plan.silver.needs_repair()).await;
         lease.release(&result, self.queue_after(&result)).await;
         result
     }
 
-    async fn run_under(&self, lease: &HeldLease<'_>) -> Result<Ending> {
+    /// Fencing also mends what a crash has left, and that is work, even if no stage has any.
+    async fn run_under(&self, lease: &HeldLease<'_>, needed_repair: bool) -> Result<Ending> {
         let silver = lease.fence_off_earlier_holders().await?;
         // Another holder may have done the work meanwhile.
         // Only under the lease does a plan stay true.
         let plan = self.plan(silver).await?;
-        self.execute(plan, lease).await
+        let ending = self.execute(plan, lease).await?;
+        if needed_repair && ending.outcome == Outcome::NothingToDo {
+            return Ok(self.ending(true));
+        }
+        Ok(ending)
     }
 
     /// Asks each stage in turn whether it has work, until one has. It writes nothing.
