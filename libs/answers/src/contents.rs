@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use seongbun_label::{Concentration, EntryId, Formula, Reading, Reason, Span};
 use seongbun_proto::normalizer::v1::Presence;
 
-use crate::nano::is_nano;
+use crate::nano::NanoMarks;
 use crate::responder::Responder;
 
 pub struct Contents {
@@ -56,6 +56,7 @@ impl Contents {
                 .assessments
                 .iter()
                 .all(|formula| formula.is_complete);
+        let marks = NanoMarks::new(label, reading);
         for (place, formula) in reading.formulas.iter().enumerate() {
             let is_main = Some(place) == reading.main;
             let presence = if is_main {
@@ -63,7 +64,7 @@ impl Contents {
             } else {
                 Presence::OtherFormula
             };
-            contents.add_printed(responder, label, formula, presence);
+            contents.add_printed(responder, label, &marks, formula, presence);
         }
         let in_formulas: HashSet<EntryId> = contents
             .occurrences
@@ -80,7 +81,7 @@ impl Contents {
                 Reason::FreeFrom => {}
                 // As in `Gold, Gold (nano)`.
                 Reason::Repeat
-                    if in_formulas.contains(&mention.entry) && is_nano(label, &mention.span) =>
+                    if in_formulas.contains(&mention.entry) && marks.is_nano(&mention.span) =>
                 {
                     contents.occurrences.push(Occurrence {
                         is_certain: true,
@@ -135,6 +136,7 @@ impl Contents {
         &mut self,
         responder: &Responder,
         label: &str,
+        marks: &NanoMarks<'_>,
         formula: &Formula,
         presence: Presence,
     ) {
@@ -143,7 +145,7 @@ impl Contents {
             self.occurrences.push(Occurrence {
                 is_certain: true,
                 concentration: item.concentration,
-                is_nano: is_nano(label, &item.span),
+                is_nano: marks.is_nano(&item.span),
                 ..Occurrence::possible(item.entry, presence, printed(&item.span))
             });
             for entry in item

@@ -9,7 +9,7 @@ use seongbun_proto::marked;
 use seongbun_proto::normalizer::v1::{LabelText, Mark, TranslatedFormula, Translation, Word};
 use seongbun_reference::Counterpart;
 
-use crate::nano::is_nano;
+use crate::nano::NanoMarks;
 use crate::offsets::Text;
 use crate::refusal::Refusal;
 use crate::responder::Responder;
@@ -74,6 +74,7 @@ impl Responder {
             responder: self,
             label: &label.text,
             text: Text::new(&label.text),
+            marks: NanoMarks::new(&label.text, &reading),
             to,
         };
         let mut formulas = translator.formulas(&reading);
@@ -119,6 +120,7 @@ struct Translator<'a> {
     responder: &'a Responder,
     label: &'a str,
     text: Text<'a>,
+    marks: NanoMarks<'a>,
     to: Language,
 }
 
@@ -179,7 +181,7 @@ impl Translator<'_> {
             .map(|(item, word)| (item.entry, word.nano));
         let mut forms: HashSet<(EntryId, bool)> = forms.collect();
         for mention in repeats {
-            let nano = is_nano(self.label, &mention.span);
+            let nano = self.marks.is_nano(&mention.span);
             if forms.contains(&(mention.entry, !nano)) && forms.insert((mention.entry, nano)) {
                 words.push(self.word(mention.entry, &[], &mention.span));
             }
@@ -213,7 +215,7 @@ impl Translator<'_> {
             start,
             end,
             name: self.responder.name(entry),
-            nano: is_nano(self.label, span),
+            nano: self.marks.is_nano(span),
             ..Word::default()
         };
         let others = alternatives.iter().map(|other| self.counterpart(*other));

@@ -67,6 +67,10 @@ fn a_label_keeps_its_order_its_nanomaterials_and_its_colourants() {
             "AQUA, ZINC OXIDE (nano), GLYCERIN",
         ),
         (
+            "정제수 나노 징크옥사이드 글리세린 판테놀",
+            "AQUA, ZINC OXIDE (nano), GLYCERIN, PANTHENOL",
+        ),
+        (
             "정제수, 징크옥사이드(10%, 나노), 글리세린",
             "AQUA, ZINC OXIDE (nano), GLYCERIN",
         ),

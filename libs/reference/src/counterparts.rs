@@ -73,9 +73,9 @@ impl CompiledReference {
         }
         let facts = self.facts(entry);
         let ingredient = &facts.ingredient;
-        let names = Counterpart::among(inci_names(ingredient));
-        let numbers = Counterpart::among(permitted_numbers(&facts));
-        match (names, numbers) {
+        let names = inci_names(ingredient);
+        let numbers = permitted_numbers(&facts, &names);
+        match (Counterpart::among(names), Counterpart::among(numbers)) {
             (Counterpart::None, Counterpart::None) => unconfirmed(ingredient),
             (names, Counterpart::None) => names,
             (Counterpart::One(name), Counterpart::One(number)) if has_other_use(&name) => {
@@ -150,9 +150,8 @@ fn colour_indexes(ingredient: &Ingredient) -> impl Iterator<Item = String> {
 }
 
 /// Its numbers, if it is a colourant. Mica has a number too, but is printed by its name.
-fn permitted_numbers(facts: &Facts) -> Vec<String> {
+fn permitted_numbers(facts: &Facts, names: &[String]) -> Vec<String> {
     let ingredient = &facts.ingredient;
-    let names = inci_names(ingredient);
     let is_only_a_colourant = !names.iter().any(|name| has_other_use(name));
     let colourants = facts
         .annex_matches
