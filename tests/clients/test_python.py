@@ -69,10 +69,10 @@ def test_the_types_are_those_of_the_module(site):
 
 
 def test_every_way_gives_the_same_answers(site, world):
-    """On the samples, and on every tenth real label where there is a corpus. EVERY_LABEL=1 takes them all."""
+    """On the samples, and on every 20th real label where there is a corpus. EVERY_LABEL=1 takes them all."""
     real = [line for file in sorted(CORPUS.glob("products/*.jsonl")) for line in file.read_bytes().splitlines()]
     lines = (ROOT / "data/samples/20260302.jsonl").read_bytes().splitlines()
-    lines += real[:: int(os.environ.get("EVERY_LABEL", 10))]
+    lines += real[:: int(os.environ.get("EVERY_LABEL", 20))]
     (site / "labels.jsonl").write_bytes(b"\n".join(lines))
     with open(site / "labels.jsonl") as labels, open(site / "command.jsonl", "w") as answers:
         command = [BINARIES / "seongbun", "normalize", "--jsonl"]

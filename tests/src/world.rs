@@ -53,6 +53,7 @@ impl Ended {
 
 impl Default for World {
     fn default() -> Self {
+        seongbun_normalizer::keep_compiled_versions();
         // Memory, where there is some, spares thousands of waits for the disk.
         let folder = TempDir::new_in("/dev/shm")
             .or_else(|_| TempDir::new())

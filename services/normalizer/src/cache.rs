@@ -14,6 +14,7 @@ use tonic_health::ServingStatus;
 use tonic_health::server::HealthReporter;
 
 use crate::content::{Content, Sources};
+use crate::kept;
 
 /// The folder of pinned versions in staging.
 pub const STAGING: &str = "reference";
@@ -89,10 +90,10 @@ impl Version {
                     .dictionaries
                     .listing_rules()
                     .map_err(|error| Kind::Refused.error(error))?;
-                let responder = Responder::new(content.sources()?, reference);
-                responder
-                    .map(Arc::new)
-                    .or_kind(Kind::Refused, "the reference tables")
+                kept::or_compile(&reference.version, || {
+                    Responder::new(content.sources()?, reference.clone())
+                        .or_kind(Kind::Refused, "the reference tables")
+                })
             })
         };
         self.responder.get_or_init(compile).await.clone()

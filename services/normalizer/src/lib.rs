@@ -10,6 +10,7 @@ mod http;
 mod import;
 mod ingredient_rows;
 mod keepers;
+mod kept;
 mod list_changes;
 mod lists;
 mod market_rpc;
@@ -26,6 +27,8 @@ use seongbun_proto::normalizer::v1::market_service_server::MarketServiceServer;
 use seongbun_proto::normalizer::v1::normalizer_service_server::NormalizerServiceServer;
 use seongbun_proto::normalizer::v1::reference_service_server::ReferenceServiceServer;
 use seongbun_runtime::{MAX_REQUEST_BYTES, Server};
+
+pub use kept::keep_compiled_versions;
 
 pub fn register(lake: &Lake, server: &mut Server) {
     let cache = Arc::new(cache::ReferenceCache::new(lake));
