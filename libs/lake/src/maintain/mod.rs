@@ -44,6 +44,7 @@ impl Lake {
         report.snapshots_held =
             Retention::of(&table, &unheld)?.plan()?.snapshots.len() - expiry.snapshots.len();
         if let Mode::Write(epoch) = mode {
+            // Its epoch changes the table even if nothing expires, so a stalled commit starts over.
             let change = Change::to(def)
                 .untag(expiry.refs)
                 .expiring(expiry.snapshots.clone());

@@ -185,6 +185,10 @@ impl Change {
             updates.extend(schema_updates(table)?);
         }
         if let Some(draft) = &self.draft {
+            // A fenced writer that maintenance has overtaken has lost its lease.
+            if self.fence(epoch).is_none() {
+                draft.check_files_exist(table).await?;
+            }
             updates.push(draft.write(table).await?);
         }
         updates.extend(self.reference_updates(table)?);

@@ -77,6 +77,20 @@ impl Draft {
         }
     }
 
+    /// Maintenance takes the files of a writer that stands still past its grace period for orphans.
+    pub async fn check_files_exist(&self, table: &Table) -> Result<()> {
+        for file in &self.add {
+            if table.store.size(file.file_path()).await?.is_none() {
+                let gone = format!(
+                    "maintenance deleted what was written for {}: run again",
+                    table.def
+                );
+                return Err(Conflict::TableChanged.error(gone));
+            }
+        }
+        Ok(())
+    }
+
     /// Writes the snapshot's manifests, and gives the update that adds it to the table.
     pub async fn write(&self, table: &Table) -> Result<TableUpdate> {
         table.check_format()?;
