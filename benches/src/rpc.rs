@@ -165,7 +165,7 @@ pub async fn under_load(input: &Input) -> Result<()> {
     let before = version().await?;
     home.run(&["reference", "export", &folder.to_string_lossy()])?;
     let mut sync = home.command("seongbun")?;
-    sync.args(["reference", "sync"])
+    sync.args(["reference", "sync", "--confirm"])
         .arg(&folder)
         .stdout(Stdio::null())
         .stderr(Stdio::null());

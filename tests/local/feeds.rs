@@ -577,3 +577,72 @@ fn a_rollups_file_keeps_text_as_text_and_numbers_as_numbers() {
         "\u{feff}batch_date,goods_no,owed,won\n2026-12-01,'=1+1,-1,\n2026-12-01,\"'@a,b\",-2,5\n2026-12-01,'-inf,-3,7\n"
     );
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn every_arrival_is_on_record_and_every_day_has_a_row() {
+    let world = World::default();
+    let host = world.host();
+    let today = Utc::now().with_timezone(&chrono::FixedOffset::east_opt(9 * 3600).unwrap());
+    let send_on = async |days: i64, temperature: &str| {
+        let day = today + TimeDelta::days(days);
+        let name = day.format("marine_observation_%Y%m%d_09.csv").to_string();
+        let row = format!(
+            "부산,{} 09:00,{temperature},33,1,7",
+            day.format("%Y-%m-%d(%a)")
+        );
+        send(&host, &name, format!("{HEADER}\n{row}"), false)
+            .await
+            .ok()
+    };
+    assert_eq!(send_on(-4, "14").await, Some(Load::Loaded));
+    assert_eq!(send_on(-4, "14").await, Some(Load::Skipped));
+    assert_eq!(send_on(-4, "15").await, None);
+    assert_eq!(send_on(-2, "warm").await, None);
+    assert_eq!(send_on(365, "14").await, Some(Load::Loaded));
+    send(&host, "notes.csv", String::new(), false)
+        .await
+        .unwrap_err();
+
+    let feed = world.cli(&["--json", "feeds", "show", "marine"]).json();
+    let arrivals = feed["arrivals"].as_array().unwrap();
+    let fates = arrivals
+        .iter()
+        .rev()
+        .map(|arrival| &arrival["fate"].as_str().unwrap()[5..]);
+    assert_eq!(
+        Vec::from_iter(fates),
+        [
+            "LOADED",
+            "REPEATED",
+            "IN_CONFLICT",
+            "REFUSED",
+            "LOADED",
+            "REFUSED"
+        ]
+    );
+    assert!(
+        arrivals[1]["cause"]
+            .as_str()
+            .unwrap()
+            .contains("its period starts in 36")
+    );
+    assert!(
+        arrivals[2]["cause"]
+            .as_str()
+            .unwrap()
+            .contains("is not a number")
+    );
+    let counts = |day: &Value| {
+        ["loaded", "refused", "in_conflict"].map(|fate| day[fate].as_array().unwrap().len())
+    };
+    let days = feed["calendar"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .rev()
+        .map(counts);
+    assert_eq!(
+        Vec::from_iter(days),
+        [[1, 0, 1], [0; 3], [0, 1, 0], [0; 3], [0; 3], [1, 0, 0]]
+    );
+}

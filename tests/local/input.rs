@@ -27,7 +27,7 @@ async fn a_blocked_batch_writes_its_metrics_alone_and_skip_mode_goes_on() {
         "{blocked:?}"
     );
     let state = State::of(&world.lake()).await;
-    assert!(state.history.is_empty() && state.ingested.is_empty() && state.metrics.len() == 11);
+    assert!(state.history.is_empty() && state.ingested.is_empty() && state.metrics.len() == 12);
 
     let world = world.with("gate_mode", "skip");
     assert_eq!(

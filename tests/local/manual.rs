@@ -41,3 +41,27 @@ fn every_column_is_in_the_reference() {
         }
     }
 }
+
+#[test]
+fn every_setting_is_in_the_configuration_page() {
+    let page = include_str!("../../docs/configuration.md");
+    let source = include_str!("../../libs/runtime/src/settings/parse.rs");
+    let readers = [
+        ".get(",
+        ".get::<String>(",
+        ".location(",
+        ".flag(",
+        ".seconds(",
+        ".choice(",
+    ];
+    let calls = readers
+        .iter()
+        .flat_map(|reader| source.split(reader).skip(1));
+    let names: Vec<_> = calls
+        .filter_map(|call| call.trim_start().strip_prefix('"')?.split('"').next())
+        .collect();
+    assert!(names.len() > 40, "{names:?}");
+    for name in names {
+        assert!(page.contains(&format!("`{name}`")), "{name}");
+    }
+}

@@ -219,7 +219,9 @@ async fn the_catalogue_is_checked_whole_and_a_newer_list_shows_what_it_changes()
         (&json!(1), &json!("OUTCOME_CLEAR"), &json!("II/9000"))
     );
 
-    world.cli(&["reference", "import", &annex]).ok();
+    world
+        .cli(&["reference", "import", &annex, "--confirm"])
+        .ok();
     let imported = check(&[]);
     assert_eq!(imported["changes"], tried["changes"]);
     assert_eq!(

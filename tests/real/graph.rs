@@ -288,3 +288,50 @@ async fn a_graph_without_the_new_properties_gets_them_from_the_next_sync() {
     let linalool = "MATCH (i:Ingredient {kor_name: '리날룰'}) RETURN [i.allergen, 'fragrance' IN i.families, size(i.functions) > 0] AS row";
     assert_eq!(graph.rows::<Vec<bool>>(linalool).await, [[true; 3]]);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_rollback_is_checked_first_and_a_product_that_returns_gets_its_edges_back() {
+    let graph = Graph::empty().await;
+    let world = graph.attach(World::default());
+    world.publish(FIRST, &listings(1..=4)).await;
+    graph
+        .run(
+            "MATCH (p:Product {goods_no: 'G4'}), (q:Product {goods_no: 'G1'}) \
+             CREATE (u:`Shop User` {user_id: 7, seen: 1}), (p)-[:GOES_WITH]->(q), (p)<-[:SAW]-(:Guest {name: 'gone'}), \
+             (u)-[:`LIKES``)` {stars: 5, on: date('2026-01-02')}]->(p), (u)-[:`LIKES``)` {stars: 4}]->(p)",
+        )
+        .await;
+    let theirs = async || {
+        let cypher = "MATCH (:Product {goods_no: 'G4'})-[edge]-(other) WHERE type(edge) <> 'CONTAINS' \
+                      RETURN [type(edge), edge.stars, edge.on.year, startNode(edge) = other] AS row ORDER BY row";
+        json!(graph.rows::<Value>(cypher).await)
+    };
+    let restored = json!([
+        ["GOES_WITH", null, null, false],
+        ["LIKES`)", 4, null, true],
+        ["LIKES`)", 5, 2026, true]
+    ]);
+    world.publish(SECOND, &listings([1, 2, 3, 5, 6, 7])).await;
+    assert_eq!(theirs().await, json!([]));
+    graph.run("MATCH (guest:Guest) DELETE guest").await;
+    graph
+        .run("MATCH (u:`Shop User`) DELETE u CREATE (:Other), (:`Shop User` {user_id: 7, seen: 2})")
+        .await;
+
+    let rollback =
+        |flags: &[&str]| world.cli(&[&["--json", "rollback", "--to", FIRST], flags].concat());
+    rollback(&["--dry-run"]).fails(1, "remove 3 of the graph's 6 products");
+    rollback(&[]).fails(1, "nothing was rolled back");
+    expect(world.run(SECOND).await, Outcome::NothingToDo, "");
+    let synced = &rollback(&["--confirm-removals"]).json()["graph"];
+    assert_eq!(
+        json!([synced["edges_restored"], synced["edges_not_restored"]]),
+        json!([3, 1])
+    );
+    assert_eq!(theirs().await, restored);
+
+    expect(world.run(SECOND).await, Outcome::Done, "");
+    world.publish("2026-01-07", &listings(1..=7)).await;
+    assert_eq!(theirs().await, restored);
+    graph.equals_silver(&world).await;
+}

@@ -4,6 +4,7 @@ pub mod crash;
 pub mod faults;
 mod glue;
 pub mod graph;
+pub mod layouts;
 pub mod manual;
 pub mod processes;
 pub mod servers;

@@ -162,7 +162,7 @@ impl Serving {
         match client
             .get(format!(
                 "http://{}/health",
-                self.env.settings.collector.http
+                self.env.settings.collector.http.unwrap()
             ))
             .send()
             .await

@@ -151,6 +151,7 @@ pub async fn sync(host: &Host, file: &str, content: crate::Value) -> Result<(), 
     };
     let request = SyncRequest {
         files: vec![file],
+        confirm: true,
         ..SyncRequest::default()
     };
     host.reference().unwrap().sync(request).await?;

@@ -67,10 +67,6 @@ fn a_label_keeps_its_order_its_nanomaterials_and_its_colourants() {
             "AQUA, ZINC OXIDE (nano), GLYCERIN",
         ),
         (
-            "정제수 나노 징크옥사이드 글리세린 판테놀",
-            "AQUA, ZINC OXIDE (nano), GLYCERIN, PANTHENOL",
-        ),
-        (
             "정제수, 징크옥사이드(10%, 나노), 글리세린",
             "AQUA, ZINC OXIDE (nano), GLYCERIN",
         ),
@@ -119,6 +115,11 @@ fn what_has_no_counterpart_or_several_is_marked_in_its_place() {
             "정제수, 가공소금, 글리세린",
             Mark::NoCounterpart,
             "AQUA, ??가공소금??, GLYCERIN",
+        ),
+        (
+            "정제수 나노 징크옥사이드 글리세린 판테놀",
+            Mark::Unknown,
+            "AQUA, ??나노??, ZINC OXIDE (nano), GLYCERIN, PANTHENOL",
         ),
         (
             "정제수, 뭔지모를재료, 글리세린",

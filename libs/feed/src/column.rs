@@ -188,6 +188,10 @@ impl Column {
             return self.in_range(number);
         }
         let cell = cell.nfkc().collect::<String>().replace('−', "-");
+        // Won have no fraction, so a comma in them is a thousands separator in any file.
+        if let Some(amount) = in_won(&cell) {
+            return self.number(&amount, b',');
+        }
         let grouped = parse(cell.replace(',', "").into())
             .filter(|_| GROUPED.is_match(&cell) || !cell.contains(','));
         let digits = if GROUPED_BY_POINTS.is_match(&cell) {
@@ -221,7 +225,60 @@ impl Column {
     }
 }
 
+/// The figure of `12,900원`, `₩12,900` or `KRW 12,900`. Excel's won sign is a backslash in CP949.
+fn in_won(cell: &str) -> Option<String> {
+    static WON: LazyLock<Regex> = LazyLock::new(|| {
+        time::regex(
+            r"^([+-]?)\s*(₩|\\|KRW)?\s*([+-]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d\d?)?)\s*(원|KRW)?$",
+        )
+    });
+    let parts = WON.captures(cell)?;
+    parts.get(2).or(parts.get(4))?;
+    Some(format!("{}{}", &parts[1], &parts[3]))
+}
+
 static GROUPED: LazyLock<Regex> =
     LazyLock::new(|| time::regex(r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"));
 static GROUPED_BY_POINTS: LazyLock<Regex> =
     LazyLock::new(|| time::regex(r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$"));
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(kind: &str, cell: &str) -> Result<Value, String> {
+        let column: Column = toml::from_str(&format!("name = 'a'\ntype = '{kind}'")).unwrap();
+        column.read(cell, b';', Tz::UTC, None)
+    }
+
+    #[test]
+    fn won_and_days_of_the_week_are_read_as_they_are_written() {
+        for cell in [
+            "12,900원",
+            "₩12,900",
+            "￦ 12,900",
+            "\\12,900",
+            "12900 원",
+            "KRW 12,900",
+        ] {
+            assert_eq!(read("integer", cell), Ok(Value::Whole(12_900)), "{cell}");
+            assert_eq!(read("number", cell), Ok(Value::Number(12_900.0)), "{cell}");
+        }
+        assert_eq!(read("integer", "-₩500"), Ok(Value::Whole(-500)));
+        assert!(read("number", "12.900원").is_err() && read("number", "$12").is_err());
+
+        for cell in [
+            "2026-12-01(화)",
+            "2026. 12. 1. (화요일)",
+            "2026년 12월 1일 화요일",
+            "01/12/2026 (Tue)",
+        ] {
+            assert_eq!(read("date", cell), read("date", "2026-12-01"), "{cell}");
+        }
+        assert!(read("date", "2026-12-01(수)").is_err());
+        assert_eq!(
+            read("timestamp", "2026-12-01(화) 오후 2:00"),
+            read("timestamp", "2026-12-01T14:00:00")
+        );
+    }
+}

@@ -17,7 +17,7 @@ mod words;
 use std::fmt;
 
 pub use brands::{BrandAlias, Brands, ProductKey, folded};
-pub use category::{CategoryPair, crawled_pairs};
+pub use category::{CategoryPair, FALLBACK_CATEGORY, category_by_name, crawled_pairs};
 pub use listing::Listing;
 pub use name::{NameRule, RuleError};
 pub use pack::Pack;

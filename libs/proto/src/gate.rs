@@ -24,6 +24,12 @@ impl GateStatus {
     }
 }
 
+impl Category {
+    pub fn has_input(&self) -> bool {
+        !matches!(self.verdict(), Verdict::Unresolved | Verdict::LeftOut)
+    }
+}
+
 impl Decision {
     /// A status that this release does not know counts as blocked.
     pub fn gate_status(&self) -> GateStatus {
@@ -34,7 +40,7 @@ impl Decision {
     pub fn chosen(&self) -> impl Iterator<Item = &Category> {
         self.categories
             .iter()
-            .filter(|category| category.verdict() != Verdict::Unresolved)
+            .filter(|category| category.has_input())
     }
 
     /// The chosen runs' files, by their names in staging.

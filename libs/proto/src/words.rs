@@ -1,6 +1,6 @@
 //! Values as a person reads them.
 
-use crate::generated::{coordinator, graph_sync, ingest_gate, normalizer};
+use crate::generated::{collector, coordinator, graph_sync, ingest_gate, normalizer};
 
 macro_rules! words {
     ($($enum:ty),*) => {$(
@@ -16,6 +16,9 @@ macro_rules! words {
 words!(
     coordinator::v1::Stage,
     coordinator::v1::Outcome,
+    coordinator::v1::State,
+    coordinator::v1::Fate,
+    collector::v1::State,
     graph_sync::v1::Method,
     ingest_gate::v1::Verdict,
     normalizer::v1::Amount,

@@ -76,6 +76,10 @@ pub(crate) fn mfds() -> &'static [Ingredient] {
     &MFDS
 }
 
+pub fn ingredient_count() -> usize {
+    mfds().len()
+}
+
 /// The MFDS ingredient list, with CosIng's names and functions, and its CAS numbers where MFDS
 /// gives none.
 pub fn ingredients() -> Vec<Ingredient> {

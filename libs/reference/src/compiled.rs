@@ -31,6 +31,8 @@ pub struct Sources {
     /// A list with the id of a built-in one replaces it.
     pub lists: Vec<List>,
     pub custom: Vec<CustomName>,
+    /// What custom names say of their ingredients. It counts where the list is silent.
+    pub described: Vec<Ingredient>,
     pub typo_rules: Vec<TypoRule>,
 }
 
@@ -78,6 +80,7 @@ impl CompiledReference {
             annexes,
             lists,
             custom,
+            described,
             typo_rules,
         } = sources;
         for list in &lists {
@@ -92,6 +95,7 @@ impl CompiledReference {
                 annexes,
             )
         });
+        let ingredients = with_described(ingredients, described);
         let newer_cosing = Cosing::new(cosing);
         let supplement = supplement::build(&ingredients, &newer_cosing, &annexes);
         let dictionary = Dictionary {
@@ -330,6 +334,32 @@ fn with_mfds_names(mut ingredients: Vec<Ingredient>) -> Vec<Ingredient> {
             .extend(row.latin_names().filter(is_new).map(str::to_owned));
         if ingredient.cas_numbers.is_empty() {
             ingredient.cas_numbers.clone_from(&row.cas_numbers);
+        }
+    }
+    ingredients
+}
+
+fn with_described(mut ingredients: Vec<Ingredient>, described: Vec<Ingredient>) -> Vec<Ingredient> {
+    let names = ingredients.iter().map(|listed| listed.name.clone());
+    let mut places: HashMap<String, usize> = HashMap::default();
+    if !described.is_empty() {
+        places.extend(names.zip(0..));
+    }
+    for mut own in described {
+        if let Some(row) = built_in::cosing().find(&own.inci_name) {
+            own.functions = row.functions();
+        }
+        let place = *places.entry(own.name.clone()).or_insert(ingredients.len());
+        let Some(listed) = ingredients.get_mut(place) else {
+            ingredients.push(own);
+            continue;
+        };
+        if listed.inci_name.is_empty() {
+            listed.inci_name = own.inci_name;
+            listed.functions = own.functions;
+        }
+        if listed.cas_numbers.is_empty() {
+            listed.cas_numbers = own.cas_numbers;
         }
     }
     ingredients

@@ -1,11 +1,14 @@
 //! The dictionaries, which keepers edit as JSON files.
 
+use std::collections::BTreeMap;
+
 use seongbun_label::TypoRule;
 use seongbun_product::{BrandAlias, NameRule, Rules, composed};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::files::{FileError, UserFile};
+use crate::ingredient::Ingredient;
 
 pub const TYPOS: &str = "typo_map.json";
 pub const WORD_TYPOS: &str = "typo_map_regex.json";
@@ -42,12 +45,42 @@ pub struct Garbage {
     pub contains: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Custom {
     pub raw: String,
     pub standard: Option<String>,
     pub action: String,
     pub reason: Option<String>,
+    #[serde(default, alias = "inci", skip_serializing_if = "Option::is_none")]
+    pub inci_name: Option<String>,
+    #[serde(
+        default,
+        alias = "cas",
+        deserialize_with = "one_or_several",
+        skip_serializing_if = "Vec::is_empty"
+    )]
+    pub cas_numbers: Vec<String>,
+}
+
+impl Custom {
+    pub fn standard_name(&self) -> &str {
+        let given = self.standard.as_deref();
+        given
+            .filter(|name| !name.trim().is_empty())
+            .unwrap_or(&self.raw)
+    }
+
+    /// Whether it gives an INCI name or CAS numbers.
+    pub fn describes(&self) -> bool {
+        self.inci_name.is_some() || !self.cas_numbers.is_empty()
+    }
+}
+
+/// A list, or one text with commas in it.
+fn one_or_several<'de, D: serde::Deserializer<'de>>(json: D) -> Result<Vec<String>, D::Error> {
+    let text = seongbun_sheet::cell(&serde_json::Value::deserialize(json)?);
+    let items = text.split([',', ';', ' ']).filter(|item| !item.is_empty());
+    Ok(items.map(str::to_owned).collect())
 }
 
 impl Dictionaries {
@@ -124,18 +157,24 @@ impl Dictionaries {
     }
 
     pub fn custom_names(&self) -> Vec<seongbun_label::CustomName> {
-        let custom = |entry: &Custom| {
-            let standard = entry
-                .standard
-                .as_ref()
-                .filter(|name| !name.trim().is_empty());
-            seongbun_label::CustomName {
-                raw: entry.raw.clone(),
-                standard: standard.unwrap_or(&entry.raw).clone(),
-                overrides: entry.action == "override",
-            }
+        let custom = |entry: &Custom| seongbun_label::CustomName {
+            raw: entry.raw.clone(),
+            standard: entry.standard_name().to_owned(),
+            overrides: entry.action == "override",
         };
         self.custom.iter().map(custom).collect()
+    }
+
+    /// The ingredients that custom entries give an INCI name or CAS numbers.
+    pub fn described_ingredients(&self) -> Vec<Ingredient> {
+        let ingredient = |entry: &Custom| Ingredient {
+            name: entry.standard_name().to_owned(),
+            inci_name: entry.inci_name.clone().unwrap_or_default(),
+            cas_numbers: entry.cas_numbers.clone(),
+            ..Ingredient::default()
+        };
+        let described = self.custom.iter().filter(|entry| entry.describes());
+        described.map(ingredient).collect()
     }
 
     pub fn typo_rules(&self) -> Vec<TypoRule> {
@@ -149,6 +188,25 @@ impl Dictionaries {
             .chain(self.typos.iter().map(|typo| rule(typo, false)))
             .collect()
     }
+}
+
+/// The keys in a file's entries that mean nothing, each with the first entry that has it.
+/// One that starts with `_` is a comment.
+pub fn unknown_keys(file: UserFile) -> BTreeMap<String, usize> {
+    let known = match file.name.to_lowercase().as_str() {
+        CUSTOM => "raw standard action reason inci_name inci cas_numbers cas",
+        NAME_RULES => "raw fix match_type",
+        _ => "raw fix",
+    };
+    let is_known = |key: &str| key.starts_with('_') || known.split(' ').any(|known| known == key);
+    let entries: Vec<serde_json::Map<_, _>> = parse(file).unwrap_or_default();
+    let mut unknown = BTreeMap::new();
+    for (entry, number) in entries.iter().zip(1..) {
+        for key in entry.keys().filter(|key| !is_known(key)) {
+            unknown.entry(key.clone()).or_insert(number);
+        }
+    }
+    unknown
 }
 
 fn to_text(value: &impl Serialize) -> serde_json::Result<String> {
@@ -192,6 +250,11 @@ fn read_custom(file: UserFile) -> Result<Vec<Custom>, FileError> {
     let mut entries: Vec<Custom> = parse(file)?;
     for entry in &mut entries {
         entry.action = entry.action.trim().to_lowercase();
+        let inci_name = entry
+            .inci_name
+            .take()
+            .map(|name| name.trim().to_uppercase());
+        entry.inci_name = inci_name.filter(|name| !name.is_empty());
     }
     Ok(entries)
 }

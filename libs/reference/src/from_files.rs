@@ -38,6 +38,7 @@ impl Sources {
                 .collect(),
             lists: loaded.lists,
             custom: dictionaries.custom_names(),
+            described: dictionaries.described_ingredients(),
             typo_rules: dictionaries.typo_rules(),
         })
     }

@@ -33,7 +33,7 @@ impl Role {
             "/openapi.json",
         ];
         match path {
-            "/" | "/console" | "/health" => Self::Anyone,
+            "/" | "/console" | "/health" | "/collector/health" => Self::Anyone,
             "/metrics" => Self::Read,
             _ if OPEN.iter().any(|prefix| path.starts_with(prefix)) => Self::Anyone,
             _ if READ.iter().any(|prefix| path.starts_with(prefix)) => Self::Read,
@@ -96,6 +96,18 @@ impl Tokens {
         self.0.is_empty()
     }
 
+    /// The team whose token a request has.
+    pub fn team(&self, authorization: Option<&str>) -> Option<&str> {
+        Some(&self.presented_in(authorization)?.team)
+    }
+
+    fn presented_in(&self, authorization: Option<&str>) -> Option<&Arc<Token>> {
+        let (scheme, secret) = authorization?.split_once(' ')?;
+        let hash = blake3::hash(secret.trim().as_bytes());
+        let token = self.0.iter().find(|token| token.secret == hash);
+        token.filter(|_| scheme.eq_ignore_ascii_case("bearer"))
+    }
+
     /// The caller's role, if it may make this request now. With no tokens, everyone may do all.
     pub fn admit(&self, authorization: Option<&str>, needed: Role) -> Result<Role> {
         if needed == Role::Anyone {
@@ -104,12 +116,7 @@ impl Tokens {
         if self.is_empty() {
             return Ok(needed);
         }
-        let bearer = authorization.and_then(|value| value.split_once(' '));
-        let secret = bearer
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .map(|(_, secret)| secret);
-        let hash = secret.map(|secret| blake3::hash(secret.trim().as_bytes()));
-        let Some(token) = self.0.iter().find(|token| Some(token.secret) == hash) else {
+        let Some(token) = self.presented_in(authorization) else {
             return Err(
                 Kind::Unauthenticated.error("send a valid token as `authorization: Bearer TOKEN`")
             );

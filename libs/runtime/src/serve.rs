@@ -98,6 +98,11 @@ impl Server {
         self.http = std::mem::take(&mut self.http).merge(routes);
     }
 
+    /// [`Self::add_routes`], with a prefix before their paths.
+    pub fn add_routes_under(&mut self, prefix: &str, routes: Router) {
+        self.add_routes(Router::new().nest(prefix, routes));
+    }
+
     /// Adds routes to `/openapi.json`.
     pub fn describe(&mut self, description: fn(&mut Document)) {
         self.descriptions.push(description);

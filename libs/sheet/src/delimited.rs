@@ -1,14 +1,15 @@
 //! CSV, with whichever separator shows the header.
 
 use crate::error::{Error, HEADER_SEARCH, MAX_CELLS, MAX_COLUMNS, MAX_ROWS};
-use crate::table::Row;
+use crate::quotes::{has_stray_quote, swallows_rows};
+use crate::table::{Row, Sheet};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
 /// A last line of our own. It is a row by itself unless a quotation mark is still open.
 pub const END: &str = "\0";
 
-pub fn read(text: &str, is_header: &impl Fn(&Row) -> bool) -> Result<Vec<Row>, Error> {
+pub fn read(text: &str, is_header: &impl Fn(&Row) -> bool) -> Result<Sheet, Error> {
     let text = format!("{}\n{END}", text.replace("\r\n", "\n").replace('\r', "\n"));
     let separator = separator(&text, is_header);
     let mut all = Vec::new();
@@ -22,10 +23,19 @@ pub fn read(text: &str, is_header: &impl Fn(&Row) -> bool) -> Result<Vec<Row>, E
         }
         all.push(row);
     }
-    match all.pop() {
-        Some(last) if last.cells != [END] => Err(Error::OpenQuote(last.line)),
-        _ => Ok(all),
+    if let Some(last) = all.pop()
+        && last.cells != [END]
+    {
+        return Err(Error::OpenQuote(last.line));
     }
+    let separator = char::from(separator);
+    let header = all.iter().take(HEADER_SEARCH).find(|row| is_header(row));
+    let columns = header.map_or(0, |header| header.width);
+    for row in &mut all {
+        let cells = row.cells.iter().map(String::as_str);
+        row.has_stray_quote |= swallows_rows(cells, row.width, separator, columns);
+    }
+    Ok(Sheet::whole_file(all, Some(separator)))
 }
 
 /// A header of one column shows under every separator. Then the one that splits no row fits best.
@@ -53,7 +63,7 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row, csv::Erro
         .has_headers(false)
         .flexible(true)
         .from_reader(text.as_bytes());
-    let row = |record: csv::StringRecord| {
+    let row = move |record: csv::StringRecord| {
         // A record's position is before the empty lines that it follows.
         let line = record.position().map_or(0, |position| {
             let skipped = text
@@ -67,14 +77,13 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row, csv::Erro
             .iter()
             .skip(MAX_COLUMNS)
             .find(|cell| !cell.trim().is_empty());
-        Row::new(
-            line,
-            record
-                .iter()
-                .take(MAX_COLUMNS)
-                .chain(last)
-                .map(str::to_owned),
-        )
+        let cells = record.iter().take(MAX_COLUMNS).chain(last);
+        let start = record.position().map_or(0, csv::Position::byte) as usize;
+        Some(Row {
+            width: record.len(),
+            has_stray_quote: has_stray_quote(&text.as_bytes()[start..], separator),
+            ..Row::new(line, cells.map(str::to_owned))?
+        })
     };
     reader
         .into_records()

@@ -22,9 +22,15 @@ pub enum Error {
     #[error("no row is the header that was expected; the first row is {0:?}")]
     NoHeader(String),
     #[error(
-        "no column holds the {field}: name its header with --map {field}=HEADER. The headers are {header:?}"
+        "no column holds the {field}: name its header with --map {field}=HEADER{}. The headers are {header:?}",
+        if field == "brand" { ", or give all products one with --brand NAME" } else { "" }
     )]
     NoColumn { field: String, header: String },
+    #[error("it is empty")]
+    Empty,
+    /// Where, and what is wrong there.
+    #[error("{0}: {1}")]
+    Place(String, String),
     #[error("{0:?} is not a field. The fields are {1}")]
     UnknownField(String, String),
     #[error(

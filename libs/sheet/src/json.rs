@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 
 use crate::error::{Error, MAX_CELLS, MAX_COLUMNS, MAX_ITEM_BYTES, MAX_ROWS};
 use crate::table::Row;
+use crate::values::{cell, without_nan};
 
 /// Reads an array of objects, an object that holds one such array, or an object per line.
 pub fn read(text: &str) -> Result<Vec<Row>, Error> {
@@ -17,7 +18,7 @@ pub fn read(text: &str) -> Result<Vec<Row>, Error> {
     let mut header = Vec::new();
     let mut rows = Vec::new();
     let mut all_cells = 0;
-    for (item, number) in items(text)?.into_iter().zip(1..) {
+    for (item, number) in items(&without_nan(text))?.into_iter().zip(1..) {
         let mut cells = Vec::new();
         for (key, value) in object(item, number)? {
             let column = *columns.entry(key).or_insert_with_key(|key| {
@@ -104,15 +105,5 @@ impl<'a> Visitor<'a> for FewItems {
             items.push(item);
         }
         Ok(Some(items))
-    }
-}
-
-/// A value as the text of a cell.
-pub fn cell(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(", "),
-        other => other.to_string(),
     }
 }

@@ -1,25 +1,28 @@
 //! Tables as users save them. CSV, .xlsx and JSON files all come out as a header and rows of text.
 
-mod columns;
 mod delimited;
 mod error;
+mod file;
 mod json;
+pub mod products;
+mod quotes;
 mod stream;
 mod table;
 mod text;
 pub mod time;
+mod values;
 mod workbook;
 mod write;
 
-pub use columns::Columns;
 pub use error::{Error, MAX_ROWS};
-pub use json::{array_items, cell};
+pub use json::array_items;
 pub use stream::Records;
 pub use table::{Row, Table, plain};
 pub use text::{decode, named_encoding};
+pub use values::{cell, has_nameless_object, unpacked, without_nan};
 pub use write::{Cell, Format, csv_lines, to_csv, to_xlsx};
 
-/// Reads the tables whose header `is_header` accepts: one, or one per worksheet.
+/// Reads the tables whose header `is_header` accepts: one, or one per visible worksheet.
 /// The name's extension gives the format. An empty `encoding` is UTF-8, and a byte order mark wins.
 pub fn read(
     name: &str,
@@ -27,30 +30,16 @@ pub fn read(
     encoding: &str,
     is_header: impl Fn(&Row) -> bool,
 ) -> Result<Vec<Table>, Error> {
-    let extension = name
-        .rsplit_once('.')
-        .map(|(_, extension)| extension.to_lowercase())
-        .unwrap_or_default();
-    let sheets = match extension.as_str() {
-        "xlsx" | "xlsm" => workbook::read(content)?,
-        "xls" | "xlsb" | "ods" | "numbers" | "pdf" => return Err(Error::Format(extension)),
-        "json" | "jsonl" | "ndjson" => vec![json::read(&decode(content, encoding)?)?],
-        _ => vec![delimited::read(&decode(content, encoding)?, &is_header)?],
-    };
-    let first = sheets
-        .iter()
-        .flatten()
-        .next()
-        .map(|row| row.cells.join(", ").chars().take(200).collect());
+    let sheets = file::sheets(name, content, encoding, &is_header)?;
+    let first_row = file::first_row(&sheets);
     let tables: Vec<_> = sheets
         .into_iter()
-        .filter_map(|rows| Table::find(rows, &is_header))
+        .filter_map(|sheet| Table::find(sheet.rows, &is_header))
         .collect();
     if tables.is_empty() {
-        Err(Error::NoHeader(first.unwrap_or_default()))
-    } else {
-        Ok(tables)
+        return Err(Error::NoHeader(first_row));
     }
+    Ok(tables)
 }
 
 #[cfg(test)]

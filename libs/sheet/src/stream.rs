@@ -10,7 +10,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::delimited::{END, separator};
 use crate::error::{Error, HEADER_SEARCH};
-use crate::table::Row;
+use crate::quotes::swallows_rows;
+use crate::table::{Row, STRAY_QUOTE};
 use crate::text::named_encoding;
 
 const MAX_ROW_BYTES: u64 = 1 << 20;
@@ -104,6 +105,21 @@ impl Records {
             }
             if all.contains(char::REPLACEMENT_CHARACTER) {
                 return Err(Error::Encoding(self.encoding.name()));
+            }
+            let columns = self.header.cells.len();
+            let separator = char::from(self.separator);
+            if all.contains('\n')
+                && swallows_rows(
+                    Vec::from_iter(&self.record).into_iter(),
+                    self.record.len(),
+                    separator,
+                    columns,
+                )
+            {
+                return Err(Error::Place(
+                    format!("line {}", self.line()?),
+                    STRAY_QUOTE.into(),
+                ));
             }
             // A file that was pasted below another brings its byte order mark along.
             let is_header = |(cell, header): (&str, &String)| {

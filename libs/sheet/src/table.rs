@@ -10,6 +10,12 @@ pub struct Row {
     /// From 1: the line of a text file, the row of a worksheet or the item of a JSON array.
     pub line: u64,
     pub cells: Vec<String>,
+    /// In a text file, how many cells its line has, with the empty ones at its end. Else 0.
+    pub(crate) width: usize,
+    /// The columns in which it shares a merged cell with the row above.
+    pub(crate) merged: Vec<usize>,
+    /// A quotation mark of it was closed only by one that belongs to another cell.
+    pub(crate) has_stray_quote: bool,
 }
 
 impl Row {
@@ -17,7 +23,11 @@ impl Row {
         let mut cells: Vec<String> = cells.map(|cell| cell.trim().nfc().collect()).collect();
         cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
         cells.shrink_to_fit();
-        Some(Self { line, cells })
+        Some(Self {
+            line,
+            cells,
+            ..Self::default()
+        })
     }
 
     /// In a header, the column of the first of these names that it has.
@@ -47,6 +57,30 @@ pub fn plain(header: &str) -> String {
         .collect()
 }
 
+/// The rows of a worksheet, or of a file that has none.
+pub(crate) struct Sheet {
+    /// Empty for a file that has no worksheets.
+    pub name: String,
+    pub is_hidden: bool,
+    /// That of a text file.
+    pub separator: Option<char>,
+    pub rows: Vec<Row>,
+}
+
+impl Sheet {
+    pub fn whole_file(rows: Vec<Row>, separator: Option<char>) -> Self {
+        Self {
+            name: String::new(),
+            is_hidden: false,
+            separator,
+            rows,
+        }
+    }
+}
+
+pub(crate) const STRAY_QUOTE: &str =
+    "a stray quotation mark joins cells or lines: remove it, or write it twice inside quotes";
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Table {
     /// Titles and notes above the header.
@@ -71,10 +105,17 @@ impl Table {
 
     /// Why a row's cells cannot be trusted to be under their headers.
     pub fn misfit(&self, row: &Row) -> Option<String> {
-        let cells = row.cells.len();
-        let columns = self.header.cells.len();
-        (cells > columns).then(|| {
-            format!("it has {cells} cells under {columns} headers: put quotes around text that holds the separator")
-        })
+        if row.has_stray_quote {
+            return Some(STRAY_QUOTE.to_owned());
+        }
+        (row.cells.len() > self.header.cells.len()).then(|| too_many_cells(row, &self.header))
     }
+}
+
+pub(crate) fn too_many_cells(row: &Row, header: &Row) -> String {
+    format!(
+        "it has {} cells under {} headers: put quotes around text that holds the separator",
+        row.cells.len(),
+        header.cells.len()
+    )
 }

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Utc};
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Utc, Weekday};
 use chrono_tz::Tz;
 use itertools::Itertools;
 use regex::Regex;
@@ -39,7 +39,29 @@ static PARTS: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// As in `2026-12-01(화)`, `12월 1일 화요일` and `2026-12-01 (Tue)`.
+static WEEKDAY: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"(?i)(?:[(（]\s*([월화수목금토일]|[a-z]{3,9})(?:요일)?\.?\s*[)）]|([월화수목금토일])요일)\s*$",
+    )
+});
+
+/// A day of the week behind the date must be that date's.
 fn dates(text: &str) -> Vec<NaiveDate> {
+    let Some(found) = WEEKDAY.captures(text) else {
+        return bare_dates(text);
+    };
+    let (whole, [name]) = found.extract();
+    let weekday = match "월화수목금토일".find(name) {
+        Some(place) => Weekday::try_from((place / name.len()) as u8).ok(),
+        None => name.parse().ok(),
+    };
+    let mut dates = bare_dates(&text[..text.len() - whole.len()]);
+    dates.retain(|date| Some(date.weekday()) == weekday);
+    dates
+}
+
+fn bare_dates(text: &str) -> Vec<NaiveDate> {
     let words = text
         .split(|letter: char| !letter.is_alphanumeric() || "년월일".contains(letter))
         .filter(|word| !word.is_empty());

@@ -1,5 +1,7 @@
 //! Which batch a Silver table's rows belong to.
 
+use std::collections::BTreeSet;
+
 use seongbun_lake::{Filter, Micros, Scan, Table, Test, row};
 use seongbun_runtime::{BatchDate, Result};
 
@@ -41,4 +43,21 @@ async fn newest_in(scan: Scan) -> Result<Option<BatchDate>> {
     let keep_newest =
         |newest: &mut Option<Micros>, row: Dated| *newest = row.batch_date.max(*newest);
     Ok(scan.fold(None, keep_newest).await?.map(Micros::date))
+}
+
+/// The dates of a scan's rows. It reads only the files that the manifests cannot settle.
+pub async fn all_in(scan: Scan) -> Result<BTreeSet<BatchDate>> {
+    let mut dates = BTreeSet::new();
+    for part in scan.parts().await? {
+        if let Some(date) = scan.only_day_in(&part, "batch_date") {
+            dates.insert(date);
+            continue;
+        }
+        let rows: Vec<Dated> = scan.rows_of(part).await?;
+        dates.extend(
+            rows.into_iter()
+                .filter_map(|row| Some(row.batch_date?.date())),
+        );
+    }
+    Ok(dates)
 }

@@ -44,6 +44,8 @@ pub fn all() -> Vec<&'static TableDef> {
         &TYPO_MAP,
         &GARBAGE,
         &CUSTOM,
+        &REFERENCE_CHANGES,
+        &DISMISSED,
         &INGREDIENTS,
         &INCI_MAPPING,
         &COSING,

@@ -9,9 +9,12 @@ use crate::common::{Names, Text, table};
 /// The shop that the crawler visits.
 pub const CRAWLED_SHOP: &str = "oliveyoung";
 
+/// Starts the Bronze keys of imported files.
+pub const IMPORTED_KEYS: &str = "imports/";
+
 /// The shop of a Bronze key. A row that has no key is the crawler's.
 pub fn shop_of(source_key: Option<&str>) -> &str {
-    let imported = source_key.and_then(|key| key.strip_prefix("imports/")?.split('/').next());
+    let imported = source_key.and_then(|key| key.strip_prefix(IMPORTED_KEYS)?.split('/').next());
     imported.unwrap_or(CRAWLED_SHOP)
 }
 

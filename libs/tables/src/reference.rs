@@ -1,11 +1,12 @@
 //! What labels are read with: the dictionaries, and the lists of ingredients.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use seongbun_lake::schema::Columns;
 use seongbun_lake::{Micros, Row, TableDef, row};
 
-use crate::common::{Text, table};
+use crate::common::{Names, Text, table};
 
 fn inci_table(name: &str, columns: Columns) -> TableDef {
     TableDef::new("inci_db", name, columns)
@@ -46,6 +47,37 @@ row! {
         action: String,
         reason: Text,
         synced_at: Option<Micros>,
+        inci_name: Text,
+        cas_numbers: Names,
+    }
+}
+
+/// Each import, sync and revert that changed a table.
+pub static REFERENCE_CHANGES: LazyLock<TableDef> =
+    LazyLock::new(|| table("reference_changes", ReferenceChange::columns()));
+
+row! {
+    pub struct ReferenceChange {
+        /// From 1.
+        number: i32,
+        changed_at: Micros,
+        author: String,
+        action: String,
+        effect: String,
+        /// For each table that it wrote, the snapshot before that. Empty for one that had none.
+        replaced: Option<BTreeMap<String, String>>,
+    }
+}
+
+/// The unknown pieces and brands that keepers want no suggestion for.
+pub static DISMISSED: LazyLock<TableDef> =
+    LazyLock::new(|| table("dismissed_suggestions", Dismissed::columns()));
+
+row! {
+    pub struct Dismissed {
+        text: String,
+        author: String,
+        dismissed_at: Micros,
     }
 }
 

@@ -47,22 +47,15 @@ const AFTER_HELP: &str = "\
 Each global option is also SEONGBUN_<NAME> in the environment, and <name> in seongbun.toml.
 Exit codes: 0 done or nothing to do, 1 failed, 2 usage, 99 blocked by the gate.";
 
-const WHERE_TO_GET: &str = "\
-The lists of MFDS and CosIng are built in. Where to get newer ones, and KCIA's:
-  MFDS's ingredients      data.go.kr, dataset 15111774, with --encoding cp949
-  KCIA's standard names   kcia.or.kr/cid, 별첨1. 표준화명칭목록. It is a PDF: tools/kcia_pdf_to_csv.py makes it CSV
-  CosIng and its annexes  ec.europa.eu/growth/tools-databases/cosing, Reference data, Annexes, Export
-docs/reference-data.md lists the layouts.";
-
 #[derive(Subcommand)]
 pub enum Command {
     /// Run two sample crawls through everything, in a lake of their own, and show what changed
     Demo,
     /// Load and keep the ingredient lists and the dictionaries
     #[command(subcommand)]
-    Reference(Reference),
+    Reference(crate::reference::Command),
     /// Turn a CSV, .xlsx or JSON file of products into a Bronze run, for the next batch
-    Import(Import),
+    Import(crate::import::Import),
     /// Run one batch, or the stages of it that are unfinished
     Run(Run),
     /// Stop a batch that the coordinator at --coordinator is running
@@ -171,60 +164,6 @@ pub enum Mode {
     CreateReferenceTables,
 }
 
-#[derive(Subcommand)]
-pub enum Reference {
-    /// Show the lists of allergens, the regulations and the families that replies name
-    Lists,
-    /// Load ingredient lists, annexes, and lists of allergens or families.
-    /// Each replaces its own kind, and no other
-    #[command(after_help = WHERE_TO_GET)]
-    Import {
-        /// CSV or .xlsx files, folders of them, or lists in TOML
-        #[arg(required = true, value_name = "FILE")]
-        files: Vec<PathBuf>,
-        /// The encoding of CSV files, such as cp949 [default: UTF-8]
-        #[arg(long)]
-        encoding: Option<String>,
-    },
-    /// Check a folder of JSON dictionaries, then store them
-    Sync {
-        #[arg(value_name = "DIR")]
-        folder: PathBuf,
-        /// Go on although a name rule changes the ids of live products
-        #[arg(long)]
-        accept_id_changes: bool,
-        /// Check, and write nothing
-        #[arg(long)]
-        dry_run: bool,
-    },
-    /// Write the stored dictionaries as their files
-    Export {
-        #[arg(value_name = "DIR")]
-        folder: PathBuf,
-    },
-    /// Rank the last batch's unknown pieces, with entries for the dictionaries
-    Suggest {
-        #[arg(long, default_value_t = 50)]
-        limit: u32,
-    },
-    /// Show which products would gain or lose which ingredients if a folder were synced
-    Plan {
-        #[arg(value_name = "DIR")]
-        folder: PathBuf,
-    },
-}
-
-#[derive(Args)]
-pub struct Import {
-    /// It needs columns for the brand, the name and the ingredients
-    pub file: PathBuf,
-    /// A shop's newest import stands for all of its products [default: the file's name]
-    #[arg(long)]
-    pub shop: Option<String>,
-    #[command(flatten)]
-    pub sheet: Sheet,
-}
-
 #[derive(Args)]
 pub struct Run {
     /// [default: today, in UTC]
@@ -297,7 +236,8 @@ pub enum Gate {
     /// Bar a run until the bar is lifted
     Exclude {
         run: String,
-        /// Bar it for one category, as main/sub, or for one shop, as imports/SHOP
+        /// Bar it for one category, as main/sub, or for one shop, as imports/SHOP. If that has no
+        /// other usable run, batches go on without it
         #[arg(long)]
         category: Option<String>,
         /// Why, for whoever finds the bar later
@@ -344,6 +284,9 @@ pub struct Rollback {
     /// Go on although the graph would lose over a third of its products, or over half of its edges
     #[arg(long)]
     pub confirm_removals: bool,
+    /// Leave the graph as it is, as when Neo4j is down. `reconcile --apply` or the next batch mends it
+    #[arg(long)]
+    pub skip_graph: bool,
 }
 
 #[derive(Args)]

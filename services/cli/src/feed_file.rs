@@ -9,7 +9,7 @@ use seongbun_runtime::{Context, Result, thousands};
 use tokio::io::AsyncReadExt;
 
 use crate::app::App;
-use crate::output::Page;
+use crate::output::{self, Page};
 
 const CHUNK_BYTES: u64 = 1 << 20;
 
@@ -52,6 +52,9 @@ pub async fn ingest(
             .await?)
     };
     let ((), response) = futures::try_join!(send, call)?;
+    if let Some(file) = &response.get_ref().file {
+        file.warnings.iter().for_each(output::warn);
+    }
     app.out.show(
         response.get_ref(),
         |page, IngestFileResponse { file, rollup }| {

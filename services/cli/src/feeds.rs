@@ -3,19 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
-use seongbun_proto::coordinator::v1::{FeedState, GenerateFileRequest, ListFeedsRequest};
+use seongbun_proto::coordinator::v1::{
+    Arrival, Fate, FeedDay, FeedState, GenerateFileRequest, ListFeedsRequest,
+};
 use seongbun_proto::gold_builder::v1::RollUpRequest;
-use seongbun_runtime::{Context, Result, some_of};
+use seongbun_runtime::{Context, Kind, Result, some_of, thousands};
 
 use crate::app::{App, Exit};
 use crate::feed_file::{describe_rollup, ingest};
-use crate::output;
+use crate::output::{self, Page, Tone};
 use crate::{files, values, watch};
 
 #[derive(Subcommand)]
 pub enum Command {
     /// List the feeds, with what is loaded and what is overdue
     List,
+    /// Show a feed's days, and what became of each file that arrived
+    Show { feed: String },
     /// Invent a file with seeded, plausible values
     Generate {
         feed: String,
@@ -57,7 +61,14 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
             client.list_feeds(ListFeedsRequest {}).await?.get_ref(),
             |page, list| {
                 page.table(
-                    &["feed", "files", "table", "newest batch", "overdue"],
+                    &[
+                        "feed",
+                        "files",
+                        "table",
+                        "newest batch",
+                        "overdue",
+                        "refused or in conflict",
+                    ],
                     list.feeds.iter().map(row),
                 );
                 page.list(
@@ -69,6 +80,22 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
                 );
             },
         )?,
+        Command::Show { feed } => {
+            let feeds = client
+                .list_feeds(ListFeedsRequest {})
+                .await?
+                .into_inner()
+                .feeds;
+            let state = feeds
+                .iter()
+                .find(|state| state.name == feed)
+                .ok_or_else(|| {
+                    Kind::NotFound.error(format!(
+                        "there is no feed {feed:?}: `seongbun feeds list` shows them"
+                    ))
+                })?;
+            app.out.show(state, describe)?;
+        }
         Command::Generate {
             feed,
             hour,
@@ -130,12 +157,63 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn row(feed: &FeedState) -> [String; 5] {
+fn row(feed: &FeedState) -> [String; 6] {
+    let days = feed.calendar.iter();
+    let faulty: Vec<_> = days
+        .flat_map(|day| day.refused.iter().chain(&day.in_conflict))
+        .collect();
     [
         feed.name.clone(),
         feed.file_pattern.clone(),
         feed.table.clone(),
         feed.newest_batch.clone(),
         some_of(&feed.overdue, 3),
+        some_of(&faulty, 3),
     ]
+}
+
+fn describe(page: &mut Page, feed: &FeedState) {
+    if feed.calendar.is_empty() && feed.arrivals.is_empty() {
+        return page.line(
+            Some(&feed.error)
+                .filter(|error| !error.is_empty())
+                .map_or("No file has arrived.", String::as_str),
+        );
+    }
+    let day = |day: &FeedDay| {
+        let [loaded, overdue, refused, in_conflict] =
+            [&day.loaded, &day.overdue, &day.refused, &day.in_conflict]
+                .map(|ids| ids.len().to_string());
+        [
+            day.date.clone(),
+            loaded,
+            thousands(day.rows),
+            overdue,
+            refused,
+            in_conflict,
+        ]
+    };
+    let header = ["day", "loaded", "rows", "overdue", "refused", "in conflict"];
+    page.table(&header, feed.calendar.iter().map(day));
+    let arrival = |arrival: &Arrival| {
+        let tone = match arrival.fate() {
+            Fate::Refused | Fate::InConflict | Fate::Failed => Tone::Alarm,
+            _ => Tone::Plain,
+        };
+        let time = output::to_the_second(&arrival.arrived_at);
+        (
+            tone,
+            [
+                time,
+                arrival.file_name.clone(),
+                arrival.fate().word(),
+                arrival.cause.clone(),
+            ],
+        )
+    };
+    page.heading("Arrivals");
+    page.toned_table(
+        &["when (UTC)", "file", "outcome", ""],
+        feed.arrivals.iter().map(arrival),
+    );
 }

@@ -1,5 +1,7 @@
 //! Every service in this process, and the clients that reach them here or elsewhere.
 
+use std::net::SocketAddr;
+
 use seongbun_lake::Lake;
 use seongbun_proto::collector::v1::collector_service_client::CollectorServiceClient;
 use seongbun_proto::coordinator::v1::coordinator_service_client::CoordinatorServiceClient;
@@ -10,7 +12,7 @@ use seongbun_proto::ingest_gate::v1::ingest_gate_service_client::IngestGateServi
 use seongbun_proto::normalizer::v1::market_service_client::MarketServiceClient;
 use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
 use seongbun_proto::normalizer::v1::reference_service_client::ReferenceServiceClient;
-use seongbun_runtime::{Channel, Env, Kind, MAX_REPLY_BYTES, Result, Server};
+use seongbun_runtime::{Channel, Env, Kind, MAX_REPLY_BYTES, Result, Server, Settings};
 
 pub struct Host {
     pub lake: Lake,
@@ -29,7 +31,10 @@ impl Host {
         seongbun_gold_builder::register_with(&lake, &mut server, Some(here.clone()));
         seongbun_graph_sync::register_with(&lake, &mut server, Some(here.clone()));
         let health = seongbun_collector::register(&lake, &mut server, here.clone(), here.clone());
-        server.add_side_http(health, env.settings.collector.http);
+        server.add_routes_under("/collector", health.clone());
+        if let Some(address) = collector_address(&env.settings) {
+            server.add_side_http(health, address);
+        }
         let peers = seongbun_dq_api::Peers {
             collector: Ok(here.clone()),
             coordinator: Ok(here.clone()),
@@ -123,4 +128,12 @@ impl Host {
         Ok(QualityServiceClient::new(self.channel("dq_api")?)
             .max_decoding_message_size(MAX_REPLY_BYTES))
     }
+}
+
+/// The collector's usual port goes with the usual HTTP port, so that two servers do not meet on it.
+fn collector_address(settings: &Settings) -> Option<SocketAddr> {
+    let http = settings.network.http;
+    let is_usual = http.is_none_or(|http| http.port() == seongbun_dq_api::DEFAULT_PORT);
+    let usual = is_usual.then_some(seongbun_collector::DEFAULT_HTTP);
+    settings.collector.http.or(usual)
 }

@@ -5,7 +5,10 @@ use std::path::Path;
 use itertools::Itertools;
 use seongbun_proto::normalizer::v1::LabelText;
 use seongbun_runtime::{Context, Kind, Result};
-use seongbun_sheet::{Columns, Row, Table};
+use seongbun_sheet::Row;
+use seongbun_sheet::products::{
+    self, BRAND, LABEL, NAME, Options, ProductFile, ProductTable, Purpose,
+};
 
 use crate::values::Sheet;
 use crate::{files, output};
@@ -21,52 +24,71 @@ pub async fn extend(
     mut answer: impl AsyncFnMut(Vec<LabelText>) -> Result<Vec<Vec<String>>>,
 ) -> Result<Vec<Vec<String>>> {
     let file = files::read(path, options.encoding.as_deref())?;
-    let fields = Columns::of_products(options.map.into_iter().collect(), &["ingredients"])?;
+    let options = Options {
+        purpose: Purpose::Labels,
+        mapped: options.map.into_iter().collect(),
+        sheets: options.sheets,
+        brand: String::new(),
+    };
+    let read = products::read(&file.name, &file.content, &file.encoding, &options);
+    let ProductFile { tables, left } = read.context(&file.name)?;
+    for part in left {
+        output::warn(format_args!("not read: {part}"));
+    }
     let mut rows = Vec::new();
-    for table in fields
-        .read(&file.name, &file.content, &file.encoding)
-        .context(&file.name)?
-    {
-        refuse_misfits(&table).context(&file.name)?;
-        let places = fields.places(&table.header);
-        let label = |row: &Row| {
-            let [text, title, brand] = ["ingredients", "name", "brand"]
-                .map(|field| row.get(places.get(field).copied()).to_owned());
-            LabelText {
-                text,
-                title,
-                brand,
-                id: String::new(),
-            }
+    for table in tables {
+        let width = table.rows.iter().map(|row| row.cells.len()).max();
+        let width = table.header.cells.len().max(width.unwrap_or(0));
+        let extended = |row: &Row, results: &[String]| {
+            let cells = row
+                .cells
+                .iter()
+                .cloned()
+                .pad_using(width, |_| String::new());
+            cells.chain(results.iter().cloned()).collect()
         };
-        rows.push([&table.header.cells, columns].concat());
-        for some in table.rows.chunks(LABELS_PER_CALL) {
-            let results = answer(some.iter().map(label).collect()).await?;
+        rows.push(extended(&table.header, columns));
+        let labels = labels_by_row(&table);
+        for (some, labels) in table
+            .rows
+            .chunks(LABELS_PER_CALL)
+            .zip(labels.chunks(LABELS_PER_CALL))
+        {
+            let results = answer(labels.to_vec()).await?;
             if results.len() != some.len() {
                 return Err(Kind::Internal.error("the normalizer did not answer every label"));
             }
-            for (row, results) in some.iter().zip(results) {
-                let cells = row
-                    .cells
-                    .iter()
-                    .cloned()
-                    .pad_using(table.header.cells.len(), |_| String::new());
-                rows.push(cells.chain(results).collect());
-            }
+            rows.extend(
+                some.iter()
+                    .zip(&results)
+                    .map(|(row, results)| extended(row, results)),
+            );
         }
     }
     Ok(rows)
 }
 
-fn refuse_misfits(table: &Table) -> Result<()> {
-    match table
-        .rows
-        .iter()
-        .find_map(|row| Some((row.line, table.misfit(row)?)))
-    {
-        Some((line, cause)) => Err(Kind::Invalid.error(format!("line {line}: {cause}"))),
-        None => Ok(()),
+/// Each row that a label runs over is answered for the whole label, and a row of one ingredient for
+/// that one.
+fn labels_by_row(table: &ProductTable) -> Vec<LabelText> {
+    let mut labels = vec![LabelText::default(); table.rows.len()];
+    for product in &table.products {
+        let is_by_ingredient = product.has_a_row_per_ingredient();
+        for (row, part) in &product.parts {
+            let text = if is_by_ingredient {
+                part
+            } else {
+                product.get(LABEL)
+            };
+            labels[*row] = LabelText {
+                text: text.to_owned(),
+                title: product.get(NAME).to_owned(),
+                brand: product.get(BRAND).to_owned(),
+                id: String::new(),
+            };
+        }
     }
+    labels
 }
 
 /// As .xlsx if the target's name says so, and else as CSV. With no target, to standard output.

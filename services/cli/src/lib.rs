@@ -12,6 +12,7 @@ mod feeds;
 mod files;
 mod gate;
 pub mod host;
+mod import;
 mod label;
 mod label_sheet;
 mod markets;
@@ -108,7 +109,7 @@ async fn dispatch(app: App, command: Command) -> Result<Exit> {
         Command::Probe => doctor::probe(&app).await,
         Command::Serve { .. } => app.host.serve().await,
         Command::Reference(command) => reference::run(&app, command).await,
-        Command::Import(options) => gate::import(&app, options).await,
+        Command::Import(options) => import::run(&app, options).await,
         Command::Gate(command) => gate::bars(&app, command).await,
         Command::Cancel { batch_date } => run::cancel(&app, batch_date).await,
         Command::Normalize(options) => normalize::run(&app, options).await,

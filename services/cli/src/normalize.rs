@@ -130,8 +130,9 @@ fn request_of(line: &[u8], avoid: &[String]) -> Result<NormalizeRequest> {
     if line.len() > MAX_LINE_BYTES {
         return Err(Kind::TooLarge.error("it is over 1 MiB, and a label may have 256 KiB"));
     }
-    let fields: serde_json::Map<String, Value> =
-        serde_json::from_str(&seongbun_sheet::decode(line, "")?)?;
+    let fields: serde_json::Map<String, Value> = serde_json::from_str(
+        &seongbun_sheet::without_nan(&seongbun_sheet::decode(line, "")?),
+    )?;
     let field = |wanted: &str| {
         fields
             .iter()

@@ -9,6 +9,9 @@ use console::style;
 use seongbun_runtime::Result;
 use serde::Serialize;
 
+/// How much of a long list a person is shown.
+const ITEMS_SHOWN: usize = 20;
+
 #[derive(Clone, Copy)]
 pub struct Output {
     pub json: bool,
@@ -102,6 +105,13 @@ impl Page {
         }
     }
 
+    /// [`Self::list`], for items that may be many.
+    pub fn shortened_list(&mut self, heading: &str, items: &[String]) {
+        let more = (items.len() > ITEMS_SHOWN)
+            .then(|| format!("and {} more: --json lists all", items.len() - ITEMS_SHOWN));
+        self.list(heading, items.iter().take(ITEMS_SHOWN).chain(&more));
+    }
+
     /// A header that is all empty is left out. Columns that hold only numbers are set to the right.
     pub fn table<R: IntoIterator<Item = String>>(
         &mut self,
@@ -163,4 +173,12 @@ fn is_number(cell: &str) -> bool {
             .replace(',', "")
             .parse::<f64>()
             .is_ok()
+}
+
+/// A time in RFC 3339, for a table.
+pub fn to_the_second(time: &str) -> String {
+    time.replace('T', " ")
+        .chars()
+        .take("YYYY-MM-DD hh:mm:ss".len())
+        .collect()
 }

@@ -3,7 +3,7 @@
 use clap::{Args, Subcommand};
 use seongbun_proto::collector::v1::{
     AddSourceRequest, CollectRequest, Keyword, ListSourcesRequest, ReparseRequest,
-    SetSourceRequest, Source,
+    SetSourceRequest, Source, State,
 };
 use seongbun_runtime::{Kind, Result};
 
@@ -181,14 +181,22 @@ pub async fn run(app: &App, command: Command) -> Result<Exit> {
 
 fn describe(page: &mut Page, sources: &[Source]) {
     let row = |source: &Source| {
-        let (tone, result) = match &source.last {
-            None => (Tone::Plain, String::new()),
-            Some(last) if last.error_message.is_empty() => {
-                (Tone::Plain, format!("{} keywords", last.keywords.len()))
-            }
-            Some(last) => (
+        let last = source.last.clone().unwrap_or_default();
+        let (tone, result) = match source.state() {
+            State::Unspecified | State::NeverTried => (Tone::Plain, String::new()),
+            State::Collecting => (Tone::Plain, "collecting".to_owned()),
+            State::Abandoned => (Tone::Alarm, "abandoned: its process died".to_owned()),
+            State::Succeeded => (Tone::Plain, format!("{} keywords", last.keywords.len())),
+            State::Failed => (
                 Tone::Alarm,
                 format!("{}: {}", last.status, last.error_message),
+            ),
+            State::HeldBack => (
+                Tone::Notice,
+                format!(
+                    "held back until {}: {}",
+                    source.not_before, last.error_message
+                ),
             ),
         };
         let schedule = if source.is_active {

@@ -1,10 +1,14 @@
 //! `seongbun status`.
 
-use seongbun_proto::coordinator::v1::{GetStatusRequest, GetStatusResponse, Outcome, Summary};
+use seongbun_proto::coordinator::v1::{
+    BatchStanding, GetStatusRequest, GetStatusResponse, Outcome, State, Summary,
+};
 use seongbun_runtime::{Result, thousands};
 
 use crate::app::App;
 use crate::output::{self, Page, Tone};
+
+const BATCHES_SHOWN: usize = 10;
 
 pub async fn show(app: &App, attempts: u32) -> Result<()> {
     let request = GetStatusRequest {
@@ -77,6 +81,11 @@ fn describe(page: &mut Page, status: &GetStatusResponse) {
             .filter(|(_, value)| !value.is_empty())
             .map(|(name, value)| [name.to_owned(), value]),
     );
+    if !status.batches.is_empty() {
+        page.heading("Batches");
+        let rows = status.batches.iter().take(BATCHES_SHOWN).map(batch);
+        page.toned_table(&["date", "state", ""], rows);
+    }
     if !status.attempts.is_empty() {
         page.heading("Attempts");
         page.toned_table(
@@ -86,29 +95,37 @@ fn describe(page: &mut Page, status: &GetStatusResponse) {
     }
 }
 
-fn attempt(attempt: &Summary) -> (Tone, [String; 5]) {
-    let tone = if matches!(attempt.outcome(), Outcome::Failed | Outcome::Blocked) {
-        Tone::Alarm
-    } else {
-        Tone::Plain
-    };
-    let started = attempt
-        .started_at
-        .replace('T', " ")
-        .chars()
-        .take(19)
-        .collect();
-    let outcome = if attempt.outcome() == Outcome::Running {
-        "not ended".into()
-    } else {
-        attempt.outcome().word()
+fn batch(batch: &BatchStanding) -> (Tone, [String; 3]) {
+    let tone = match batch.state() {
+        State::Blocked | State::Failed | State::Abandoned => Tone::Alarm,
+        State::PartlyDone | State::RolledBack => Tone::Notice,
+        _ => Tone::Plain,
     };
     (
         tone,
         [
-            started,
+            batch.batch_date.clone(),
+            batch.state().word(),
+            batch.detail.clone(),
+        ],
+    )
+}
+
+fn attempt(attempt: &Summary) -> (Tone, [String; 5]) {
+    let tone = if matches!(
+        attempt.outcome(),
+        Outcome::Failed | Outcome::Blocked | Outcome::Abandoned
+    ) {
+        Tone::Alarm
+    } else {
+        Tone::Plain
+    };
+    (
+        tone,
+        [
+            output::to_the_second(&attempt.started_at),
             format!("{} {}", attempt.kind, attempt.batch_date),
-            outcome,
+            attempt.outcome().word(),
             format!("{:.1} s", attempt.seconds),
             attempt.message.clone(),
         ],

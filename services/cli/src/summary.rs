@@ -94,7 +94,7 @@ fn gate(page: &mut Page, decision: &Decision, every_category: bool) {
                 .join("\n");
             let tone = match category.verdict() {
                 Verdict::Unresolved => Tone::Alarm,
-                Verdict::Substituted => Tone::Notice,
+                Verdict::Substituted | Verdict::LeftOut | Verdict::Kept => Tone::Notice,
                 _ => Tone::Plain,
             };
             let seen = if category.seen_before {

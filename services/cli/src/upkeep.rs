@@ -15,12 +15,14 @@ pub async fn rollback(
         to,
         dry_run,
         confirm_removals,
+        skip_graph,
     }: Rollback,
 ) -> Result<()> {
     let request = RollbackRequest {
         to: to.clone(),
         dry_run,
         confirm_removals,
+        skip_graph,
     };
     let response = app
         .host
@@ -88,6 +90,13 @@ pub async fn reconcile(
 }
 
 fn drift(page: &mut Page, graph: &SyncResponse) {
+    if graph.edges_restored + graph.edges_not_restored > 0 {
+        page.line(format_args!(
+            "Other teams' edges: {} restored, and {} not, since their other ends were not found.",
+            thousands(graph.edges_restored),
+            thousands(graph.edges_not_restored)
+        ));
+    }
     let [new, removed, changed] =
         [graph.new_count, graph.removed_count, graph.changed_count].map(thousands);
     page.line(format_args!(

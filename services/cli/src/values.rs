@@ -34,6 +34,9 @@ pub struct Sheet {
     /// The header of a field, such as --map brand=제조사. May be repeated
     #[arg(long, value_name = "FIELD=HEADER", value_parser = mapping)]
     pub map: Vec<(String, String)>,
+    /// Read only this worksheet. May be repeated
+    #[arg(long = "sheet", value_name = "NAME")]
+    pub sheets: Vec<String>,
     /// The encoding of a text file, such as cp949 [default: UTF-8]
     #[arg(long)]
     pub encoding: Option<String>,

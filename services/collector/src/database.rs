@@ -223,10 +223,10 @@ impl Database {
             collect_interval_minutes: count(minutes),
             last_attempt_at: last.unwrap_or_default(),
             not_before: held.unwrap_or_default(),
-            last: None,
             name,
             kind,
             url,
+            ..Source::default()
         };
         Ok(self.rows(sql, &[]).await?.into_iter().map(source).collect())
     }

@@ -6,7 +6,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::routing::get;
 use axum::{Json, Router};
-use seongbun_proto::collector::v1::Source;
+use seongbun_proto::collector::v1::{Source, State as SourceState};
 use serde_json::{Value, json};
 
 use crate::collector::Collector;
@@ -41,10 +41,13 @@ async fn health(State(collector): State<Arc<Collector>>) -> (StatusCode, Json<Va
 }
 
 fn state(source: Source) -> Value {
-    let last = source.last.unwrap_or_default();
+    let state = source.state();
+    let has_ended = !matches!(state, SourceState::Collecting | SourceState::Abandoned);
+    let last = source.last.filter(|_| has_ended).unwrap_or_default();
     let known = |text: String| Some(text).filter(|text| !text.is_empty());
     json!({
         "name": source.name,
+        "state": state.word(),
         "is_active": source.is_active,
         "collect_interval_minutes": source.collect_interval_minutes,
         "last_attempt_at": known(source.last_attempt_at),

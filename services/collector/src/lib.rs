@@ -15,6 +15,7 @@ mod schedule;
 mod scrapers;
 mod stored;
 
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
 
 use seongbun_lake::Lake;
@@ -22,6 +23,9 @@ use seongbun_proto::collector::v1::collector_service_server::CollectorServiceSer
 use seongbun_runtime::{Channel, Server};
 
 use crate::collector::Collector;
+
+/// Where `/health` is served when no setting says.
+pub const DEFAULT_HTTP: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 18090);
 
 /// Gives the `/health` route, for the caller to serve.
 pub fn register(

@@ -6,7 +6,8 @@ fn main() -> std::process::ExitCode {
         let lake = seongbun_lake::Lake::new(env);
         let health =
             seongbun_collector::register(&lake, server, peer("normalizer")?, peer("gold_builder")?);
-        server.add_http(health, env.settings.collector.http);
+        let address = env.settings.collector.http;
+        server.add_http(health, address.unwrap_or(seongbun_collector::DEFAULT_HTTP));
         Ok(())
     })
 }

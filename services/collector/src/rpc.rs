@@ -14,7 +14,7 @@ use seongbun_tables::maintenance::Maintenance;
 use tonic::Request;
 
 use crate::collector::Collector;
-use crate::schedule::held_until;
+use crate::schedule::{held_until, state};
 use crate::scrapers;
 use crate::stored::stamp;
 
@@ -27,6 +27,11 @@ impl Collector {
         let mut sources = self.database.sources().await?;
         for source in &mut sources {
             source.last = self.database.newest(&source.name).await?;
+            let now = self.lake.env().clock.now();
+            source.set_state(state(source, now));
+            if held_until(source, now).is_none() {
+                source.not_before.clear();
+            }
         }
         Ok(sources)
     }

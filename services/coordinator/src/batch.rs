@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use seongbun_lake::lease::Queue;
 use seongbun_proto::GateStatus;
 use seongbun_proto::coordinator::v1::{Outcome, Stage, Summary};
@@ -166,11 +167,22 @@ impl Batch<'_> {
 
     fn ending(&self, had_work: bool) -> Ending {
         let date = self.request.date;
-        if had_work {
-            return Ending::new(Outcome::Done, format!("Batch {date} is done."));
-        }
-        let message = format!("Nothing to do: {date} is up to date, and nothing was written.");
-        Ending::new(Outcome::NothingToDo, message)
+        let asked = self
+            .request
+            .stages
+            .iter()
+            .map(|stage| stage.word())
+            .join(", ");
+        let later = self.request.later_stages().map(Stage::word).join(", ");
+        let message = match (had_work, later.as_str()) {
+            (true, "") => format!("Batch {date} is done."),
+            (true, _) => format!("Done for {date}: {asked}. Not run: {later}."),
+            (false, "") => format!("Nothing to do: {date} is up to date, and nothing was written."),
+            (false, _) => format!(
+                "Nothing to do for {date} in {asked}, and nothing was written. Not run: {later}."
+            ),
+        };
+        Ending::of_work(had_work, message)
     }
 
     /// The stages after Silver fail with this error when their date has no batch.

@@ -14,6 +14,17 @@ const NEWEST: &str = "
     SELECT summary FROM seongbun_attempts WHERE $1 IN ('', batch_date)
     ORDER BY started_at DESC LIMIT $2";
 
+const LAST_OF_EACH_BATCH: &str = "
+    SELECT summary FROM (
+        SELECT summary, started_at,
+            row_number() OVER (PARTITION BY kind, batch_date ORDER BY started_at DESC) AS place
+        FROM seongbun_attempts
+        WHERE kind = 'rollback' OR (kind = 'batch' AND $1 IN ('', batch_date))
+    ) AS attempts
+    WHERE place = 1 ORDER BY started_at DESC LIMIT $2";
+/// Older dates have their states from the lake alone.
+const MOST_DATES: u32 = 400;
+
 pub struct Ledger {
     env: Env,
     pool: OnceCell<AnyPool>,
@@ -43,7 +54,22 @@ impl Ledger {
 
     /// The attempts of one date, or of all. Newest first.
     pub async fn attempts(&self, date: Option<BatchDate>, limit: u32) -> Result<Vec<Summary>> {
-        let summaries: Vec<String> = sqlx::query_scalar(NEWEST)
+        self.summaries(NEWEST, date, limit).await
+    }
+
+    /// The last attempt at the batch of one date, or of each, and the last rollback to each date.
+    /// Newest first.
+    pub async fn last_of_each_batch(&self, date: Option<BatchDate>) -> Result<Vec<Summary>> {
+        self.summaries(LAST_OF_EACH_BATCH, date, MOST_DATES).await
+    }
+
+    async fn summaries(
+        &self,
+        query: &str,
+        date: Option<BatchDate>,
+        limit: u32,
+    ) -> Result<Vec<Summary>> {
+        let summaries: Vec<String> = sqlx::query_scalar(query)
             .bind(date.map(|date| date.to_string()).unwrap_or_default())
             .bind(i64::from(limit))
             .fetch_all(self.pool().await?)
@@ -55,7 +81,7 @@ impl Ledger {
             .collect()
     }
 
-    async fn pool(&self) -> Result<&AnyPool> {
+    pub async fn pool(&self) -> Result<&AnyPool> {
         self.pool
             .get_or_try_init(|| self.connect())
             .await

@@ -17,6 +17,7 @@ mod rpc;
 mod silver_state;
 mod spark;
 mod stages;
+mod standing;
 mod status;
 mod upkeep;
 

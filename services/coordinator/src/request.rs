@@ -48,6 +48,14 @@ impl BatchRequest {
         self.wants(Stage::Graph)
     }
 
+    /// Those after the last one that it runs.
+    pub fn later_stages(&self) -> impl Iterator<Item = Stage> {
+        let last = self.stages.last().copied();
+        ALL_STAGES
+            .into_iter()
+            .filter(move |stage| Some(*stage) > last)
+    }
+
     pub fn only_syncs_dictionaries(&self) -> bool {
         self.stages.iter().all(|stage| *stage == Stage::Reference)
     }

@@ -132,9 +132,11 @@ impl<'a> Stages<'a> {
         };
         let request = normalizer::SyncRequest {
             files: self.dictionary_files(folder).await?,
-            accept_id_changes: false,
             dry_run: !self.mode.writes(),
             epoch: self.mode.epoch(),
+            author: format!("the batch of {}", self.request.date),
+            unattended: true,
+            ..normalizer::SyncRequest::default()
         };
         let synced =
             retried(|| async { reply(self.peers.reference().sync(request.clone())).await }).await?;
@@ -244,6 +246,12 @@ impl<'a> Stages<'a> {
         self.attempt
             .update(|summary| summary.gate = response.decision.clone());
         let decision = response.decision.unwrap_or_default();
+        if decision.frontier_overdue_days > 0 {
+            self.attempt.warn(format!(
+                "the newest crawl, {}, is {} days old: look at the crawler",
+                decision.frontier, decision.frontier_overdue_days
+            ));
+        }
         if !decision.changed_input.is_empty() && !self.request.accept_changed_input {
             return Err(Kind::Refused.error(format!(
                 "input that was published has changed: {}. If that is right, pass --accept-changed-input",
@@ -350,6 +358,7 @@ impl<'a> Stages<'a> {
             epoch: self.mode.epoch(),
             reconcile: false,
             confirm_removals: self.request.confirm_removals,
+            as_of: String::new(),
         };
         let sync = reply(self.peers.graph().sync(request)).await?;
         self.attempt

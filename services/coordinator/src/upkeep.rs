@@ -51,6 +51,7 @@ async fn reconcile_in(
         epoch: mode.epoch(),
         reconcile: true,
         confirm_removals: request.confirm_removals,
+        as_of: String::new(),
     };
     reply(coordinator.peers.graph().sync(sync)).await
 }

@@ -1,22 +1,25 @@
 //! Answers that gather from the lake and from other services:
-//! a batch's report and a listing's trace.
+//! the batches, a batch's report and a listing's trace.
 
-use seongbun_proto::coordinator::v1::GetStatusRequest;
+use std::collections::{BTreeMap, BTreeSet};
+
 use seongbun_proto::coordinator::v1::coordinator_service_client::CoordinatorServiceClient;
+use seongbun_proto::coordinator::v1::{GetStatusRequest, GetStatusResponse};
 use seongbun_proto::dq_api::v1::{
-    BatchReport, ExplainRequest, Explanation, GetBatchRequest, ListChangesRequest,
-    ListProductsRequest, ListRejectionsRequest, Trace,
+    BatchMetrics, BatchReport, Batches, ExplainRequest, Explanation, GetBatchRequest,
+    ListBatchesRequest, ListChangesRequest, ListProductsRequest, ListRejectionsRequest, Trace,
 };
 use seongbun_proto::ingest_gate::v1::ingest_gate_service_client::IngestGateServiceClient;
 use seongbun_proto::ingest_gate::v1::{Decision, GetDecisionRequest};
 use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
 use seongbun_proto::normalizer::v1::{NormalizeRequest, NormalizeResponse};
-use seongbun_runtime::{BatchDate, Kind, MAX_REPLY_BYTES, Result};
+use seongbun_runtime::{BatchDate, Kind, MAX_REPLY_BYTES, Result, count};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::queries::required;
+use crate::queries::{page_size, required};
 use crate::service::Service;
 
+const ATTEMPTS: u32 = 20;
 const TRACES: Option<u32> = Some(10);
 
 /// The value, or a note that says why there is none.
@@ -43,36 +46,65 @@ impl Service {
             .get(&batch_date)
             .cloned()
             .unwrap_or_default();
-        let attempts = async {
-            let mut client = CoordinatorServiceClient::new(self.peers.coordinator.clone()?)
-                .max_decoding_message_size(MAX_REPLY_BYTES);
-            Ok(client
-                .get_status(GetStatusRequest {
-                    attempts: 20,
-                    batch_date: date.to_string(),
-                })
-                .await?
-                .into_inner()
-                .attempts)
-        };
-        let (attempts, decision) = futures::join!(attempts, self.decision(date));
-        let attempts = noted(&mut notes, "attempts", attempts);
+        let (status, decision) =
+            futures::join!(self.status(batch_date.clone()), self.decision(date));
+        let status = noted(&mut notes, "attempts", status);
         let decision = noted(&mut notes, "verdicts", decision);
-        if stages.is_empty() && attempts.is_empty() && decision.is_none() {
+        let standing = status.batches.into_iter().next();
+        if stages.is_empty()
+            && status.attempts.is_empty()
+            && decision.is_none()
+            && standing.is_none()
+        {
             return Err(Kind::NotFound.error(format!("nothing is known of {date}")));
         }
-        let gate = attempts
+        // A published batch keeps its own verdicts, whatever a later attempt found.
+        let mut attempts = status
+            .attempts
             .iter()
-            .filter(|attempt| attempt.kind == "batch")
-            .find_map(|attempt| attempt.gate.clone())
-            .or(decision);
+            .filter(|attempt| attempt.kind == "batch");
+        let gate = decision.or_else(|| attempts.find_map(|attempt| attempt.gate.clone()));
         Ok(BatchReport {
             batch_date,
             stages,
             gate,
-            attempts,
+            attempts: status.attempts,
+            notes,
+            standing,
+        })
+    }
+
+    pub async fn batches(&self, request: ListBatchesRequest) -> Result<Batches> {
+        let limit = page_size(request.limit)? as usize;
+        let mut notes = Vec::new();
+        let (snapshot, status) = futures::join!(self.cache.snapshot(), self.status(String::new()));
+        let snapshot = snapshot?;
+        let standings = noted(&mut notes, "states", status).batches.into_iter();
+        let standings: BTreeMap<_, _> = standings
+            .map(|batch| (batch.batch_date.clone(), batch))
+            .collect();
+        let dates: BTreeSet<&String> = snapshot.batches().keys().chain(standings.keys()).collect();
+        let item = |date: &&String| BatchMetrics {
+            batch_date: date.to_string(),
+            stages: snapshot.batches().get(*date).cloned().unwrap_or_default(),
+            standing: standings.get(*date).cloned(),
+        };
+        let page = dates.iter().rev().skip(request.offset as usize).take(limit);
+        Ok(Batches {
+            total: count(dates.len()),
+            items: page.map(item).collect(),
             notes,
         })
+    }
+
+    async fn status(&self, batch_date: String) -> Result<GetStatusResponse> {
+        let mut client = CoordinatorServiceClient::new(self.peers.coordinator.clone()?)
+            .max_decoding_message_size(MAX_REPLY_BYTES);
+        let request = GetStatusRequest {
+            attempts: ATTEMPTS,
+            batch_date,
+        };
+        Ok(client.get_status(request).await?.into_inner())
     }
 
     /// The decision that a published batch was admitted on.

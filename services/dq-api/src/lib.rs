@@ -26,6 +26,8 @@ use seongbun_proto::dq_api::v1::recorder_service_server::RecorderServiceServer;
 use seongbun_runtime::Server;
 pub use service::Peers;
 
+pub const DEFAULT_PORT: u16 = 8000;
+
 pub fn register(lake: &Lake, server: &mut Server, peers: Peers) {
     let drill = Arc::new(drill::Drill::new(lake));
     let catalogue = catalogue::Catalogue::new(lake, drill.clone(), peers.normalizer.clone());
@@ -40,6 +42,6 @@ pub fn register(lake: &Lake, server: &mut Server, peers: Peers) {
     server.describe(http::describe);
     server.add_http(
         http::routes(service, catalogue).merge(console::routes()),
-        ([127, 0, 0, 1], 8000).into(),
+        ([127, 0, 0, 1], DEFAULT_PORT).into(),
     );
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 use seongbun_lake::Micros;
 use seongbun_proto::dq_api::v1::{
-    BatchMetrics, Batches, ErrorCount, ErrorTypes, Freshness, GetErrorTypesRequest,
-    GetFreshnessRequest, GetLatestRequest, GetSeriesRequest, Lag, Latest, ListBatchesRequest,
-    ListRowsRequest, PipelineLag, Point, Row, Rows, Series, StageAge,
+    ErrorCount, ErrorTypes, Freshness, GetErrorTypesRequest, GetFreshnessRequest, GetLatestRequest,
+    GetSeriesRequest, Lag, Latest, ListRowsRequest, PipelineLag, Point, Row, Rows, Series,
+    StageAge,
 };
 use seongbun_runtime::{Error, Kind, Result, count};
 use seongbun_tables::Metric;
@@ -253,25 +253,6 @@ pub fn error_types(
             .sorted_by_key(|row| std::cmp::Reverse(row.count))
             .collect(),
         types,
-    })
-}
-
-pub fn batches(snapshot: &MetricsSnapshot, request: ListBatchesRequest) -> Result<Batches> {
-    let page = snapshot
-        .batches()
-        .iter()
-        .rev()
-        .skip(request.offset as usize)
-        .take(page_size(request.limit)? as usize);
-    let items = page
-        .map(|(date, stages)| BatchMetrics {
-            batch_date: date.clone(),
-            stages: stages.clone(),
-        })
-        .collect();
-    Ok(Batches {
-        total: count(snapshot.batches().len()),
-        items,
     })
 }
 

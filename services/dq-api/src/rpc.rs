@@ -92,7 +92,7 @@ impl QualityService for Service {
     }
 
     async fn list_batches(&self, request: Request<ListBatchesRequest>) -> Rpc<Batches> {
-        Ok(queries::batches(&*self.cache.snapshot().await?, request.into_inner())?.into())
+        Ok(self.batches(request.into_inner()).await?.into())
     }
 
     async fn get_batch(&self, request: Request<GetBatchRequest>) -> Rpc<BatchReport> {

@@ -1,20 +1,17 @@
 //! Writes changes to the graph, in transactions that a later sync can go on from.
 
-use seongbun_lake::Lake;
 use seongbun_proto::graph_sync::v1::Method;
-use seongbun_runtime::{Epoch, Result, Stamp, digest};
+use seongbun_runtime::{Epoch, Result};
 use serde_json::{Value, json};
 
 use crate::diff::{Diff, PAGE};
-use crate::export;
 use crate::logs::Pending;
 use crate::neo4j::{Counts, Neo4j};
-use crate::nodes::{Node, SHAPE};
+use crate::nodes::SHAPE;
+use crate::removed::ids_of;
 use crate::source::Source;
 
 const INGREDIENTS_PER_TRANSACTION: usize = 5000;
-/// The digits of its content's hash that keep two backups of one second apart.
-const BACKUP_HASH_DIGITS: usize = 8;
 
 pub struct Changes {
     pub diff: Diff,
@@ -95,6 +92,11 @@ pub async fn apply(graph: &Neo4j, epoch: Epoch, source: &Source, changes: &Chang
         )
         .await?;
     }
+    Ok(())
+}
+
+/// Until this, the graph's marker says that a sync is unfinished.
+pub async fn finish(graph: &Neo4j, epoch: Epoch, source: &Source, changes: &Changes) -> Result<()> {
     let marker = json!({
         "silver": source.position.silver,
         "mapping": source.position.mapping,
@@ -102,35 +104,11 @@ pub async fn apply(graph: &Neo4j, epoch: Epoch, source: &Source, changes: &Chang
         "job": source.job,
         "counts": changes.logged_counts(),
     });
-    write("finish", include_str!("cypher/finish.cypher"), marker).await
-}
-
-/// Saves the products that are about to be deleted, with all their properties and edges.
-/// Gives the file's key, which is empty when there are none.
-pub async fn back_up_removed(lake: &Lake, graph: &Neo4j, diff: &Diff) -> Result<String> {
-    if diff.removed.is_empty() {
-        return Ok(String::new());
-    }
-    let rows: Vec<Value> = graph
-        .read((
-            include_str!("cypher/read_whole.cypher"),
-            ids_of(&diff.removed),
-        ))
-        .await?;
-    let lines: String = rows.iter().map(|row| format!("{row}\n")).collect();
-    let stamp = Stamp::after(None, lake.env().clock.now());
-    let key = format!(
-        "{}/removed/{stamp}_{}.jsonl",
-        export::FOLDER,
-        &digest(&lines)[..BACKUP_HASH_DIGITS]
-    );
-    lake.store()
-        .put(&format!("{}/{key}", lake.env().settings.exports), lines)
-        .await?;
-    Ok(key)
-}
-
-fn ids_of(nodes: &[Node]) -> Value {
-    let ids: Vec<&String> = nodes.iter().map(|node| &node.product_id).collect();
-    json!({ "ids": ids })
+    graph
+        .write(
+            epoch,
+            "finish",
+            &[(include_str!("cypher/finish.cypher"), marker)],
+        )
+        .await
 }

@@ -7,6 +7,8 @@ mod export;
 mod logs;
 mod neo4j;
 mod nodes;
+mod removed;
+mod returns;
 mod rpc;
 mod source;
 mod sync;

@@ -42,7 +42,7 @@ pub async fn since(lake: &Lake, source: &Source, from: i64) -> Result<Option<Pen
     }
     let before = source.current.scan_at(Some(from));
     let mut pending = Pending {
-        touched: wanted::differing(before, source.current.scan()).await?,
+        touched: wanted::differing(before, source.products()).await?,
         ..Pending::default()
     };
     for date in dates.into_iter().rev() {

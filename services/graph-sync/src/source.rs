@@ -1,8 +1,8 @@
 //! The tables that the graph follows.
 
-use seongbun_lake::{Lake, Table};
-use seongbun_runtime::{Kind, Result};
-use seongbun_tables::record::{Derived, Published};
+use seongbun_lake::{Lake, Scan, Table};
+use seongbun_runtime::{BatchDate, Kind, Result};
+use seongbun_tables::record::{Derived, Published, batch_tag};
 use seongbun_tables::{CURRENT, INCI_MAPPING, MART};
 
 /// The snapshots that a graph equals.
@@ -17,6 +17,8 @@ pub struct Source {
     pub mart: Option<Table>,
     pub mapping: Option<Table>,
     pub position: Position,
+    /// The snapshot of current that is read. It has the rows of the position's.
+    snapshot: Option<i64>,
     /// The job of the change log, as the Python pipeline's checkpoints have it, or else Silver's.
     pub job: String,
 }
@@ -45,12 +47,26 @@ impl Source {
             mapping: mapping.as_ref().and_then(Table::data_snapshot),
         };
         Ok(Some(Self {
+            snapshot: current.head(),
             current,
             mart,
             mapping,
             position,
             job,
         }))
+    }
+
+    /// As a rollback to this date would leave it.
+    pub fn rolled_back_to(mut self, date: BatchDate) -> Result<Self> {
+        let tagged = self.current.tagged(&batch_tag(date));
+        self.position.silver =
+            tagged.ok_or_else(|| Kind::Refused.error(format!("no batch has the date {date}")))?;
+        self.snapshot = tagged;
+        Ok(self)
+    }
+
+    pub fn products(&self) -> Scan {
+        self.current.scan_at(self.snapshot)
     }
 
     pub async fn require(lake: &Lake) -> Result<Self> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use seongbun_lake::{Lake, row};
 use seongbun_proto::graph_sync::v1::{Method, SyncRequest, SyncResponse};
-use seongbun_runtime::{Channel, Epoch, Kind, Mode, Result, count, some_of};
+use seongbun_runtime::{BatchDate, Channel, Epoch, Error, Kind, Mode, Result, count, some_of};
 use seongbun_tables::Checkpoint;
 use serde::Deserialize;
 use serde_json::json;
@@ -12,11 +12,11 @@ use serde_json::json;
 use crate::apply::{self, Changes};
 use crate::checkpoint;
 use crate::diff::Diff;
-use crate::logs;
 use crate::neo4j::{Counts, Neo4j};
 use crate::nodes::{Node, SHAPE};
 use crate::source::{Position, Source};
 use crate::wanted::Wanted;
+use crate::{logs, removed, returns};
 
 /// Removing more than one product in this many needs a confirmation.
 const REMOVE_UNASKED_ONE_IN: u64 = 3;
@@ -65,7 +65,13 @@ pub async fn sync(
         });
     };
     let mode = Mode::of(request.epoch);
-    let source = Source::require(lake).await?;
+    let mut source = Source::require(lake).await?;
+    if let Some(date) = BatchDate::parse_unless_empty("as_of", &request.as_of)? {
+        if mode.writes() {
+            return Err(Error::field("as_of", "it is only for a probe"));
+        }
+        source = source.rolled_back_to(date)?;
+    }
     let graph = Neo4j::connect(lake.env(), address).await?;
     let checkpoint = checkpoint::newest(lake).await?;
     if let Mode::Write(epoch) = mode {
@@ -74,7 +80,7 @@ pub async fn sync(
         graph.write(epoch, "claim", &[]).await?;
     }
     let marker = read_marker(&graph).await?;
-    let products_in_silver = source.current.scan().count().await?;
+    let products_in_silver = source.products().count().await?;
     let found = Found {
         lake,
         normalizer,
@@ -101,16 +107,24 @@ pub async fn sync(
         had_work: !is_settled,
         ..report(&changes)
     };
-    if let Mode::Write(epoch) = mode
-        && response.had_work
-    {
-        if !request.confirm_removals {
-            found.refuse_many_removals(&changes.diff)?;
-            found.refuse_many_dropped_edges(&changes.diff)?;
+    let refusal = found
+        .refuse_many_removals(&changes.diff)
+        .and_then(|()| found.refuse_many_dropped_edges(&changes.diff))
+        .err()
+        .filter(|_| !request.confirm_removals);
+    match (mode, refusal) {
+        (Mode::Plan, Some(refusal)) => response.refusal = refusal.message,
+        (Mode::Write(_), Some(refusal)) => return Err(refusal),
+        (Mode::Write(epoch), None) if response.had_work => {
+            response.backup = removed::back_up(lake, &found.graph, &changes.diff.removed).await?;
+            apply::apply(&found.graph, epoch, &found.source, &changes).await?;
+            let restored = returns::restore_edges(lake, &found.graph, epoch).await?;
+            response.edges_restored = restored.edges;
+            response.edges_not_restored = restored.lost;
+            apply::finish(&found.graph, epoch, &found.source, &changes).await?;
+            found.write_checkpoint(epoch).await?;
         }
-        response.backup = apply::back_up_removed(lake, &found.graph, &changes.diff).await?;
-        apply::apply(&found.graph, epoch, &found.source, &changes).await?;
-        found.write_checkpoint(epoch).await?;
+        _ => {}
     }
     Ok(response)
 }
@@ -197,7 +211,7 @@ impl Found<'_> {
         let add = |ids: &mut HashSet<String>, row: Id| {
             ids.insert(row.product_id);
         };
-        let in_silver = self.source.current.scan().fold(HashSet::new(), add).await?;
+        let in_silver = self.source.products().fold(HashSet::new(), add).await?;
         let wanted = Wanted::open(self.lake, &self.source, self.normalizer.clone()).await?;
         Diff::find(&self.graph, wanted, &in_silver, only).await
     }

@@ -62,12 +62,7 @@ impl Wanted {
     pub async fn open(lake: &Lake, source: &Source, normalizer: Option<Channel>) -> Result<Self> {
         Ok(Self {
             inci: inci_names(lake, source).await?,
-            rows: source
-                .current
-                .scan()
-                .open()
-                .await?
-                .stream(Product::schema()),
+            rows: source.products().open().await?.stream(Product::schema()),
             normalizer,
         })
     }

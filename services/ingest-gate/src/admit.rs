@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use futures::{StreamExt, TryStreamExt, stream};
 use seongbun_lake::{Lake, Store};
 use seongbun_proto::GateStatus;
-use seongbun_proto::ingest_gate::v1::{AdmitRequest, AdmitResponse, Category, Decision};
+use seongbun_proto::ingest_gate::v1::{AdmitRequest, AdmitResponse, Category, Decision, Verdict};
 use seongbun_runtime::{BatchDate, Error, Fingerprint, Kind, Mode, Result, RunId, digest};
 use seongbun_tables::EXCLUSIONS;
 
 use crate::bronze::Bronze;
 use crate::decide::{Findings, Gate, check_run};
+use crate::earlier;
 use crate::guard::{self, Log};
 use crate::keys::CRAWLS;
 use crate::staging::{self, Input};
@@ -67,10 +68,18 @@ pub async fn admit(lake: &Lake, request: AdmitRequest) -> Result<AdmitResponse> 
             )));
         }
         decision.changed_input = reader.changed_input(&gate, &decision).await?;
+        earlier::keep_listings(lake, &gate, &mut decision).await?;
         let passes_the_guard = decision.changed_input.is_empty() || request.accept_changed_input;
-        is_admitted = passes_the_guard && decision.gate_status() != GateStatus::Blocked;
+        let is_blocked = decision.gate_status() == GateStatus::Blocked;
+        if !is_blocked && decision.chosen().next().is_none() {
+            return Err(Kind::Refused.error(
+                "every category is left out: crawl again, or lift a bar of `seongbun gate list`",
+            ));
+        }
+        is_admitted = passes_the_guard && !is_blocked;
     }
 
+    decision.input_hash = input_hash(&decision);
     let mut decision_id = String::new();
     if is_admitted && Mode::of(request.epoch).writes() {
         ((), decision_id) =
@@ -85,6 +94,12 @@ pub async fn admit(lake: &Lake, request: AdmitRequest) -> Result<AdmitResponse> 
         decision_id,
         run_check: backfill_run.map(|run| check_run(&gate, run)),
     })
+}
+
+fn input_hash(decision: &Decision) -> String {
+    let staged = decision.chosen().map(|category| &category.staged);
+    let add = |input: Fingerprint, name| input.with("staged", name);
+    staged.fold(Fingerprint::new("input", 1), add).finish()
 }
 
 fn date_of_run(run: &str) -> Result<BatchDate> {
@@ -210,13 +225,6 @@ impl Reader<'_> {
                 _ => input.records.values().sum(),
             };
         }
-        let input = Fingerprint::new("input", 1);
-        decision.input_hash = decision
-            .chosen()
-            .fold(input, |input, category| {
-                input.with("staged", &category.staged)
-            })
-            .finish();
     }
 
     /// Runs that were passed over are guarded too: a change must not pass as a quiet substitution.
@@ -255,6 +263,7 @@ impl Reader<'_> {
     async fn stage(&self, decision: &Decision) -> Result<()> {
         let spools = decision
             .chosen()
+            .filter(|category| category.verdict() != Verdict::Kept)
             .map(|category| (category.staged.clone(), self.spool(&source(category))));
         let upload = async |(name, spool): (String, PathBuf)| {
             self.lake

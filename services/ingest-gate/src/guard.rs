@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::{EitherOrBoth, Itertools};
 use seongbun_lake::{Change, Lake, Micros, Remove};
-use seongbun_proto::ingest_gate::v1::{Category, Decision, Verdict};
+use seongbun_proto::ingest_gate::v1::{Category, Decision};
 use seongbun_runtime::{BatchDate, Mode, Result};
 use seongbun_tables::{INGEST_LOG, Ingested};
 
@@ -128,7 +128,7 @@ pub async fn log(lake: &Lake, mode: Mode, date: BatchDate, decision: Decision) -
     let unlogged = decision
         .categories
         .into_iter()
-        .filter(|category| category.verdict() != Verdict::Unresolved && !log.has(category));
+        .filter(|category| category.has_input() && !log.has(category));
     let rows = unlogged.map(|category| Ingested {
         table_name: category.folder,
         batch_id: category.run_id,

@@ -3,27 +3,21 @@
 use std::collections::BTreeMap;
 
 use seongbun_lake::{Lake, Micros};
-use seongbun_product::composed;
-use seongbun_proto::common::v1::File;
+use seongbun_product::FALLBACK_CATEGORY;
 use seongbun_proto::ingest_gate::v1::{ImportProductsRequest, ImportProductsResponse};
-use seongbun_runtime::{Context, Error, Kind, Result, Stamp, blocking, count, some_of};
-use seongbun_sheet::{Columns, Row};
+use seongbun_runtime::{Context, Error, Kind, Result, Stamp, blocking};
 use serde::Serializer;
 
-use crate::keys::{IMPORTS, PartKey, key_of};
-use crate::offer_cells::{OfferHeaders, UnclearCells};
+use crate::keys::{IMPORTS, PartKey, key_of, shop_name};
 use crate::part::MAX_PART_BYTES;
+use crate::shop_file::{self, Record};
 
-const NEEDED: [&str; 3] = ["brand", "name", "ingredients"];
-const LINES_SHOWN: usize = 5;
-const NO_CATEGORY: &str = "기타";
-
-type Records = Vec<BTreeMap<String, String>>;
-
-pub async fn import(lake: &Lake, request: ImportProductsRequest) -> Result<ImportProductsResponse> {
-    let file = request
-        .file
-        .ok_or_else(|| Error::field("file", "send one"))?;
+pub async fn import(
+    lake: &Lake,
+    mut request: ImportProductsRequest,
+) -> Result<ImportProductsResponse> {
+    let file = request.file.take();
+    let file = file.ok_or_else(|| Error::field("file", "send one"))?;
     let stem = file
         .name
         .rsplit_once('.')
@@ -33,11 +27,9 @@ pub async fn import(lake: &Lake, request: ImportProductsRequest) -> Result<Impor
     } else {
         &request.shop
     })?;
-    let Products {
-        mut records,
-        columns,
-        unclear,
-    } = blocking(move || read(&file, request.columns).or_kind(Kind::Invalid, &file.name)).await?;
+    let dry_run = request.dry_run;
+    let read = move || shop_file::read(&file, &request).or_kind(Kind::Invalid, &file.name);
+    let (mut records, mut response) = blocking(read).await?;
 
     let store = lake.store();
     let bucket = &lake.env().settings.bucket;
@@ -47,21 +39,15 @@ pub async fn import(lake: &Lake, request: ImportProductsRequest) -> Result<Impor
         .iter()
         .filter_map(|file| PartKey::parse(&format!("{folder}/{}", file.key)))
         .next_back();
-    let mut response = ImportProductsResponse {
-        rows: count(records.len()),
-        shop,
-        columns,
-        warnings: warnings(&unclear),
-        ..Default::default()
-    };
+    response.shop = shop;
     let mut fill = |field: &str, value: &str| {
         for record in records.iter_mut() {
             record.entry(field.into()).or_insert(value.into());
         }
     };
     fill("url", &format!("import:{}", response.shop));
-    fill("main_category", NO_CATEGORY);
-    fill("sub_category", NO_CATEGORY);
+    fill("main_category", FALLBACK_CATEGORY);
+    fill("sub_category", FALLBACK_CATEGORY);
 
     if let Some(PartKey { run, name, .. }) = &last
         && let Some(stamp) = Stamp::parse(run)
@@ -80,21 +66,17 @@ pub async fn import(lake: &Lake, request: ImportProductsRequest) -> Result<Impor
         last.and_then(|last| Stamp::parse(&last.run)),
         lake.env().clock.now(),
     );
-    response.run_id = stamp.to_string();
-    store
-        .put(
-            &format!(
-                "{bucket}/{}",
-                key_of(&folder, &response.run_id, "part_0000.json")
-            ),
-            part(&records, stamp)?,
-        )
-        .await?;
+    let content = part(&records, stamp)?;
+    if !dry_run {
+        response.run_id = stamp.to_string();
+        let key = key_of(&folder, &response.run_id, "part_0000.json");
+        store.put(&format!("{bucket}/{key}"), content).await?;
+    }
     Ok(response)
 }
 
 /// A row that has no time of its own was crawled when it was imported.
-fn part(records: &Records, imported: Stamp) -> Result<Vec<u8>> {
+fn part(records: &[Record], imported: Stamp) -> Result<Vec<u8>> {
     let time = Micros::from(imported.time()).to_string();
     let mut json = Vec::new();
     let dated = records.iter().map(|record| {
@@ -111,74 +93,4 @@ fn part(records: &Records, imported: Stamp) -> Result<Vec<u8>> {
         )));
     }
     Ok(json)
-}
-
-/// What a file has.
-struct Products {
-    records: Records,
-    /// The header that each field came from.
-    columns: BTreeMap<String, String>,
-    unclear: UnclearCells,
-}
-
-fn read(file: &File, mapped: BTreeMap<String, String>) -> Result<Products> {
-    let columns = Columns::of_products(mapped, &NEEDED)?;
-    let mut products = Products {
-        records: Vec::new(),
-        columns: BTreeMap::new(),
-        unclear: UnclearCells::default(),
-    };
-    for table in columns.read(&file.name, &file.content, &file.encoding)? {
-        let places = columns.places(&table.header);
-        let cells_of = |row: &Row| -> BTreeMap<String, String> {
-            let cells = places
-                .iter()
-                .map(|(field, place)| (field.clone(), row.get(Some(*place)).to_owned()));
-            cells.filter(|(_, cell)| !cell.is_empty()).collect()
-        };
-        let headers = cells_of(&table.header);
-        let offer_headers = OfferHeaders::new(&headers);
-        products.columns.extend(headers);
-        for row in &table.rows {
-            if let Some(cause) = table.misfit(row) {
-                return Err(Kind::Invalid.error(format!("line {}: {cause}", row.line)));
-            }
-            let mut record = cells_of(row);
-            offer_headers.complete(&mut record, row.line, &mut products.unclear);
-            products.records.push(record);
-        }
-    }
-    if products.records.is_empty() {
-        return Err(Kind::Invalid.error("it has a header and no products"));
-    }
-    Ok(products)
-}
-
-fn warnings(unclear: &UnclearCells) -> Vec<String> {
-    let kinds = [("prices", &unclear.prices), ("sizes", &unclear.sizes)];
-    let warning = |(what, lines): (&str, &Vec<String>)| {
-        format!(
-            "these {what} are unclear, and count as not known: {}",
-            some_of(lines, LINES_SHOWN)
-        )
-    };
-    kinds
-        .into_iter()
-        .filter(|(_, lines)| !lines.is_empty())
-        .map(warning)
-        .collect()
-}
-
-/// Lower case, with dashes for whatever is not a letter or a digit.
-fn shop_name(text: &str) -> Result<String> {
-    let text = composed(text).to_lowercase();
-    let name = text
-        .split(|letter: char| !letter.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join("-");
-    if name.is_empty() || name.len() > 120 {
-        return Err(Error::field("shop", "give a name of 1 to 40 letters"));
-    }
-    Ok(name)
 }

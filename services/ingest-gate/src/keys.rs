@@ -1,6 +1,7 @@
 //! How Bronze names its folders and files.
 
 use seongbun_product::composed;
+use seongbun_runtime::{Error, Result};
 
 pub const CRAWLS: &str = "oliveyoung";
 pub const IMPORTS: &str = "imports";
@@ -48,4 +49,18 @@ pub fn is_import(folder: &str) -> bool {
 
 pub fn key_of(folder: &str, run: &str, name: &str) -> String {
     format!("{folder}/{RUN}{run}/{name}")
+}
+
+/// Lower case, with dashes for whatever is not a letter or a digit.
+pub fn shop_name(text: &str) -> Result<String> {
+    let text = composed(text).to_lowercase();
+    let name = text
+        .split(|letter: char| !letter.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("-");
+    if name.is_empty() || name.len() > 120 {
+        return Err(Error::field("shop", "give a name of 1 to 40 letters"));
+    }
+    Ok(name)
 }

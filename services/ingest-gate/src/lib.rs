@@ -3,6 +3,7 @@
 mod admit;
 mod bronze;
 mod decide;
+mod earlier;
 mod exclusions;
 mod feed;
 mod guard;
@@ -12,6 +13,7 @@ mod manifest;
 mod offer_cells;
 mod part;
 mod rpc;
+mod shop_file;
 mod staging;
 
 use seongbun_lake::Lake;

@@ -66,7 +66,8 @@ struct Part {
 
 impl Manifest {
     pub fn parse(content: &[u8]) -> Result<Self> {
-        let file: File = serde_json::from_str(&seongbun_sheet::decode(content, "")?)?;
+        let text = seongbun_sheet::decode(content, "")?;
+        let file: File = serde_json::from_str(&seongbun_sheet::without_nan(&text))?;
         let mut categories = BTreeMap::<String, Listed>::new();
         let mut parts = file.parts.unwrap_or_default();
         for (name, category) in file.categories.unwrap_or_default() {

@@ -12,7 +12,7 @@ pub struct OfferHeaders {
     unit: Option<&'static str>,
 }
 
-/// Cells that were not understood, with their lines. Their rows are imported all the same.
+/// Cells that were not understood, with their places. Their rows are imported all the same.
 #[derive(Default)]
 pub struct UnclearCells {
     pub prices: Vec<String>,
@@ -43,7 +43,7 @@ impl OfferHeaders {
     pub fn complete(
         &self,
         record: &mut BTreeMap<String, String>,
-        line: impl std::fmt::Display,
+        place: &str,
         unclear: &mut UnclearCells,
     ) {
         if let Some(code) = self.currency {
@@ -53,14 +53,14 @@ impl OfferHeaders {
         if let Some(price) = record.get("price")
             && Price::read(price, currency).is_none()
         {
-            unclear.prices.push(format!("line {line}"));
+            unclear.prices.push(place.to_owned());
         }
         if let Some(size) = record.get_mut("size") {
             if size.replace(',', "").parse::<f64>().is_ok() {
                 size.push_str(self.unit.unwrap_or_default());
             }
             if Pack::read("", size).size.is_none() {
-                unclear.sizes.push(format!("line {line}"));
+                unclear.sizes.push(place.to_owned());
             }
         }
     }

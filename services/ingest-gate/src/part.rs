@@ -17,7 +17,7 @@ use serde_json::value::RawValue;
 use unicode_normalization::UnicodeNormalization;
 
 /// Raise it with each change to the values that a record is given here.
-pub const TYPING_REVISION: u32 = 2;
+pub const TYPING_REVISION: u32 = 3;
 
 pub const MAX_PART_BYTES: u64 = 256 << 20;
 const MAX_RECORD_BYTES: usize = 2 << 20;
@@ -42,6 +42,7 @@ struct Record<'a> {
     price: Value,
     currency: Value,
     size: Value,
+    shop: Value,
     #[serde(borrow)]
     review_stats: Option<&'a RawValue>,
 }
@@ -71,6 +72,7 @@ impl<'a> Deserialize<'a> for Object<'a> {
 pub fn listings(content: &[u8]) -> Result<Vec<StagedListing>> {
     let text = seongbun_sheet::decode(content, "")
         .map_err(|_| Kind::Invalid.error("it is not UTF-8 text"))?;
+    let text = seongbun_sheet::without_nan(&text);
     if text.trim_start().starts_with('[') {
         // A small file with no bad record, as nearly all are, is parsed once.
         if text.len() <= SMALL_PART_BYTES
@@ -151,12 +153,8 @@ fn numbered(mut listing: StagedListing, number: usize) -> StagedListing {
 
 fn typed(mut record: Record<'_>) -> StagedListing {
     let mut fault = None;
-    if let Some(names) = record
-        .ingredients
-        .as_array()
-        .and_then(|items| items.iter().cloned().map(text).collect::<Option<Vec<_>>>())
-    {
-        record.ingredients = names.join(", ").into();
+    if let Some(names) = listed_names(&record.ingredients) {
+        record.ingredients = names.into();
     }
     let mut plain = |name: &str, value: Value| {
         let text = text(value);
@@ -172,6 +170,7 @@ fn typed(mut record: Record<'_>) -> StagedListing {
     let listing = StagedListing {
         price: price.map(|price| price.amount),
         currency: price.and_then(|price| price.currency).map(str::to_owned),
+        shop: text(record.shop).filter(|shop| !shop.is_empty()),
         size_cell: text(record.size).filter(|size| !size.is_empty()),
         goods_no: plain("goods_no", record.goods_no),
         product_brand: plain("brand", record.brand),
@@ -197,6 +196,16 @@ fn typed(mut record: Record<'_>) -> StagedListing {
         malformed: fault.or(late_fault),
         ..listing
     }
+}
+
+/// Of a list of names or of objects, which may itself be written out as text.
+fn listed_names(ingredients: &Value) -> Option<String> {
+    let names = match ingredients {
+        Value::Array(_) => seongbun_sheet::cell(ingredients),
+        Value::String(text) => seongbun_sheet::unpacked(text.trim())?,
+        _ => return None,
+    };
+    (!seongbun_sheet::has_nameless_object(&names)).then_some(names)
 }
 
 fn tidy(text: String) -> String {

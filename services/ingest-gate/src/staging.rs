@@ -100,7 +100,9 @@ impl Input {
 fn set_source(listing: &mut StagedListing, run: &str, key: &str) {
     listing.source_run_id = run.to_owned();
     listing.source_key = key.to_owned();
-    listing.shop = Some(shop_of(Some(key)).to_owned());
+    // An imported file may have the listings of several shops.
+    let named = listing.shop.take().filter(|_| is_import(key));
+    listing.shop = Some(named.unwrap_or_else(|| shop_of(Some(key)).to_owned()));
     if listing.price.is_some() && !is_import(key) {
         listing
             .currency

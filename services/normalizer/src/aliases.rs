@@ -50,7 +50,7 @@ impl Formulas {
     }
 }
 
-pub async fn suggest(lake: &Lake, known: &Brands, limit: usize) -> Result<Vec<AliasSuggestion>> {
+pub async fn suggest(lake: &Lake, known: &Brands) -> Result<Vec<AliasSuggestion>> {
     let Some(current) = lake.load(&CURRENT).await? else {
         return Ok(Vec::new());
     };
@@ -88,6 +88,5 @@ pub async fn suggest(lake: &Lake, known: &Brands, limit: usize) -> Result<Vec<Al
     let suggestions = examples.into_iter().map(suggestion);
     Ok(suggestions
         .sorted_by_key(|found| Reverse(found.formulas))
-        .take(limit)
         .collect())
 }

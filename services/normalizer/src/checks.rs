@@ -6,6 +6,7 @@ use aho_corasick::AhoCorasick;
 use seongbun_label::{Dictionary, Entry, Matcher};
 use seongbun_lake::{Lake, row};
 use seongbun_product::Rules;
+use seongbun_reference::cas_numbers;
 use seongbun_reference::dictionaries::{
     BRAND_ALIASES, CUSTOM, Dictionaries, GARBAGE, NAME_RULES, Replacement, TYPOS, WORD_TYPOS,
 };
@@ -103,6 +104,14 @@ impl Report {
         self.faults.extend(actions.map(|(_, number)| {
             format!("{CUSTOM}, entry {number}: action is neither add nor override")
         }));
+        for (entry, number) in all.custom.iter().zip(1..) {
+            let is_valid = |text: &&String| cas_numbers(text) == [text.as_str()];
+            if let Some(text) = entry.cas_numbers.iter().find(|text| !is_valid(text)) {
+                self.faults.push(format!(
+                    "{CUSTOM}, entry {number}: {text:?} is no CAS number"
+                ));
+            }
+        }
         let any_list = vec![Entry {
             name: "정제수".into(),
             ..Entry::default()

@@ -1,5 +1,7 @@
 //! All reference data, in a canonical order, so that its hash is its version.
 
+use std::collections::BTreeMap;
+
 use seongbun_answers::built_in_version;
 use seongbun_lake::{Lake, Row, Table, TableDef};
 use seongbun_proto::normalizer::v1::BrandAlias;
@@ -17,7 +19,7 @@ use crate::lists;
 /// The lease under which reference tables are read and then rewritten, so that no change is lost.
 pub const LEASE: &str = "reference";
 
-fn reference_tables() -> [&'static TableDef; 8] {
+pub fn reference_tables() -> [&'static TableDef; 8] {
     [
         &tables::INGREDIENTS,
         &tables::COSING,
@@ -66,8 +68,19 @@ pub enum Origin {
 impl Origin {
     /// Whether the table has a list that no user chose.
     pub fn is_built_in(table: &Table) -> Result<bool> {
-        let origin = table.record()?;
-        Ok(table.head().is_none() || matches!(origin, Some(Self::Starter | Self::BuiltIn(_))))
+        Ok(table.head().is_none() || Self::is_ours(table.record()?))
+    }
+
+    /// The record of a table that was put back to before its first rows.
+    pub fn never_written(def: &TableDef) -> Option<Self> {
+        let is_a_list = [&tables::INGREDIENTS, &tables::INCI_MAPPING]
+            .iter()
+            .any(|list| list.name == def.name);
+        is_a_list.then(|| Self::BuiltIn(String::new()))
+    }
+
+    fn is_ours(origin: Option<Self>) -> bool {
+        matches!(origin, Some(Self::Starter | Self::BuiltIn(_)))
     }
 }
 
@@ -108,38 +121,69 @@ impl Content {
             annexes: self.annexes.iter().cloned().map(annex_entry).collect(),
             lists,
             custom: self.dictionaries.custom_names(),
+            described: self.dictionaries.described_ingredients(),
             typo_rules: self.dictionaries.typo_rules(),
         })
     }
 }
 
 /// The reference tables, as of one moment.
-pub struct Sources(Vec<Option<Table>>);
+#[derive(Clone)]
+pub struct Sources {
+    tables: Vec<Option<Table>>,
+    /// By table, the snapshot that is read in place of its head. `None` has no rows.
+    earlier: BTreeMap<String, Option<i64>>,
+}
 
 impl Sources {
     /// Where there is no lake, none is made.
     pub async fn load(lake: &Lake) -> Result<Self> {
-        if !lake.exists() {
-            return Ok(Self(reference_tables().map(|_| None).into()));
-        }
-        lake.load_each(&reference_tables()).await.map(Self)
+        let tables = if lake.exists() {
+            lake.load_each(&reference_tables()).await?
+        } else {
+            reference_tables().map(|_| None).into()
+        };
+        Ok(Self {
+            tables,
+            earlier: BTreeMap::new(),
+        })
+    }
+
+    pub fn at(self, earlier: BTreeMap<String, Option<i64>>) -> Self {
+        Self { earlier, ..self }
     }
 
     pub fn snapshots(&self) -> Vec<Option<i64>> {
-        self.0.iter().map(|table| table.as_ref()?.head()).collect()
+        self.tables
+            .iter()
+            .map(|table| table.as_ref()?.head())
+            .collect()
     }
 
     pub fn table(&self, def: &TableDef) -> Option<&Table> {
-        self.0
+        self.tables
             .iter()
             .flatten()
             .find(|table| table.def.name == def.name)
     }
 
-    async fn rows<R: Row>(&self, def: &TableDef) -> Result<Vec<R>> {
-        match self.table(def) {
-            Some(table) => table.scan().rows().await,
-            None => Ok(Vec::new()),
+    pub async fn rows<R: Row>(&self, def: &TableDef) -> Result<Vec<R>> {
+        let Some(table) = self.table(def) else {
+            return Ok(Vec::new());
+        };
+        let snapshot = self.earlier.get(&def.name).copied();
+        table.scan_at(snapshot.unwrap_or(table.head())).rows().await
+    }
+
+    /// A list that was emptied is broken, or is being overwritten. Only one never written is absent.
+    pub fn has_built_in_list(&self) -> Result<bool> {
+        let Some(table) = self.table(&tables::INGREDIENTS) else {
+            return Ok(true);
+        };
+        match self.earlier.get(&table.def.name) {
+            None => Origin::is_built_in(table),
+            Some(None) => Ok(true),
+            Some(Some(snapshot)) => Ok(Origin::is_ours(table.record_of(*snapshot)?)),
         }
     }
 
@@ -158,11 +202,7 @@ impl Sources {
     }
 
     pub async fn read(&self) -> Result<Content> {
-        // A list that was emptied is broken, or is being overwritten.
-        // Only one never written is absent.
-        let built_in_list = self
-            .table(&tables::INGREDIENTS)
-            .map_or(Ok(true), Origin::is_built_in)?;
+        let built_in_list = self.has_built_in_list()?;
         let own_list = async {
             if built_in_list {
                 Ok(Vec::new())
@@ -192,7 +232,7 @@ impl Sources {
     }
 }
 
-fn canonical(mut content: Content) -> Content {
+pub fn canonical(mut content: Content) -> Content {
     content.ingredients.retain(|row| {
         row.std_name_ko
             .as_ref()

@@ -30,6 +30,8 @@ impl DictionaryRows {
             action: entry.action,
             reason: entry.reason,
             synced_at: Some(now),
+            inci_name: entry.inci_name,
+            cas_numbers: Some(entry.cas_numbers).filter(|numbers| !numbers.is_empty()),
         };
         let typos = [
             typo_rows(&all.typos, "simple", "ingredient", now),
@@ -85,6 +87,8 @@ impl DictionaryRows {
                 standard: row.standard,
                 action: row.action,
                 reason: row.reason,
+                inci_name: row.inci_name,
+                cas_numbers: row.cas_numbers.unwrap_or_default(),
             });
         }
         Ok(all)

@@ -1,51 +1,89 @@
 //! Loads ingredient lists, annexes, allergens and families into `inci_db`.
 //! Each kind replaces only itself.
 
-use seongbun_lake::{Change, Lake, Remove, Row, Table, TableDef};
-use seongbun_proto::common::v1::File;
+use seongbun_lake::Lake;
 use seongbun_proto::normalizer::v1::{ImportResponse, ImportedFile};
-use seongbun_reference::files::{FileReport, Loaded, join};
+use seongbun_reference::dictionaries::Dictionaries;
+use seongbun_reference::files::{FileReport, ListedIngredient, Loaded, join};
 use seongbun_reference::{self as reference, List, built_in, matcher_version};
-use seongbun_runtime::{Error, Result, blocking, count};
-use seongbun_tables::{self as tables, AnnexEntry, Cosing, InciMapping, Ingredient, ListRow};
+use seongbun_runtime::{Kind, Result, blocking, count};
+use seongbun_tables::{self as tables, AnnexEntry, Cosing, Ingredient, ListRow};
 
-use crate::content::{LEASE, Origin, Sources, sort_by_code};
+use crate::content::{Content, Origin, Sources, canonical, sort_by_code};
+use crate::edit::{Edit, Terms};
 use crate::ingredient_rows::{
     allergen_row, annex_row, cosing_name, cosing_row, ingredient_row, listed_ingredient,
 };
 use crate::lists::{sort, to_rows};
-use crate::user_files::load;
+use crate::{adding, mapping};
 
-pub async fn import(lake: &Lake, files: Vec<File>) -> Result<ImportResponse> {
-    if files.is_empty() {
-        return Err(Error::field("files", "name at least one file"));
-    }
-    let loaded = blocking(move || load(&files)).await?;
-    lake.with_lease(LEASE, |_| store(lake, loaded)).await
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Manner {
+    Replace,
+    Add,
 }
 
-async fn store(lake: &Lake, mut loaded: Loaded) -> Result<ImportResponse> {
-    let mut import = Import::start(lake).await?;
-    if let Some((list, origin)) = ingredient_list(lake, &mut loaded).await? {
-        import.list(list, origin).await?;
+pub async fn import(
+    lake: &Lake,
+    mut loaded: Loaded,
+    manner: Manner,
+    terms: Terms,
+) -> Result<ImportResponse> {
+    let mut edit = Edit::start(lake).await?;
+    let before = edit.before.clone();
+    let mut after = readable_content(&before).await?;
+    let mut response = ImportResponse::default();
+    let list = ingredient_list(&before, &mut loaded, manner).await?;
+    if manner == Manner::Add {
+        adding::keep_the_rest(&before, &mut loaded).await?;
+    }
+    if let Some((mut list, origin)) = list {
+        sort_by_code(&mut list);
+        let unjoined = list.iter().filter(|row| row.canonical_inci_name.is_none());
+        response.unjoined = unjoined.filter_map(|row| row.std_name_ko.clone()).collect();
+        response.ingredients = count(list.len());
+        replace_list(&mut edit, list.clone(), &after.dictionaries, origin).await?;
+        after.built_in_list = false;
+        after.ingredients = list;
     }
     if !loaded.annexes.is_empty() {
-        let all = with_annexes(lake.rows(&tables::ANNEXES).await?, loaded.annexes);
-        import.replace(&tables::ANNEXES, all, None).await?;
+        after.annexes = with_annexes(before.rows(&tables::ANNEXES).await?, loaded.annexes);
+        edit.replace_if_other(&tables::ANNEXES, after.annexes.clone(), None)
+            .await?;
     }
     if !loaded.lists.is_empty() {
-        let all = with_lists(lake.rows(&tables::LISTS).await?, &loaded.lists);
-        import.replace(&tables::LISTS, all, None).await?;
+        after.lists = with_lists(before.rows(&tables::LISTS).await?, &loaded.lists);
+        edit.replace_if_other(&tables::LISTS, after.lists.clone(), None)
+            .await?;
     }
-    let cosing = loaded.cosing.into_iter().map(cosing_row).collect();
-    import.replace(&tables::COSING, cosing, None).await?;
-    let allergens = loaded.allergens.into_iter().map(allergen_row).collect();
-    import.replace(&tables::ALLERGENS, allergens, None).await?;
-    let response = import.commit().await?;
+    if !loaded.cosing.is_empty() {
+        after.cosing = loaded.cosing.into_iter().map(cosing_row).collect();
+        edit.replace_if_other(&tables::COSING, after.cosing.clone(), None)
+            .await?;
+    }
+    if !loaded.allergens.is_empty() {
+        after.allergens = loaded.allergens.into_iter().map(allergen_row).collect();
+        edit.replace_if_other(&tables::ALLERGENS, after.allergens.clone(), None)
+            .await?;
+    }
+    let after = blocking(move || Ok(canonical(after))).await?;
     Ok(ImportResponse {
         files: loaded.reports.into_iter().map(imported_file).collect(),
+        tables_written: edit.tables_written(),
+        effect: Some(edit.conclude(after, terms).await?),
         ..response
     })
+}
+
+/// Tables that another tool broke must not stand in the way of the change that mends them.
+pub async fn readable_content(sources: &Sources) -> Result<Content> {
+    match sources.read().await {
+        Err(error) if error.kind == Kind::Refused => Ok(Content {
+            built_in_list: true,
+            ..Content::default()
+        }),
+        other => other,
+    }
 }
 
 /// An annex that has new entries loses its old ones.
@@ -67,13 +105,11 @@ pub fn with_lists(mut rows: Vec<ListRow>, new: &[List]) -> Vec<ListRow> {
 /// Stores the built-in list, so that Gold and the graph have INCI names. Never on top of a user's.
 pub async fn seed(lake: &Lake) -> Result<()> {
     let origin = Origin::BuiltIn(matcher_version().to_owned());
+    let mut edit = Edit::start(lake).await?;
     let mut is_seeded = true;
-    for table in lake
-        .load_all([&tables::INCI_MAPPING, &tables::INGREDIENTS])
-        .await?
-    {
-        match table {
-            Some(table) if !Origin::is_built_in(&table)? => return Ok(()),
+    for def in [&tables::INCI_MAPPING, &tables::INGREDIENTS] {
+        match edit.table(def) {
+            Some(table) if !Origin::is_built_in(table)? => return Ok(()),
             Some(table) => is_seeded &= table.record()?.as_ref() == Some(&origin),
             None => is_seeded = false,
         }
@@ -82,50 +118,87 @@ pub async fn seed(lake: &Lake) -> Result<()> {
         return Ok(());
     }
     let list = blocking(|| {
-        Ok(built_in::ingredients()
-            .into_iter()
-            .map(|ingredient| ingredient_row(ingredient.into()))
-            .collect())
-    })
+        let mut list: Vec<_> = built_in_list().into_iter().map(ingredient_row).collect();
+        sort_by_code(&mut list);
+        Ok(list)
+    });
+    let before = edit.before.clone();
+    replace_list(
+        &mut edit,
+        list.await?,
+        &before.dictionaries().await?,
+        origin,
+    )
     .await?;
-    let mut import = Import::start(lake).await?;
-    import.list(list, origin).await?;
-    import.commit().await?;
-    Ok(())
+    edit.commit_without_a_record().await
+}
+
+fn built_in_list() -> Vec<ListedIngredient> {
+    built_in::ingredients()
+        .into_iter()
+        .map(Into::into)
+        .collect()
+}
+
+async fn replace_list(
+    edit: &mut Edit<'_>,
+    list: Vec<Ingredient>,
+    dictionaries: &Dictionaries,
+    origin: Origin,
+) -> Result<()> {
+    let mapping = mapping::rows(&list, dictionaries);
+    edit.replace_if_other(&tables::INCI_MAPPING, mapping, Some(origin.clone()))
+        .await?;
+    edit.replace_if_other(&tables::INGREDIENTS, list, Some(origin))
+        .await
 }
 
 /// The list that these files make, if they make one. One that comes with INCI names wins.
 async fn ingredient_list(
-    lake: &Lake,
+    before: &Sources,
     loaded: &mut Loaded,
+    manner: Manner,
 ) -> Result<Option<(Vec<Ingredient>, Origin)>> {
-    if !loaded.joined.is_empty() {
-        let rows = loaded.joined.drain(..).map(ingredient_row).collect();
-        return Ok(Some((rows, Origin::Joined)));
-    }
-    let origin = match lake.load(&tables::INGREDIENTS).await? {
+    let stored_origin = match before.table(&tables::INGREDIENTS) {
         Some(table) => table.record()?,
         None => None,
     };
-    if loaded.kcia.is_empty() && (loaded.cosing.is_empty() || origin != Some(Origin::Kcia)) {
+    let joins_anew = manner == Manner::Replace
+        && !loaded.cosing.is_empty()
+        && stored_origin == Some(Origin::Kcia);
+    if loaded.joined.is_empty() && loaded.kcia.is_empty() && !joins_anew {
         return Ok(None);
     }
-    let stored: Vec<Ingredient> = lake.rows(&tables::INGREDIENTS).await?;
+    let stored: Vec<Ingredient> = before.rows(&tables::INGREDIENTS).await?;
     let stored: Vec<_> = stored.into_iter().map(listed_ingredient).collect();
-    let cosing = if loaded.cosing.is_empty() {
-        let rows: Vec<Cosing> = lake.rows(&tables::COSING).await?;
-        rows.into_iter().map(cosing_name).collect()
-    } else {
-        loaded.cosing.clone()
-    };
-    let kcia = if loaded.kcia.is_empty() {
-        stored.clone()
-    } else {
-        std::mem::take(&mut loaded.kcia)
-    };
-    let joined = blocking(move || Ok(join(kcia, &cosing, &stored))).await?;
-    let rows = joined.into_iter().map(ingredient_row).collect();
-    Ok(Some((rows, Origin::Kcia)))
+    let mut cosing = loaded.cosing.clone();
+    if cosing.is_empty() {
+        let rows: Vec<Cosing> = before.rows(&tables::COSING).await?;
+        cosing = rows.into_iter().map(cosing_name).collect();
+    }
+    let joined = std::mem::take(&mut loaded.joined);
+    let kcia = std::mem::take(&mut loaded.kcia);
+    let is_built_in = before.has_built_in_list()?;
+    blocking(move || {
+        let (list, origin) = match (joined.is_empty(), kcia.is_empty()) {
+            (false, _) => (joined, Origin::Joined),
+            (true, false) => (join(kcia, &cosing, &stored), Origin::Kcia),
+            (true, true) => (join(stored.clone(), &cosing, &stored), Origin::Kcia),
+        };
+        let (list, origin) = match manner {
+            Manner::Replace => (list, origin),
+            Manner::Add if is_built_in => (adding::to_list(built_in_list(), list), Origin::Joined),
+            Manner::Add => (
+                adding::to_list(stored, list),
+                stored_origin.unwrap_or(origin),
+            ),
+        };
+        Ok(Some((
+            list.into_iter().map(ingredient_row).collect(),
+            origin,
+        )))
+    })
+    .await
 }
 
 fn imported_file(report: FileReport) -> ImportedFile {
@@ -134,88 +207,5 @@ fn imported_file(report: FileReport) -> ImportedFile {
         kind: report.kind,
         rows: count(report.rows),
         skipped: report.skipped,
-    }
-}
-
-struct Import<'a> {
-    lake: &'a Lake,
-    /// The tables before any was read. One that has changed since is not replaced.
-    before: Sources,
-    changes: Vec<Change>,
-    response: ImportResponse,
-}
-
-impl<'a> Import<'a> {
-    async fn start(lake: &'a Lake) -> Result<Self> {
-        Ok(Self {
-            lake,
-            before: Sources::load(lake).await?,
-            changes: Vec::new(),
-            response: ImportResponse::default(),
-        })
-    }
-
-    async fn commit(self) -> Result<ImportResponse> {
-        let unfenced = self
-            .lake
-            .unfenced("each change expects the rows that it replaces");
-        unfenced.commit(self.changes).await?;
-        Ok(self.response)
-    }
-
-    async fn list(&mut self, mut list: Vec<Ingredient>, origin: Origin) -> Result<()> {
-        sort_by_code(&mut list);
-        let unjoined = list.iter().filter(|row| row.canonical_inci_name.is_none());
-        self.response.unjoined = unjoined.filter_map(|row| row.std_name_ko.clone()).collect();
-        self.response.ingredients = count(list.len());
-        let mapping = list.iter().cloned().map(|row| InciMapping {
-            inci_name: row.canonical_inci_name,
-            kor_name: row.std_name_ko,
-            eng_name: row.std_name_en,
-            ingredient_code: row.ingredient_code,
-            kcia_cas_no: row.kcia_cas_no,
-            cosing_functions: row.function_names,
-            status: row.status,
-            cosmetic_restriction: row.cosmetic_restriction,
-            other_restrictions: row.other_restrictions,
-        });
-        self.replace(
-            &tables::INCI_MAPPING,
-            mapping.collect(),
-            Some(origin.clone()),
-        )
-        .await?;
-        self.replace(&tables::INGREDIENTS, list, Some(origin)).await
-    }
-
-    /// Leaves the table alone when there are no rows for it, or it has these very rows.
-    async fn replace<R: Row + PartialEq>(
-        &mut self,
-        def: &TableDef,
-        rows: Vec<R>,
-        origin: Option<Origin>,
-    ) -> Result<()> {
-        if rows.is_empty() {
-            return Ok(());
-        }
-        let table = self.lake.ensure(def).await?;
-        let is_seed = matches!(origin, Some(Origin::BuiltIn(_)));
-        if is_seed && !Origin::is_built_in(&table)? {
-            return Ok(());
-        }
-        if table.record()? == origin && table.scan().rows::<R>().await? == rows {
-            return Ok(());
-        }
-        // The mapping is written from the ingredient list, and is never read here.
-        let read = if def.name == tables::INCI_MAPPING.name {
-            Some(&table)
-        } else {
-            self.before.table(def)
-        };
-        let read = read.and_then(Table::data_snapshot);
-        let change = Change::rows(def, Remove::All, table.write_rows(rows).await?).if_rows_of(read);
-        self.changes.push(change.with_record(&origin)?);
-        self.response.tables_written.push(def.name.clone());
-        Ok(())
     }
 }

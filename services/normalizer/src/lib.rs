@@ -1,22 +1,30 @@
 //! The ingredient matcher as a service, and the reference tables that it is built from.
 
+mod adding;
 mod aliases;
 mod cache;
 mod catalogue;
 mod checks;
 mod content;
 mod dictionary_rows;
+mod edit;
+mod effect;
+mod history;
 mod http;
+mod idle_entries;
 mod import;
 mod ingredient_rows;
-mod keepers;
 mod kept;
 mod list_changes;
 mod lists;
+mod mapping;
 mod market_rpc;
 mod normalizer_rpc;
+mod plan;
 mod reference_rpc;
 mod service;
+mod sizes;
+mod suggestions;
 mod sync;
 mod user_files;
 

@@ -2,153 +2,148 @@
 
 use std::collections::BTreeMap;
 
-use seongbun_lake::{Change, Lake, Remove, Row, Table, TableDef};
+use itertools::Itertools;
+use seongbun_lake::{Lake, TableDef};
 use seongbun_proto::normalizer::v1::{SyncRequest, SyncResponse};
-use seongbun_reference::dictionaries::{
-    BRAND_ALIASES, CUSTOM, Dictionaries, GARBAGE, NAME_RULES, TYPOS, WORD_TYPOS,
-};
-use seongbun_runtime::{DICTIONARY_FILES, Epoch, Kind, Result, count};
+use seongbun_reference::dictionaries::{BRAND_ALIASES, Dictionaries};
+use seongbun_runtime::{DICTIONARY_FILES, Kind, Result, blocking, count};
 use seongbun_tables as tables;
 
+use crate::cache::Version;
 use crate::checks::{check, refuse_id_changes};
-use crate::content::{LEASE, Sources};
+use crate::content::{Content, LEASE};
 use crate::dictionary_rows::DictionaryRows;
+use crate::edit::{Edit, Terms};
+use crate::import::readable_content;
 use crate::user_files::with_files;
+use crate::{idle_entries, mapping, sizes};
 
 pub fn dictionary_tables() -> [&'static TableDef; 3] {
     [&tables::TYPO_MAP, &tables::GARBAGE, &tables::CUSTOM]
 }
 
-pub async fn sync(lake: &Lake, request: SyncRequest) -> Result<SyncResponse> {
+pub async fn sync(lake: &Lake, request: SyncRequest, terms: Terms) -> Result<SyncResponse> {
     // Most syncs change nothing, and so need no lease.
-    let planned = PlannedSync::plan(lake, &request).await?;
-    if request.dry_run || planned.response.tables_written.is_empty() {
-        return Ok(planned.response);
+    let (edit, next, mut response) = plan(lake, &request).await?;
+    if !request.unattended {
+        let content = with_dictionaries(&edit, next.clone()).await?;
+        let version = blocking(move || Version::new(content)).await?;
+        response
+            .warnings
+            .extend(idle_entries::warnings(version, &request.files).await?);
     }
-    let write = |_| async {
-        PlannedSync::plan(lake, &request)
-            .await?
-            .write(lake, Epoch::new(request.epoch))
-            .await
+    if request.strict && !response.warnings.is_empty() {
+        return Err(Kind::Invalid.error(format!(
+            "nothing was synced, since --strict takes no warnings:\n  {}",
+            response.warnings.iter().join("\n  ")
+        )));
+    }
+    if response.tables_written.is_empty() || (request.dry_run && request.unattended) {
+        return Ok(response);
+    }
+    drop(edit);
+    let is_dry_run = terms.dry_run;
+    let conclude = async {
+        let (edit, next, planned) = plan(lake, &request).await?;
+        let after = with_dictionaries(&edit, next).await?;
+        Ok(SyncResponse {
+            effect: Some(edit.conclude(after, terms).await?),
+            warnings: response.warnings,
+            ..planned
+        })
     };
-    lake.with_lease(LEASE, write).await
+    if is_dry_run {
+        return conclude.await;
+    }
+    lake.with_lease(LEASE, |_| conclude).await
 }
 
 /// The stored dictionaries with the request's files in their place, checked.
-struct PlannedSync {
-    sources: Sources,
-    rows: DictionaryRows,
-    response: SyncResponse,
+async fn plan<'a>(
+    lake: &'a Lake,
+    request: &SyncRequest,
+) -> Result<(Edit<'a>, Dictionaries, SyncResponse)> {
+    let mut edit = Edit::start(lake).await?;
+    let is_sent = |name: &str| {
+        request
+            .files
+            .iter()
+            .any(|file| file.name.eq_ignore_ascii_case(name))
+    };
+    let replaces_all = DICTIONARY_FILES
+        .into_iter()
+        .all(|name| name == BRAND_ALIASES || is_sent(name));
+    let stored = match edit.before.dictionaries().await {
+        // Rows that another tool broke must not stand in the way of the sync that mends them.
+        Err(error) if error.kind == Kind::Refused && replaces_all => None,
+        other => Some(other?),
+    };
+    let next = with_files(&stored.clone().unwrap_or_default(), &request.files)?;
+    let mut warnings = check(lake, &next).await?;
+    let renames = stored
+        .as_ref()
+        .is_none_or(|stored| stored.name_rules != next.name_rules);
+    if renames && !request.accept_id_changes {
+        let old_rules = stored
+            .as_ref()
+            .and_then(|stored| stored.listing_rules().ok());
+        refuse_id_changes(lake, old_rules, &next).await?;
+    }
+    warnings.extend(replace_dictionaries(lake, &mut edit, stored.as_ref(), &next).await?);
+    let response = SyncResponse {
+        entries: entries_by_file(&next),
+        tables_written: edit.tables_written(),
+        warnings,
+        effect: None,
+    };
+    Ok((edit, next, response))
 }
 
-impl PlannedSync {
-    async fn plan(lake: &Lake, request: &SyncRequest) -> Result<Self> {
-        let sources = Sources::load(lake).await?;
-        let is_sent = |name: &&str| {
-            request
-                .files
-                .iter()
-                .any(|file| file.name.eq_ignore_ascii_case(name))
-        };
-        let mut needed = DICTIONARY_FILES
-            .into_iter()
-            .filter(|name| *name != BRAND_ALIASES);
-        let replaces_all = needed.all(|name| is_sent(&name));
-        let stored = match sources.dictionaries().await {
-            // Rows that another tool broke must not stand in the way of the sync that mends them.
-            Err(error) if error.kind == Kind::Refused && replaces_all => None,
-            other => Some(other?),
-        };
-        let next = with_files(&stored.clone().unwrap_or_default(), &request.files)?;
-        let warnings = check(lake, &next).await?;
-        let renames = stored
-            .as_ref()
-            .is_none_or(|stored| stored.name_rules != next.name_rules);
-        if renames && !request.accept_id_changes {
-            let old_rules = stored
-                .as_ref()
-                .and_then(|stored| stored.listing_rules().ok());
-            refuse_id_changes(lake, old_rules, &next).await?;
-        }
+/// Plans to write the tables that differ, which with no `stored` is all. It may give a warning.
+pub async fn replace_dictionaries(
+    lake: &Lake,
+    edit: &mut Edit<'_>,
+    stored: Option<&Dictionaries>,
+    next: &Dictionaries,
+) -> Result<Option<String>> {
+    let now = lake.env().clock.now().into();
+    let old = stored.map(|stored| DictionaryRows::new(stored, now));
+    let old = old.as_ref();
+    let new = DictionaryRows::new(next, now);
+    if old.is_none_or(|old| old.typos != new.typos) {
+        edit.replace(&tables::TYPO_MAP, new.typos, None);
+    }
+    if old.is_none_or(|old| old.garbage != new.garbage) {
+        edit.replace(&tables::GARBAGE, new.garbage, None);
+    }
+    if old.is_none_or(|old| old.custom != new.custom) {
+        edit.replace(&tables::CUSTOM, new.custom, None);
+    }
+    let described = stored.map(Dictionaries::described_ingredients);
+    if described.unwrap_or_default() == next.described_ingredients() {
+        return Ok(None);
+    }
+    mapping::follow(edit, next).await
+}
 
-        let now = lake.env().clock.now().into();
-        let rows = DictionaryRows::new(&next, now);
-        let differs = match stored.map(|stored| DictionaryRows::new(&stored, now)) {
-            Some(old) => [
-                old.typos != rows.typos,
-                old.garbage != rows.garbage,
-                old.custom != rows.custom,
-            ],
-            None => [true; 3],
-        };
-        let changed = dictionary_tables()
-            .into_iter()
-            .zip(differs)
-            .filter(|(_, differs)| *differs);
-        let response = SyncResponse {
-            entries: entries_by_file(&next),
-            tables_written: changed.map(|(def, _)| def.name.clone()).collect(),
-            warnings,
-        };
-        Ok(Self {
-            sources,
-            rows,
-            response,
+fn with_dictionaries(
+    edit: &Edit<'_>,
+    dictionaries: Dictionaries,
+) -> impl Future<Output = Result<Content>> + use<> {
+    let before = edit.before.clone();
+    async move {
+        Ok(Content {
+            dictionaries,
+            ..readable_content(&before).await?
         })
     }
-
-    /// `batch` is the epoch of the batch that asks, if one does.
-    async fn write(self, lake: &Lake, batch: Option<Epoch>) -> Result<SyncResponse> {
-        let changes = [
-            self.change(lake, &tables::TYPO_MAP, &self.rows.typos)
-                .await?,
-            self.change(lake, &tables::GARBAGE, &self.rows.garbage)
-                .await?,
-            self.change(lake, &tables::CUSTOM, &self.rows.custom)
-                .await?,
-        ];
-        let changes = changes.into_iter().flatten().collect();
-        match batch {
-            Some(epoch) => lake.fenced(epoch).commit(changes).await?,
-            None => {
-                lake.unfenced("a running batch reads the version that it pinned")
-                    .commit(changes)
-                    .await?
-            }
-        }
-        Ok(self.response)
-    }
-
-    async fn change<R: Row + Sync>(
-        &self,
-        lake: &Lake,
-        def: &TableDef,
-        rows: &[R],
-    ) -> Result<Option<Change>> {
-        if !self.response.tables_written.contains(&def.name) {
-            return Ok(None);
-        }
-        let files = lake.ensure(def).await?.write_rows(rows.to_vec()).await?;
-        let read = self.sources.table(def).and_then(Table::data_snapshot);
-        Ok(Some(Change::rows(def, Remove::All, files).if_rows_of(read)))
-    }
 }
 
+/// That of the brands' aliases is left out while it is empty.
 fn entries_by_file(all: &Dictionaries) -> BTreeMap<String, u32> {
-    let entries = [
-        (TYPOS, all.typos.len()),
-        (WORD_TYPOS, all.word_typos.len()),
-        (NAME_RULES, all.name_rules.len()),
-        (
-            GARBAGE,
-            all.garbage.exact.len() + all.garbage.contains.len(),
-        ),
-        (CUSTOM, all.custom.len()),
-    ];
-    let aliases =
-        (!all.brand_aliases.is_empty()).then_some((BRAND_ALIASES, all.brand_aliases.len()));
-    let entries = entries.into_iter().chain(aliases);
-    entries
+    sizes::of_dictionaries(all)
+        .into_iter()
+        .filter(|(file, entries)| *file != BRAND_ALIASES || *entries > 0)
         .map(|(file, entries)| (file.to_owned(), count(entries)))
         .collect()
 }

@@ -5,7 +5,7 @@ use seongbun_reference::dictionaries::Dictionaries;
 use seongbun_reference::files::{Loaded, UserFile};
 use seongbun_runtime::{Kind, Result};
 
-fn user_file(file: &File) -> UserFile<'_> {
+pub fn user_file(file: &File) -> UserFile<'_> {
     UserFile {
         name: &file.name,
         content: &file.content,

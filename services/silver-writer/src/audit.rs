@@ -5,12 +5,16 @@ use std::collections::{BTreeMap, HashSet};
 use arrow::array::{Array, AsArray, RecordBatch};
 use seongbun_lake::schema::conform;
 use seongbun_lake::{Row, row};
-use seongbun_product::ErrorType;
+use seongbun_product::{ErrorType, FALLBACK_CATEGORY};
 use seongbun_runtime::{Kind, Result, count, rate};
-use seongbun_tables::{LabelFormula, Text};
+use seongbun_tables::{LabelFormula, Names, Text};
 
 /// A smaller category may halve without a word.
 const LARGE_CATEGORY: u32 = 50;
+/// So may fewer recognised ingredients, in all products together.
+const MANY_INGREDIENTS: u32 = 50;
+
+pub const INGREDIENTS_METRIC: &str = "ingredients_recognised";
 
 row! {
     struct Kept {
@@ -27,6 +31,12 @@ row! {
     struct Offered {
         price: Option<f64>,
         formulas: Option<Vec<LabelFormula>>,
+    }
+}
+
+row! {
+    pub struct Recognised {
+        product_ingredients: Names,
     }
 }
 
@@ -50,6 +60,8 @@ pub struct Tally {
     incomplete: u32,
     with_variants: u32,
     pub duplicates_differing: u32,
+    /// The lengths of all products' lists together.
+    pub ingredients: u32,
 }
 
 impl Tally {
@@ -76,6 +88,11 @@ impl Tally {
     }
 
     pub fn add_products(&mut self, rows: &RecordBatch) -> Result<()> {
+        let lists = conform(rows, &Recognised::schema())?;
+        let lengths = lists.column(0).as_list::<i32>().offsets().lengths();
+        self.ingredients = self
+            .ingredients
+            .saturating_add(count(lengths.sum::<usize>()));
         for product in Kept::from_batch(rows)? {
             self.add_product(product);
         }
@@ -162,7 +179,8 @@ impl Tally {
         };
         compare("Silver", before.products(), self.products());
         for (category, &size) in &before.sizes {
-            if size >= LARGE_CATEGORY {
+            // Products leave the fallback whenever the rules learn to place them.
+            if size >= LARGE_CATEGORY && category != FALLBACK_CATEGORY {
                 compare(
                     category,
                     size,
@@ -171,11 +189,25 @@ impl Tally {
             }
         }
         if halved.is_empty() {
-            return Ok(());
+            return self.audit_ingredients(before);
         }
         Err(Kind::Refused.error(format!(
             "this batch would shrink {} products. If that is right, pass --allow-shrink",
             halved.join(", ")
+        )))
+    }
+
+    /// Another pipeline may write the ingredient list, and nothing stops it from writing a bad one.
+    fn audit_ingredients(&self, before: &Self) -> Result<()> {
+        let old = before.ingredients;
+        let new = self.ingredients;
+        if old < MANY_INGREDIENTS || new >= old.div_ceil(2) {
+            return Ok(());
+        }
+        Err(Kind::Refused.error(format!(
+            "this batch would shrink the recognised ingredients from {old} to {new}. Check the \
+             ingredient list: `seongbun reference history` shows our own changes to it. If that is \
+             right, pass --allow-shrink"
         )))
     }
 
@@ -192,6 +224,7 @@ impl Tally {
             ("labels_incomplete", self.incomplete),
             ("products_with_variants", self.with_variants),
             ("offers_priced", self.priced),
+            (INGREDIENTS_METRIC, self.ingredients),
         ];
         let by_type = self
             .errors

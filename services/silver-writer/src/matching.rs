@@ -6,11 +6,12 @@ use arrow::array::RecordBatch;
 use seongbun_lake::schema::beside;
 use seongbun_lake::{Lake, Micros, Row, row};
 use seongbun_product::{
-    Brands, ErrorType, Listing, MAX_TITLE_BYTES, Pack, ProductId, Rules, is_placeholder,
+    Brands, ErrorType, FALLBACK_CATEGORY, Listing, MAX_TITLE_BYTES, Pack, ProductId, Rules,
+    category_by_name, is_placeholder,
 };
 use seongbun_proto::normalizer::v1::{NormalizeRequest, Structure};
 use seongbun_runtime::{Channel, Result, blocking};
-use seongbun_tables::{Text, Verdict};
+use seongbun_tables::{IMPORTED_KEYS, Text, Verdict};
 
 use crate::labels::{Label, LabelReader};
 use crate::reading;
@@ -37,6 +38,7 @@ row! {
         malformed: Text,
         price: Option<f64>,
         size_cell: Text,
+        source_key: String,
     }
 }
 
@@ -97,7 +99,7 @@ impl Judge {
 
     /// All that can be judged without reading the label.
     fn apply_rules(&self, listing: Staged) -> Case {
-        let judged = self.rules.judge(&Listing {
+        let given = Listing {
             brand: or_empty(&listing.product_brand),
             name: or_empty(&listing.product_name_raw),
             main_category: or_empty(&listing.main_category),
@@ -105,7 +107,11 @@ impl Judge {
             label: or_empty(&listing.product_ingredients_raw),
             url: or_empty(&listing.product_url),
             has_crawled_at: listing.crawled_at.is_some(),
-        });
+        };
+        let mut judged = self.rules.judge(&given);
+        if judged.category == FALLBACK_CATEGORY && listing.source_key.starts_with(IMPORTED_KEYS) {
+            judged.category = category_by_name(&given, &judged.name).unwrap_or(FALLBACK_CATEGORY);
+        }
         let title = or_empty(&listing.product_name_raw);
         let key = self
             .brands

@@ -1,7 +1,7 @@
 //! Write, audit, publish: for a batch, and for a backfill.
 
 use futures::future::try_join_all;
-use seongbun_lake::{Change, DataFile, Fenced, Filter, Lake, Remove, Scan, TableDef, row};
+use seongbun_lake::{Change, DataFile, Fenced, Filter, Lake, Remove, Table, TableDef, row};
 use seongbun_product::Brands;
 use seongbun_proto::silver_writer::v1::Batch;
 use seongbun_runtime::{BatchDate, Channel, Error, Kind, Result, Stamp, count};
@@ -9,7 +9,7 @@ use seongbun_tables::dates::{BACKFILL_JOB, without_backfills};
 use seongbun_tables::record::{Published, base_tag, batch_tag};
 use seongbun_tables::{CURRENT, Descent, ERROR, FORMULAS, HISTORY, LINEAGE, OFFERS, Text};
 
-use crate::audit::Tally;
+use crate::audit::{INGREDIENTS_METRIC, Recognised, Tally};
 use crate::base_products::BaseProducts;
 use crate::labels::LabelReader;
 use crate::refine::{Past, Refined, Targets, refine};
@@ -49,7 +49,7 @@ pub async fn publish(fenced: &Fenced, normalizer: &Channel, batch: Publication) 
         BaseProducts::read(base_rows, silver.table(&OFFERS)?, base.date),
         descents_before(&silver, date),
         brands(normalizer, &batch),
-        sizes_of(silver.current.scan()),
+        sizes_of(&silver.current),
     )?;
     let past = Past {
         base: base_products,
@@ -224,12 +224,21 @@ row! {
     }
 }
 
-async fn sizes_of(silver: Scan) -> Result<Tally> {
-    silver
-        .fold(Tally::default(), |tally, row: Member| {
-            tally.add_size(row.category)
-        })
-        .await
+async fn sizes_of(current: &Table) -> Result<Tally> {
+    let add_size = |tally: &mut Tally, row: Member| tally.add_size(row.category);
+    let mut tally = current.scan().fold(Tally::default(), add_size).await?;
+    let record = current.record::<Published>()?;
+    let recorded = record.and_then(|batch| batch.metrics.get(INGREDIENTS_METRIC).copied());
+    tally.ingredients = match recorded {
+        Some(ingredients) => ingredients as u32,
+        None => {
+            let add = |sum: &mut usize, row: Recognised| {
+                *sum += row.product_ingredients.map_or(0, |names| names.len());
+            };
+            count(current.scan().fold(0, add).await?)
+        }
+    };
+    Ok(tally)
 }
 
 /// A caller that goes away stops the work up to here, and not the commit.

@@ -10,7 +10,8 @@ use seongbun_proto::common::v1::{
 use seongbun_proto::silver_writer::v1::silver_writer_service_server::SilverWriterService;
 use seongbun_proto::silver_writer::v1::{
     Batch, CountHistoryRequest, CountHistoryResponse, ExportRequest, ExportResponse,
-    GetStateRequest, JudgeRequest, JudgeResponse, PublishRequest, State,
+    GetStateRequest, JudgeRequest, JudgeResponse, ListDatesRequest, ListDatesResponse,
+    PublishRequest, State,
 };
 use seongbun_runtime::{BatchDate, Channel, Epoch, Mode, Result, Rpc};
 use seongbun_tables::maintenance::Maintenance;
@@ -98,6 +99,11 @@ impl SilverWriterService for Service {
             rows: self.rows_by_job(date).await?,
         }
         .into())
+    }
+
+    async fn list_dates(&self, request: Request<ListDatesRequest>) -> Rpc<ListDatesResponse> {
+        let date = BatchDate::parse_unless_empty("batch_date", &request.get_ref().batch_date)?;
+        Ok(state::dates_in_history(&self.lake, date).await?.into())
     }
 
     async fn claim(&self, request: Request<ClaimRequest>) -> Rpc<ClaimResponse> {

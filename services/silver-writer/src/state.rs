@@ -1,7 +1,7 @@
 //! What the Silver tables hold.
 
-use seongbun_lake::{Lake, Table, TableDef};
-use seongbun_proto::silver_writer::v1::{Batch, State};
+use seongbun_lake::{Filter, Lake, Table, TableDef};
+use seongbun_proto::silver_writer::v1::{Batch, ListDatesResponse, State};
 use seongbun_runtime::{BatchDate, Fingerprint, Kind, Result, Settings, Stamp};
 use seongbun_tables::record::{Published, batch_tag, tagged_dates};
 use seongbun_tables::{CATEGORY_MASTER, CURRENT, ERROR, FORMULAS, HISTORY, LINEAGE, OFFERS, dates};
@@ -12,7 +12,7 @@ pub const ROLLING_BACK: &str = "seongbun.rolling-back-to";
 pub const EXPORT_STAMP: &str = "seongbun.export-stamp";
 
 /// Raise it with each change of code, here or in `libs/product`, that changes Silver's values.
-const RULES_REVISION: u32 = 4;
+const RULES_REVISION: u32 = 5;
 
 /// The tables beside history that keep the rows of every date. Format version 1 has none of them.
 pub fn listing_tables() -> [&'static TableDef; 3] {
@@ -137,6 +137,21 @@ pub async fn describe(lake: &Lake) -> Result<State> {
             .to_owned(),
         half_published,
         ..of_any_lake
+    })
+}
+
+pub async fn dates_in_history(lake: &Lake, only: Option<BatchDate>) -> Result<ListDatesResponse> {
+    let Some(history) = lake.load(&HISTORY).await? else {
+        return Ok(ListDatesResponse::default());
+    };
+    let filter = only.map(Filter::on).unwrap_or_default();
+    let (all, batches) = futures::try_join!(
+        dates::all_in(history.scan().only(filter.clone())),
+        dates::all_in(history.scan().only(dates::without_backfills(filter))),
+    )?;
+    Ok(ListDatesResponse {
+        backfills: all.difference(&batches).map(BatchDate::to_string).collect(),
+        batches: batches.iter().map(BatchDate::to_string).collect(),
     })
 }
 

@@ -7,6 +7,7 @@ use seongbun_runtime::{BatchDate, Conflict, Context, Kind, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::home_lock::HomeLock;
 use crate::catalog::Swap;
 use crate::lake::Lake;
 use crate::read::Table;
@@ -54,6 +55,15 @@ impl LeaseRecord {
     pub fn running(&self, now: DateTime<Utc>) -> Option<&str> {
         let is_held = !self.is_handed_back() && now < self.expires;
         is_held.then_some(&self.purpose)
+    }
+
+    /// [`Self::running`], which also knows at once when a holder of this home has died.
+    pub fn running_and_alive(&self, lake: &Lake, lease: &str) -> Option<&str> {
+        let env = lake.env();
+        let purpose = self.running(env.clock.now())?;
+        let lock = HomeLock::take(&env.settings.home, lease);
+        let is_dead = lock.id().is_some() && lock.id() == self.home.as_deref();
+        (!is_dead).then_some(purpose)
     }
 
     /// The date of a batch that has run some of its stages, and is expected to run the others.

@@ -1,7 +1,7 @@
 //! Chooses the data files of a snapshot that a filter needs.
 
-use iceberg::spec::DataFile;
-use seongbun_runtime::{Result, blocking};
+use iceberg::spec::{DataFile, Datum, PrimitiveLiteral};
+use seongbun_runtime::{BatchDate, Result, blocking};
 
 use super::files::Files;
 use super::filter::{Filter, Overlap};
@@ -99,6 +99,20 @@ impl Scan {
         let mixed = self.fetch(mixed).await?;
         let in_mixed = blocking(move || mixed.count()).await?;
         Ok(in_matching + in_mixed)
+    }
+
+    /// The one day in a column of times, if the manifest settles that for a part, and all of its
+    /// rows match.
+    pub fn only_day_in(&self, part: &Part, column: &str) -> Option<BatchDate> {
+        let id = self.table.field(column)?.id;
+        let day = |bound: &Datum| match bound.literal() {
+            PrimitiveLiteral::Long(micros) => Some(BatchDate::of_micros(*micros)),
+            _ => None,
+        };
+        let first = day(part.file.lower_bounds().get(&id)?)?;
+        let last = day(part.file.upper_bounds().get(&id)?)?;
+        let is_whole = part.deletes.is_empty() && self.overlap(&part.file) == Overlap::All;
+        (is_whole && first == last).then_some(first)
     }
 
     fn overlap(&self, file: &DataFile) -> Overlap {

@@ -144,9 +144,7 @@ impl Source {
         Collector {
             database: self.get("collector_database"),
             tick: self.seconds("collector_tick_seconds", 60.0),
-            http: self
-                .get("collector_http")
-                .unwrap_or_else(|| ([127, 0, 0, 1], 18090).into()),
+            http: self.get("collector_http"),
             time_zone: self.get("collector_time_zone").unwrap_or(Tz::Asia__Seoul),
             allowed,
         }

@@ -118,7 +118,8 @@ pub struct Collector {
     /// `None` for SQLite in the home folder.
     pub database: Option<Secret>,
     pub tick: Duration,
-    pub http: SocketAddr,
+    /// Where `/health` is served, if a setting says so.
+    pub http: Option<SocketAddr>,
     /// Networks that sources may be in although they are not public.
     pub allowed: Vec<IpNetwork>,
     /// The zone whose days trends are counted by.

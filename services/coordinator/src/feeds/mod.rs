@@ -1,5 +1,6 @@
 //! Feeds: has the gate load a file, Gold follow it, and the metrics say what is loaded and late.
 
+mod arrivals;
 mod progress;
 
 use std::collections::BTreeMap;
@@ -31,6 +32,8 @@ use crate::post_publish::metrics_request;
 const CHECK_EVERY: Duration = Duration::from_secs(60);
 /// A check brings the metrics of today and yesterday up to date.
 const CHECKED_DAYS: u64 = 2;
+/// Of a file's name, as it is recorded.
+const MAX_NAME_CHARS: usize = 255;
 
 #[derive(Clone)]
 pub struct Service {
@@ -66,7 +69,7 @@ impl Service {
     }
 
     async fn check(&self, feed: Feed) -> Result<FeedState> {
-        let progress = Progress::read(self.lake(), feed).await?;
+        let progress = Progress::read(&self.coordinator, feed).await?;
         let state = progress.state();
         self.lake()
             .env()
@@ -115,13 +118,16 @@ impl Service {
         let feed = Feed::named(self.lake(), &first.feed).await?;
         // A stream that breaks off has no last piece, which the gate refuses.
         let rest = tokio_stream::StreamExt::map_while(chunks, Result::ok);
-        let file = reply(
-            self.coordinator
-                .peers
-                .gate()
-                .load_feed_file(stream::iter([first]).chain(rest)),
-        )
-        .await?;
+        let name = first.file_name.chars().take(MAX_NAME_CHARS).collect();
+        let mut gate = self.coordinator.peers.gate();
+        let mut loaded = reply(gate.load_feed_file(stream::iter([first]).chain(rest))).await;
+        if let Err(error) = arrivals::record(&self.coordinator, &feed, name, &loaded).await
+            && let Ok(file) = &mut loaded
+        {
+            file.warnings
+                .push(format!("its arrival is not on record: {error}"));
+        }
+        let file = loaded?;
 
         // This also follows a file that was skipped, so that a rerun finishes what a crash left.
         let rollup = self
@@ -141,7 +147,7 @@ impl Service {
         let rollup = self
             .refresh_rollup(feed.name.clone(), date.to_string())
             .await?;
-        self.record_day(&Progress::read(self.lake(), feed).await?, date)
+        self.record_day(&Progress::read(&self.coordinator, feed).await?, date)
             .await?;
         Ok(rollup)
     }
@@ -174,7 +180,7 @@ impl FeedService for Service {
         let mut feeds = Vec::new();
         for (name, feed) in Feed::all(self.lake()).await? {
             feeds.push(match feed {
-                Ok(feed) => Progress::read(self.lake(), feed).await?.state(),
+                Ok(feed) => Progress::read(&self.coordinator, feed).await?.state(),
                 Err(error) => FeedState {
                     name,
                     error: error.message,

@@ -1,33 +1,53 @@
 //! What is loaded of a feed and what is late, at one moment.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, Days, TimeDelta, Utc};
 use itertools::Itertools;
 use seongbun_feed::{Feed, Period};
-use seongbun_lake::Lake;
-use seongbun_proto::coordinator::v1::{FeedDay, FeedState};
+use seongbun_proto::coordinator::v1::{Arrival, Fate, FeedDay, FeedState};
 use seongbun_runtime::{BatchDate, Result, count};
 use seongbun_tables::Ingested;
+
+use super::arrivals;
+use crate::coordinator::Coordinator;
 
 /// How long after the end of its period a file is late.
 const OVERDUE_AFTER: TimeDelta = TimeDelta::minutes(30);
 /// Files that are missing from longer ago no longer count as overdue.
 const WATCHED_DAYS: u64 = 7;
 const LISTED_DAYS: usize = 31;
+const LISTED_ARRIVALS: usize = 200;
 
 pub struct Progress {
     pub feed: Feed,
     logged: BTreeMap<Period, Ingested>,
+    /// Newest first.
+    arrivals: Vec<Arrival>,
+    last_fates: BTreeMap<Period, Fate>,
     now: DateTime<Utc>,
 }
 
 impl Progress {
-    pub async fn read(lake: &Lake, feed: Feed) -> Result<Self> {
+    /// What is loaded is known from the lake, so a ledger that is down costs only the arrivals.
+    pub async fn read(coordinator: &Coordinator, feed: Feed) -> Result<Self> {
+        let (logged, arrivals) = futures::join!(
+            feed.logged(&coordinator.lake),
+            arrivals::of(coordinator, &feed)
+        );
+        let arrivals = arrivals.unwrap_or_else(|error| {
+            tracing::warn!(%error, "the arrivals were not read");
+            Vec::new()
+        });
+        let fates = arrivals.iter().rev();
+        let fates =
+            fates.filter_map(|arrival| Some((Period::parse(&arrival.batch_id)?, arrival.fate())));
         Ok(Self {
-            logged: feed.logged(lake).await?,
+            logged: logged?,
+            last_fates: fates.collect(),
+            arrivals,
             feed,
-            now: lake.env().clock.now(),
+            now: coordinator.now(),
         })
     }
 
@@ -51,7 +71,18 @@ impl Progress {
             .iter()
             .map(|period| self.logged[period].expected_record_count)
             .sum();
+        let ended_as = |fates: &[Fate]| {
+            let of_the_day = self
+                .last_fates
+                .iter()
+                .filter(|(period, _)| period.date == date);
+            let found = of_the_day.filter(|(_, fate)| fates.contains(fate));
+            found.map(|(period, _)| period.to_string()).collect()
+        };
         FeedDay {
+            refused: ended_as(&[Fate::Refused, Fate::Failed]),
+            in_conflict: ended_as(&[Fate::InConflict]),
+            repeated: ended_as(&[Fate::Repeated]),
             date: date.to_string(),
             rows: count(rows),
             loaded: loaded.iter().map(Period::to_string).collect(),
@@ -73,9 +104,35 @@ impl Progress {
         feed_had_begun && period.instants(self.feed.time_zone).end + OVERDUE_AFTER < self.now
     }
 
+    fn calendar(&self) -> Vec<FeedDay> {
+        let periods = self.logged.keys().chain(self.last_fates.keys());
+        let with_files: BTreeSet<BatchDate> = periods.map(|period| period.date).collect();
+        let Some(first) = with_files.first() else {
+            return Vec::new();
+        };
+        let today = BatchDate(self.now.with_timezone(&self.feed.time_zone).date_naive());
+        let newest = with_files.range(..=today).next_back().copied();
+        let month_up_to = |last: BatchDate| {
+            (0..LISTED_DAYS as u64).map(move |ago| BatchDate(last.0 - Days::new(ago)))
+        };
+        let dates: BTreeSet<BatchDate> = (newest.into_iter().chain([today]))
+            .flat_map(month_up_to)
+            .filter(|date| date >= first)
+            .chain(with_files.iter().rev().take(LISTED_DAYS).copied())
+            .collect();
+        dates.into_iter().rev().map(|date| self.day(date)).collect()
+    }
+
     pub fn state(&self) -> FeedState {
         let loaded_dates = self.logged.keys().rev().map(|period| period.date).dedup();
         FeedState {
+            calendar: self.calendar(),
+            arrivals: self
+                .arrivals
+                .iter()
+                .take(LISTED_ARRIVALS)
+                .cloned()
+                .collect(),
             name: self.feed.name.clone(),
             error: String::new(),
             file_pattern: self.feed.file.text.clone(),

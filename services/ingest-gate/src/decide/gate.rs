@@ -17,6 +17,9 @@ const FEWEST_COMPARED: usize = 3;
 /// A run with less than this share of that median is too small.
 const SMALLEST_SHARE: f64 = 0.5;
 
+/// For this long a crawl is fresh.
+const FRESH_DAYS: i64 = 14;
+
 pub const UNVERIFIED: &str = "unverified";
 pub const PARTIAL: &str = "partial";
 const TOO_SMALL: &str = "too small";
@@ -77,14 +80,39 @@ impl<'a> Gate<'a> {
         }
         // To bar every run of a shop, or of a category that is no longer crawled, is to retire it.
         let is_retired = runs_tried == 0 && !self.is_targeted(folder);
-        category.set_verdict(Verdict::Unresolved);
+        category.set_verdict(if self.may_go_on_without(folder) {
+            Verdict::LeftOut
+        } else {
+            Verdict::Unresolved
+        });
         (has_refused_a_run && !is_retired).then_some(category)
+    }
+
+    /// To bar a category's newest run, and name the category, is to accept that it may have none.
+    fn may_go_on_without(&self, folder: &str) -> bool {
+        let newest = self.newest_run(folder);
+        let names_it =
+            |bar: &Exclusion| Some(bar.run_id.as_str()) == newest && bar.category == folder;
+        self.as_of.is_none() && self.exclusions.iter().any(names_it)
+    }
+
+    pub(super) fn newest_run(&self, folder: &str) -> Option<&'a str> {
+        let mut runs = self.bronze.folders[folder].keys().map(String::as_str);
+        runs.rfind(|run| self.is_eligible(folder, run))
+    }
+
+    /// The frontier's age in days, if a newer crawl is overdue.
+    pub(super) fn frontier_overdue_days(&self) -> Option<i64> {
+        let frontier = RunId::parse(self.frontier()?)?;
+        Some((self.date.0 - frontier.date().0).num_days()).filter(|days| *days > FRESH_DAYS)
     }
 
     fn verdict_on(&self, folder: &str, chosen_run: &str, has_refused_a_newer: bool) -> Verdict {
         if has_refused_a_newer {
             Verdict::Substituted
-        } else if Some(chosen_run) == self.frontier() || is_import(folder) {
+        } else if is_import(folder)
+            || (Some(chosen_run) == self.frontier() && self.frontier_overdue_days().is_none())
+        {
             Verdict::Fresh
         } else {
             Verdict::Stale

@@ -7,4 +7,5 @@ mod tests;
 mod verify;
 
 pub use gate::{Findings, Gate};
+pub use status::LEFT_OUT;
 pub use verify::check_run;

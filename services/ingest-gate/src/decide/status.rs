@@ -17,6 +17,8 @@ const LOW_COVERAGE: f64 = 0.9;
 /// It warns when the newest run has nothing for this many of its targets.
 const MISSING_TARGETS: usize = 15;
 
+pub const LEFT_OUT: &str = "left out";
+
 impl Gate<'_> {
     pub fn decide(&self) -> Decision {
         let categories = self
@@ -96,6 +98,7 @@ impl Gate<'_> {
             reasons,
             metrics,
             missing,
+            frontier_overdue_days: count(self.frontier_overdue_days().unwrap_or(0)),
             ..Decision::default()
         }
     }
@@ -124,6 +127,10 @@ impl Gate<'_> {
             (
                 "categories_partial_input",
                 having(&|category| passed(category, PARTIAL)),
+            ),
+            (
+                "categories_left_out",
+                having(&|category| category.verdict() == Verdict::LeftOut),
             ),
             ("categories_missing", count(missing.len())),
             (
@@ -173,7 +180,14 @@ impl Gate<'_> {
             .map(|passed| format!("{} is {} ({})", passed.run_id, passed.kind, passed.detail))
             .join("; ");
         let mut reasons = match category.verdict() {
-            Verdict::Unresolved => return vec![format!("{folder}: no usable run. {refused}")],
+            Verdict::Unresolved => {
+                let newest = self.newest_run(folder).unwrap_or_default();
+                return vec![format!(
+                    "{folder}: no usable run. {refused}. To go on without it, run \
+                     `seongbun gate exclude {newest} --category '{folder}' --reason WHY`"
+                )];
+            }
+            Verdict::LeftOut => return vec![format!("{folder}: {LEFT_OUT}, since {refused}")],
             Verdict::Substituted => vec![format!("{folder}: took {run}, since {refused}")],
             _ => Vec::new(),
         };

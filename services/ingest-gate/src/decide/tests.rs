@@ -79,7 +79,7 @@ impl Case {
         let exclusions = &self.exclusions;
         let findings = &self.findings;
         let skip_checks = self.skip_checks;
-        let date = BatchDate::parse("date", "2026-07-30").unwrap();
+        let date = BatchDate::parse("date", "2026-07-15").unwrap();
         Gate {
             bronze,
             exclusions,
@@ -118,7 +118,7 @@ fn an_interrupted_run_that_completed_the_category_is_fresh() {
             decision.metrics.len(),
             decision.metrics["max_source_age_days"]
         ),
-        (11, 28.0)
+        (12, 13.0)
     );
 }
 
@@ -126,13 +126,13 @@ fn an_interrupted_run_that_completed_the_category_is_fresh() {
 fn later_and_unfinished_runs_are_not_eligible() {
     let mut case = Case::of(&[10, 10]);
     case.manifest("20260702").status = "in_progress".into();
-    case.add(CREAM, "20260731", 10);
+    case.add(CREAM, "20260716", 10);
     assert_eq!(
         case.expect(0, Verdict::Fresh, "20260701").frontier,
         "20260701"
     );
-    case.add(CREAM, "20260730_235959", 10);
-    case.expect(0, Verdict::Fresh, "20260730_235959");
+    case.add(CREAM, "20260715_235959", 10);
+    case.expect(0, Verdict::Fresh, "20260715_235959");
 }
 
 #[test]

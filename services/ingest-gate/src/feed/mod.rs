@@ -41,6 +41,18 @@ pub async fn load(lake: &Lake, file: Received) -> Result<FeedFile> {
         date,
         rows: count(content.rows),
         load: load.into(),
+        warnings: Vec::from_iter(too_early(lake, &file)),
+    })
+}
+
+fn too_early(lake: &Lake, file: &Received) -> Option<String> {
+    let start = file.period.instants(file.feed.time_zone).start;
+    let days = (start - lake.env().clock.now()).num_days();
+    (days > 0).then(|| {
+        format!(
+            "{}: its period starts in {days} days. Check the date in its name",
+            file.name
+        )
     })
 }
 

@@ -1,0 +1,3 @@
+UNWIND $ids AS id
+MATCH (product:Product {product_id: id})
+RETURN product.product_id AS row
