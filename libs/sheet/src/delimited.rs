@@ -16,6 +16,9 @@ pub fn read(text: &str, is_header: &impl Fn(&Row) -> bool) -> Result<Sheet, Erro
     let mut cells = 0;
     for row in rows(&text, separator) {
         let row = row?;
+        if matches!(&row.cells[..], [only] if is_a_code_fence(only)) {
+            continue;
+        }
         cells += row.cells.len();
         // The header and the end mark are no rows of the table.
         if all.len() > MAX_ROWS + 1 || cells > MAX_CELLS || row.cells.len() > MAX_COLUMNS {
@@ -36,6 +39,11 @@ pub fn read(text: &str, is_header: &impl Fn(&Row) -> bool) -> Result<Sheet, Erro
         row.has_stray_quote |= swallows_rows(cells, row.width, separator, columns);
     }
     Ok(Sheet::whole_file(all, Some(separator)))
+}
+
+/// It comes along when a table is copied from a chat or a wiki.
+pub fn is_a_code_fence(line: &str) -> bool {
+    matches!(line.trim(), "```" | "```csv" | "```tsv")
 }
 
 /// A header of one column shows under every separator. Then the one that splits no row fits best.

@@ -79,6 +79,7 @@ mod tests {
                 "a.txt",
                 "Our products, 2026\n\n전성분\t Brand \n정제수, 글리세린\t가\t\t\n",
             ),
+            ("a.csv", "```csv\nbrand;전성분\n가;정제수, 글리세린\n```"),
             ("a.csv", "sep=|\nbrand|전성분\r가|정제수, 글리세린\r"),
             (
                 "a.json",

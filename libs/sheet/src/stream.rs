@@ -8,7 +8,7 @@ use csv::StringRecord;
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::delimited::{END, separator};
+use crate::delimited::{END, is_a_code_fence, separator};
 use crate::error::{Error, HEADER_SEARCH};
 use crate::quotes::swallows_rows;
 use crate::table::{Row, STRAY_QUOTE};
@@ -127,7 +127,7 @@ impl Records {
             };
             let repeats = !self.header.cells.is_empty()
                 && self.record.iter().zip(&self.header.cells).all(is_header);
-            if !repeats && !all.trim().is_empty() {
+            if !repeats && !all.trim().is_empty() && !is_a_code_fence(all) {
                 return Ok(Some(&self.record));
             }
         }

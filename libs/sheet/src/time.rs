@@ -8,6 +8,7 @@ use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTim
 use chrono_tz::Tz;
 use itertools::Itertools;
 use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
 
 const DATES: [&str; 12] = [
     "%Y %m %d",
@@ -89,6 +90,7 @@ fn instants(text: &str, zone: Tz) -> Option<Vec<DateTime<Utc>>> {
             .chain(mapped.latest())
             .map(|time| time.to_utc())
     };
+    let text = &text.nfc().collect::<String>();
     let Some(parts) = PARTS.captures(text) else {
         return Some(
             dates(text)

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 
+use super::fields::{BRAND, LABEL, NAME, SIZE};
 use super::labels::{is_one_name, joined};
 use super::sections::Section;
-use super::{BRAND, LABEL, NAME, SIZE};
 use crate::table::{STRAY_QUOTE, too_many_cells};
 use crate::{Row, has_nameless_object, plain, unpacked};
 

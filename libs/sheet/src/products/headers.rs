@@ -7,7 +7,7 @@ use itertools::Itertools;
 use regex::Regex;
 use serde::Deserialize;
 
-use super::LABEL;
+use super::fields::LABEL;
 use crate::time::regex;
 use crate::{Error, plain};
 

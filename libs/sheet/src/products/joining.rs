@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use itertools::Itertools;
 
 use super::entry::Entry;
+use super::fields::{BRAND, GOODS_NO, LABEL, NAME, POSITION, SHOP, SIZE};
 use super::labels::{is_one_name, joined, plainly_goes_on, starts_as_labels_do};
-use super::{BRAND, GOODS_NO, LABEL, NAME, POSITION, Purpose, SHOP, SIZE};
+use super::options::Purpose;
 use crate::plain;
 
 pub struct Product {

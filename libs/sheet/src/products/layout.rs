@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::fields::{BRAND, LABEL, PRICE};
 use super::headers::{Headers, Meaning, Note};
-use super::{BRAND, LABEL, PRICE};
 use crate::Row;
 
 #[derive(Default)]

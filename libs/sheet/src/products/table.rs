@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::entry::{Entry, EntryReader};
+use super::fields::{BRAND, LABEL, NAME, PRICE};
 use super::joining::{Product, gather};
 use super::labels::is_one_name;
+use super::options::{Options, Purpose};
 use super::sections::Section;
-use super::{BRAND, LABEL, NAME, Options, PRICE, Purpose, place};
 use crate::file::excerpt;
 use crate::{Error, Row};
 
@@ -164,4 +165,12 @@ fn several_columns(field: &str, titles: &[String]) -> String {
          each is a shop's, import the file once for each, with --shop",
         titles.iter().map(|title| format!("{title:?}")).join(" or ")
     )
+}
+
+/// A row, as its user would find it.
+pub fn place(sheet: &str, line: u64) -> String {
+    if sheet.is_empty() {
+        return format!("line {line}");
+    }
+    format!("row {line} of the sheet {sheet}")
 }
