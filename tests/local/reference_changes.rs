@@ -83,6 +83,18 @@ async fn a_change_that_takes_allergens_needs_confirming_and_any_change_can_be_un
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn an_allergen_is_lost_although_another_of_its_entry_stays() {
+    let world = World::default();
+    world
+        .publish(FIRST, &[listing(1, "정제수, 시트랄, Geranial")])
+        .await;
+    let entries = json!([{ "raw": "Geranial", "standard": "정제수", "action": "override" }]);
+    world.write("words/custom_ingredient_dict.json", entries.to_string());
+    let folder = world.path("words").display().to_string();
+    reference(&world, &["sync", &folder]).fails(1, "1 live products lose an allergen");
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_batch_refuses_a_folder_that_takes_allergens_and_a_list_that_another_pipeline_halved() {
     let world = scented_lake().await;
     let entries = json!([{ "raw": "리날룰", "standard": "정제수", "action": "override" }]);

@@ -121,9 +121,7 @@ async fn on_products(current: &Table, [before, after]: [Arc<Responder>; 2]) -> R
             return;
         };
         tally.products_changed += u32::from(main_names(&before, &old) != main_names(&after, &new));
-        let kept = allergens(&after, &new);
-        let mut lost = allergens(&before, &old);
-        lost.retain(|listed| !kept.iter().any(|other| other.stands_for(listed)));
+        let lost = lost(allergens(&before, &old), &allergens(&after, &new));
         tally.products_losing += u32::from(!lost.is_empty());
         for name in lost.iter().map(|listed| listed.name).unique() {
             *tally.allergens_lost.entry(name.to_owned()).or_default() += 1;
@@ -151,14 +149,28 @@ struct Listed<'a> {
 }
 
 impl Listed<'_> {
-    /// Another ingredient list may name it otherwise, and another edition of its list number it so.
-    fn stands_for(&self, other: &Listed<'_>) -> bool {
-        let [entry, other_entry] =
-            [self.membership, other.membership].map(|listed| &listed.entry().entry);
-        self.is_certain >= other.is_certain
-            && self.membership.list.id == other.membership.list.id
-            && (self.name == other.name || (!entry.is_empty() && entry == other_entry))
+    fn is_as_sure_as(&self, other: &Listed<'_>) -> bool {
+        self.is_certain >= other.is_certain && self.membership.list.id == other.membership.list.id
     }
+
+    fn has_the_entry_of(&self, other: &Listed<'_>) -> bool {
+        let entry = &self.membership.entry().entry;
+        !entry.is_empty() && *entry == other.membership.entry().entry
+    }
+}
+
+/// Another ingredient list may name an allergen otherwise, so a new name under its entry stands for
+/// it. A name that the label had before does not: one entry may cover many oils.
+fn lost<'a>(mut before: Vec<Listed<'a>>, after: &[Listed<'_>]) -> Vec<Listed<'a>> {
+    let old_names: Vec<&str> = before.iter().map(|old| old.name).collect();
+    before.retain(|old| {
+        let stands_for_it = |new: &Listed<'_>| {
+            let is_renamed = !old_names.contains(&new.name) && new.has_the_entry_of(old);
+            new.is_as_sure_as(old) && (new.name == old.name || is_renamed)
+        };
+        !after.iter().any(stands_for_it)
+    });
+    before
 }
 
 fn allergens<'a>(responder: &'a Responder, reading: &Reading) -> Vec<Listed<'a>> {
