@@ -10,10 +10,11 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DIST := seongbun-$(VERSION)-$(SYSTEM)-$(ARCH)
 SERVICES := $(notdir $(filter-out services/cli services/%.rs,$(wildcard services/*)))
 TOOLS := .tools/venv/bin
+CONSOLE := services/dq-api/console
 # The released commits. A client that was written against one must keep working.
 RELEASES := 04b79c3
 
-.PHONY: demo duckdb build release test test-all test-servers test-clients test-corpus test-containers lint bench dist
+.PHONY: demo duckdb build release test test-all test-servers test-clients test-console test-corpus test-containers console lint bench dist
 
 demo: $(DUCKDB)
 	cargo build --workspace --bin seongbun
@@ -40,15 +41,19 @@ release: $(DUCKDB)
 test: build
 	cargo test --workspace --tests
 
-test-all: test test-servers test-clients
+test-all: test test-servers test-clients test-console
 
 # Each server takes its address from TEST_NEO4J and the like, and is otherwise started in a container.
 test-servers: build
 	cargo test --workspace --test real -- --skip corpus::
 
-# Other programs against ours: pyiceberg, Chromium, Airflow, Spark, the wheel. tests/servers/install gets them.
+# Other programs against ours: pyiceberg, Airflow, Spark, the wheel. tests/servers/install gets them.
 test-clients: build
 	PATH="$(CURDIR)/.tools/conda/bin:$$PATH" $(TOOLS)/pytest
+
+# In Chromium and Firefox. One pass needs TEST_S3, TEST_POSTGRES and TEST_NEO4J.
+test-console: build $(CONSOLE)/node_modules
+	$(TOOLS)/pytest tests/console
 
 # Real listings and answer keys, which are not part of this repository. CORPUS names their folder.
 test-corpus: build
@@ -57,7 +62,16 @@ test-corpus: build
 test-containers: dist
 	tests/containers/run dist/$(DIST)
 
-lint: $(DUCKDB)
+# Only who changes the console needs Node: what this builds is committed.
+console: $(CONSOLE)/node_modules
+	cd $(CONSOLE) && npm run --silent build
+
+$(CONSOLE)/node_modules: $(CONSOLE)/package-lock.json
+	cd $(CONSOLE) && npm ci --ignore-scripts --silent && touch node_modules
+
+lint: $(DUCKDB) $(CONSOLE)/node_modules
+	cd $(CONSOLE) && npm run --silent lint
+	cd $(CONSOLE) && npm run --silent build -- node_modules/.built && diff --brief built node_modules/.built
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- -D warnings
 	cargo clippy --workspace --test real -- -D warnings

@@ -20,6 +20,9 @@ jobs:
         with:
           distribution: temurin
           java-version: 17
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

@@ -7,7 +7,7 @@ import sys
 import threading
 from collections import Counter
 
-from conftest import READ, ROOT, TOKENS, WRITE, listing
+from worlds import READ, ROOT, TOKENS, WRITE, listing
 
 READABLE = (
     "seongbun.normalizer.v1.NormalizerService",

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import ROOT, TOKENS, WRITE, eventually, listing
+from worlds import ROOT, TOKENS, WRITE, eventually, listing
 
 AIRFLOW = ROOT / ".tools/airflow/bin"
 

@@ -10,7 +10,7 @@ from datetime import date, timedelta
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from conftest import ROOT, World, listing
+from worlds import ROOT, World, listing
 
 CURRENT, HISTORY = "oliveyoung_silver_current", "oliveyoung_silver_history"
 COLUMNS = ["product_id", "goods_no", "category", "batch_job", "product_ingredients", "review_count"]

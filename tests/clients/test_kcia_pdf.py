@@ -3,11 +3,11 @@
 import subprocess
 import sys
 
-from conftest import ROOT
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
+from worlds import ROOT
 
 LONG = [
     "77",

@@ -4,7 +4,7 @@ import subprocess
 
 import kubernetes_validate
 import yaml
-from conftest import BINARIES, ROOT
+from worlds import BINARIES, ROOT
 
 
 def test_the_manifests_are_valid_and_every_address_names_a_service():

@@ -5,7 +5,7 @@ import os
 import socket
 import subprocess
 
-from conftest import HOSTILE, ROOT, eventually, free_address, listing
+from worlds import HOSTILE, ROOT, eventually, free_address, listing
 
 JAVA = ["java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-cp", f"{ROOT}/.tools/neo4j/*"]
 

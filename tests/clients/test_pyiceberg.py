@@ -7,8 +7,8 @@ from uuid import UUID, uuid5
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from conftest import listing
 from pyiceberg.table.statistics import StatisticsFile
+from worlds import listing
 
 TEXT, TIME = pa.string(), pa.timestamp("us", "UTC")
 NAMES, STATS = pa.list_(TEXT), pa.map_(TEXT, pa.map_(TEXT, TEXT))

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import BINARIES, READ, ROOT, TOKENS
+from worlds import BINARIES, READ, ROOT, TOKENS
 
 PYTHON = ROOT / ".tools/spark/bin/python"
 CORPUS = Path(os.environ.get("CORPUS", ROOT / "no-corpus"))
@@ -18,7 +18,16 @@ CORPUS = Path(os.environ.get("CORPUS", ROOT / "no-corpus"))
 def site(tmp_path_factory):
     """A folder with the wheel's package, and one with generated stubs, which are also called seongbun."""
     folder = tmp_path_factory.mktemp("python")
-    maturin = [Path(sys.executable).with_name("maturin"), "build", "--compatibility", "linux", "--out", folder]
+    maturin = [
+        Path(sys.executable).with_name("maturin"),
+        "build",
+        "--profile",
+        "dev",
+        "--compatibility",
+        "linux",
+        "--out",
+        folder,
+    ]
     subprocess.run(maturin, cwd=ROOT / "bindings/python", check=True)
     [wheel] = folder.glob("seongbun-*-abi3-*.whl")
     subprocess.run([sys.executable, "-m", "pip", "install", "--no-index", "-qt", folder / "wheel", wheel], check=True)

@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import grpc
 import pytest
-from conftest import HOSTILE, free_address, listing
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_service_pb2_grpc
+from worlds import HOSTILE, free_address, listing
 
 SERVICES = ["ingest-gate", "normalizer", "silver-writer", "gold-builder", "graph-sync", "dq-api", "coordinator"]
 

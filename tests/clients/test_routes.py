@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from urllib.request import Request, urlopen
 
 import yaml
-from conftest import HOSTILE, READ, ROOT, listing
+from worlds import HOSTILE, READ, ROOT, listing
 
 GRAFANA = ROOT / "deploy/grafana"
 

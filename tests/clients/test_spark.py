@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 
-from conftest import ROOT, TOKENS, WRITE, World
+from worlds import ROOT, TOKENS, WRITE, World
 
 SPARK = ROOT / ".tools/spark"
 TABLES = {

@@ -53,11 +53,17 @@ pub fn profile(
             .dedup()
             .collect()
     };
+    let families = ids_of(&[ListKind::Family, ListKind::UvFilters]);
+    let is_conditional = |id: &&String| {
+        let mut entries = lists.iter().filter(|listed| listed.list.id == **id);
+        entries.all(|listed| listed.entry().conditional)
+    };
     Profile {
         name,
         inci_name: ingredient.inci_name,
         functions: ingredient.functions,
-        families: ids_of(&[ListKind::Family, ListKind::UvFilters]),
+        conditional_families: families.iter().filter(is_conditional).cloned().collect(),
+        families,
         allergen_lists: ids_of(&[ListKind::Allergens]),
         regulations: ids_of(&[ListKind::Regulation]),
         allergen: lists

@@ -22,11 +22,12 @@ impl Role {
     /// The role that a path needs. A path that is not named here needs the most.
     pub fn needed_for(path: &str) -> Self {
         const OPEN: [&str; 2] = ["/grpc.health.v1.Health/", "/console/"];
-        const READ: [&str; 8] = [
+        const READ: [&str; 9] = [
             "/seongbun.normalizer.v1.NormalizerService/",
             "/seongbun.normalizer.v1.MarketService/",
             "/seongbun.dq_api.v1.QualityService/",
             "/seongbun.dq_api.v1.CatalogueService/",
+            "/seongbun.dq_api.v1.ConsoleService/",
             "/grpc.reflection.",
             "/dq/",
             "/v1/",
@@ -99,6 +100,12 @@ impl Tokens {
     /// The team whose token a request has.
     pub fn team(&self, authorization: Option<&str>) -> Option<&str> {
         Some(&self.presented_in(authorization)?.team)
+    }
+
+    /// Whether a request has a write token.
+    pub fn may_write(&self, authorization: Option<&str>) -> bool {
+        self.presented_in(authorization)
+            .is_some_and(|token| token.role == Role::Write)
     }
 
     fn presented_in(&self, authorization: Option<&str>) -> Option<&Arc<Token>> {

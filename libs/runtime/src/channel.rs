@@ -124,9 +124,10 @@ impl Service<Request<Body>> for Channel {
                 channel,
                 authorization,
             } => Box::pin(async move {
-                request
-                    .headers_mut()
-                    .extend(authorization.map(|value| (AUTHORIZATION, value)));
+                // A call that is made for a user has that user's token.
+                if let Some(token) = authorization {
+                    request.headers_mut().entry(AUTHORIZATION).or_insert(token);
+                }
                 let doing = format!("cannot reach the {}", peer.replace('_', "-"));
                 Ok(channel
                     .oneshot(request)

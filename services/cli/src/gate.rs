@@ -21,11 +21,12 @@ pub async fn bars(app: &App, command: Gate) -> Result<()> {
             reason,
         } => ExcludeRequest {
             exclusion: bar(run, category, reason),
-            lift: false,
+            ..ExcludeRequest::default()
         },
         Gate::Lift { run, category } => ExcludeRequest {
             exclusion: bar(run, category, String::new()),
             lift: true,
+            ..ExcludeRequest::default()
         },
         Gate::List => ExcludeRequest::default(),
     };

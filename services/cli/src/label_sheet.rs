@@ -6,9 +6,7 @@ use itertools::Itertools;
 use seongbun_proto::normalizer::v1::LabelText;
 use seongbun_runtime::{Context, Kind, Result};
 use seongbun_sheet::Row;
-use seongbun_sheet::products::{
-    self, BRAND, LABEL, NAME, Options, ProductFile, ProductTable, Purpose,
-};
+use seongbun_sheet::products::{self, BRAND, NAME, Options, Product, ProductFile, Purpose};
 
 use crate::values::Sheet;
 use crate::{files, output};
@@ -48,13 +46,19 @@ pub async fn extend(
             cells.chain(results.iter().cloned()).collect()
         };
         rows.push(extended(&table.header, columns));
-        let labels = labels_by_row(&table);
+        let labels = table.labels_by_row();
         for (some, labels) in table
             .rows
             .chunks(LABELS_PER_CALL)
             .zip(labels.chunks(LABELS_PER_CALL))
         {
-            let results = answer(labels.to_vec()).await?;
+            let results = answer(
+                labels
+                    .iter()
+                    .map(|row| row.map(label).unwrap_or_default())
+                    .collect(),
+            )
+            .await?;
             if results.len() != some.len() {
                 return Err(Kind::Internal.error("the normalizer did not answer every label"));
             }
@@ -68,27 +72,13 @@ pub async fn extend(
     Ok(rows)
 }
 
-/// Each row that a label runs over is answered for the whole label, and a row of one ingredient for
-/// that one.
-fn labels_by_row(table: &ProductTable) -> Vec<LabelText> {
-    let mut labels = vec![LabelText::default(); table.rows.len()];
-    for product in &table.products {
-        let is_by_ingredient = product.has_a_row_per_ingredient();
-        for (row, part) in &product.parts {
-            let text = if is_by_ingredient {
-                part
-            } else {
-                product.get(LABEL)
-            };
-            labels[*row] = LabelText {
-                text: text.to_owned(),
-                title: product.get(NAME).to_owned(),
-                brand: product.get(BRAND).to_owned(),
-                id: String::new(),
-            };
-        }
+fn label((product, text): (&Product, &str)) -> LabelText {
+    LabelText {
+        text: text.to_owned(),
+        title: product.get(NAME).to_owned(),
+        brand: product.get(BRAND).to_owned(),
+        id: String::new(),
     }
-    labels
 }
 
 /// As .xlsx if the target's name says so, and else as CSV. With no target, to standard output.

@@ -1,5 +1,6 @@
 //! What is published, what is unfinished, and what ran lately.
 
+use itertools::Itertools;
 use seongbun_lake::lease::BATCHES;
 use seongbun_proto::coordinator::v1::{GetStatusRequest, GetStatusResponse, Outcome, Summary};
 use seongbun_proto::dq_api::v1::ListRunsRequest;
@@ -51,12 +52,14 @@ pub async fn status(
         gold_pending.as_ref().err(),
         graph.as_ref().err(),
         attempts.as_ref().err(),
+        last_attempts.as_ref().err(),
         runs.as_ref().err(),
     ];
     let warnings = errors
         .into_iter()
         .flatten()
         .map(ToString::to_string)
+        .unique()
         .collect();
 
     let [attempts, last_attempts] = [attempts, last_attempts].map(|attempts| {
@@ -74,6 +77,7 @@ pub async fn status(
         attempts,
         warnings,
         batches: Vec::new(),
+        syncs_dictionary_folder: coordinator.lake.env().settings.dictionaries.is_some(),
     };
     let (rollbacks, last_attempts): (Vec<_>, Vec<_>) = last_attempts
         .into_iter()

@@ -16,7 +16,7 @@ use seongbun_proto::normalizer::v1::{NormalizeRequest, NormalizeResponse};
 use seongbun_runtime::{BatchDate, Kind, MAX_REPLY_BYTES, Result, count};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::queries::{page_size, required};
+use crate::limits::{page_size, required};
 use crate::service::Service;
 
 const ATTEMPTS: u32 = 20;

@@ -3,7 +3,6 @@
 use axum::extract::State;
 use axum::extract::rejection::JsonRejection;
 use axum::http::StatusCode;
-use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
@@ -22,28 +21,12 @@ use serde_json::{Map, Value, json};
 use crate::catalogue::Catalogue;
 use crate::catalogue::sheets::Sheet;
 use crate::openapi;
+use crate::replies::{download, query_routes};
 use crate::service::Service;
-
-const XLSX: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
 
 type Body = Result<Json<Map<String, Value>>, JsonRejection>;
 
-macro_rules! routes {
-    ($($path:literal => $rpc:literal $method:ident,)*) => {
-        /// Each route with its RPC.
-        const ROUTES: &[(&str, &str)] = &[$(($path, $rpc),)*];
-
-        fn quality_routes() -> Router<Service> {
-            Router::new()$(.route($path, get(async |State(service): State<Service>, parameters: Parameters| {
-                let request = query_string::request(query_string::pairs(parameters)?, &rpc_named($rpc).input())?;
-                let reply = service.$method(tonic::Request::new(request)).await?.into_inner();
-                Result::<_>::Ok(Json(openapi::shaped($rpc, serde_json::to_value(reply)?)))
-            })))*
-        }
-    };
-}
-
-routes! {
+query_routes! { ROUTES, quality_routes, Service:
     "/dq/latest" => "GetLatest" get_latest,
     "/dq/series" => "GetSeries" get_series,
     "/dq/rows" => "ListRows" list_rows,
@@ -131,13 +114,7 @@ fn respond(
     let Some(format) = format else {
         return Ok(Json(openapi::shaped(rpc, serde_json::to_value(reply)?)).into_response());
     };
-    let (kind, ending) = match format {
-        Format::Csv => ("text/csv; charset=utf-8", "csv"),
-        Format::Xlsx => (XLSX, "xlsx"),
-    };
-    let name = format!("attachment; filename=seongbun.{ending}");
-    let headers = [(CONTENT_TYPE, kind.to_owned()), (CONTENT_DISPOSITION, name)];
-    Ok((headers, format.write(reply.sheet())?).into_response())
+    Ok(download(format, format.write(reply.sheet())?))
 }
 
 pub fn describe(document: &mut Document) {

@@ -39,7 +39,7 @@ fn add_nulls(value: &mut Value, message: &MessageDescriptor) {
 }
 
 /// Each route comes with the name of its RPC.
-pub fn describe(document: &mut Document, routes: &[(&str, &str)], questions: &[(&str, &str)]) {
+pub fn describe_queries(document: &mut Document, routes: &[(&str, &str)]) {
     for (path, name) in routes {
         let mut get = document.get(&rpc(name));
         if let Some(list) = lone_list(&rpc(name).output()) {
@@ -47,6 +47,10 @@ pub fn describe(document: &mut Document, routes: &[(&str, &str)], questions: &[(
         }
         document.add(path, "get", get);
     }
+}
+
+pub fn describe(document: &mut Document, routes: &[(&str, &str)], questions: &[(&str, &str)]) {
+    describe_queries(document, routes);
     let format = json!({
         "name": "format",
         "in": "query",

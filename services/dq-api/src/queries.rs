@@ -14,26 +14,10 @@ use seongbun_runtime::{Error, Kind, Result, count};
 use seongbun_tables::Metric;
 use seongbun_tables::stages::{CRAWL, GATE, SILVER};
 
+use crate::limits::{LONGEST_PAGE, bounded, required};
 use crate::metrics::{MetricsSnapshot, plain};
 
-const MOST_ROWS: u32 = 2000;
 const DAY_MS: i64 = 86_400_000;
-
-pub fn required<'a>(field: &'static str, text: &'a str) -> Result<&'a str> {
-    Some(text.trim())
-        .filter(|text| !text.is_empty())
-        .ok_or_else(|| Error::field(field, "it is required"))
-}
-
-fn bounded(field: &'static str, value: Option<u32>, default: u32, most: u32) -> Result<u32> {
-    Some(value.unwrap_or(default))
-        .filter(|value| (1..=most).contains(value))
-        .ok_or_else(|| Error::field(field, format!("expected 1 to {most}")))
-}
-
-pub fn page_size(limit: Option<u32>) -> Result<u32> {
-    bounded("limit", limit, 50, MOST_ROWS)
-}
 
 /// Of rows that are sorted by time, those whose millisecond is in the span.
 fn within(rows: &[Arc<Metric>], from: Option<i64>, to: Option<i64>) -> Result<&[Arc<Metric>]> {
@@ -150,7 +134,7 @@ pub fn rows(snapshot: &MetricsSnapshot, request: ListRowsRequest) -> Result<Rows
             created_at: time(row),
         }
     };
-    let limit = bounded("limit", request.limit, 200, MOST_ROWS)? as usize;
+    let limit = bounded("limit", request.limit, 200, LONGEST_PAGE)? as usize;
     Ok(Rows {
         items: within(&snapshot.rows, request.from, request.to)?
             .iter()

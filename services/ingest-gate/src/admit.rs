@@ -9,7 +9,7 @@ use seongbun_lake::{Lake, Store};
 use seongbun_proto::GateStatus;
 use seongbun_proto::ingest_gate::v1::{AdmitRequest, AdmitResponse, Category, Decision, Verdict};
 use seongbun_runtime::{BatchDate, Error, Fingerprint, Kind, Mode, Result, RunId, digest};
-use seongbun_tables::EXCLUSIONS;
+use seongbun_tables::{EXCLUSIONS, Exclusion};
 
 use crate::bronze::Bronze;
 use crate::decide::{Findings, Gate, check_run};
@@ -24,16 +24,22 @@ const PARALLEL_UPLOADS: usize = 4;
 type Source = (String, String);
 
 pub async fn admit(lake: &Lake, request: AdmitRequest) -> Result<AdmitResponse> {
+    admit_with(lake, request, lake.rows(&EXCLUSIONS)).await
+}
+
+/// With these bars, which need not be the stored ones.
+pub async fn admit_with(
+    lake: &Lake,
+    request: AdmitRequest,
+    exclusions: impl Future<Output = Result<Vec<Exclusion>>>,
+) -> Result<AdmitResponse> {
     let backfill_run = Some(request.as_of_run.as_str()).filter(|run| !run.is_empty());
     let date = match backfill_run {
         Some(run) => date_of_run(run)?,
         None => BatchDate::parse("batch_date", &request.batch_date)?,
     };
-    let (bronze, exclusions, log) = futures::try_join!(
-        Bronze::list(lake, date),
-        lake.rows(&EXCLUSIONS),
-        Log::load(lake)
-    )?;
+    let (bronze, exclusions, log) =
+        futures::try_join!(Bronze::list(lake, date), exclusions, Log::load(lake))?;
     let scratch = Store::scratch()?;
     let mut reader = Reader {
         lake,

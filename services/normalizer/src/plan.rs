@@ -1,6 +1,7 @@
 //! What an edit of the dictionaries would do, product by product.
 
 use seongbun_answers::Responder;
+use seongbun_lake::Lake;
 use seongbun_product::{Listing, Rules};
 use seongbun_proto::common::v1::File;
 use seongbun_proto::normalizer::v1::{PlanResponse, PlannedChange};
@@ -19,23 +20,28 @@ pub async fn plan(cache: &ReferenceCache, files: &[File]) -> Result<PlanResponse
     let today = cache.newest().await?;
     let dictionaries = with_files(&today.content.dictionaries, files)?;
     let mut warnings = crate::checks::check(&cache.lake, &dictionaries).await?;
-    let rules = [
-        today.content.dictionaries.listing_rules()?,
-        dictionaries.listing_rules()?,
-    ];
     let planned = Version::new(Content {
         dictionaries,
         ..Content::clone(&today.content)
     })?;
-    let (before, after) = futures::try_join!(today.responder(), planned.responder())?;
+    let changes = of_products(&cache.lake, [&today, &planned]).await?;
     warnings.extend(idle_entries::warnings(planned.clone(), files).await?);
-    let response = PlanResponse {
+    Ok(PlanResponse {
         warnings,
         effect: Some(effect::between(&cache.lake, [today, planned]).await?),
-        ..PlanResponse::default()
-    };
-    let Some(current) = cache.lake.load(&tables::CURRENT).await? else {
-        return Ok(response);
+        ..changes
+    })
+}
+
+/// The products of Silver that the second version reads or names otherwise.
+pub async fn of_products(lake: &Lake, [today, planned]: [&Version; 2]) -> Result<PlanResponse> {
+    let rules = [
+        today.content.dictionaries.listing_rules()?,
+        planned.content.dictionaries.listing_rules()?,
+    ];
+    let (before, after) = futures::try_join!(today.responder(), planned.responder())?;
+    let Some(current) = lake.load(&tables::CURRENT).await? else {
+        return Ok(PlanResponse::default());
     };
     let add = move |response: &mut PlanResponse, product| {
         response.products += 1;
@@ -46,7 +52,7 @@ pub async fn plan(cache: &ReferenceCache, files: &[File]) -> Result<PlanResponse
                 .extend((response.changes.len() < MAX_LISTED_CHANGES).then_some(change));
         }
     };
-    current.scan().fold(response, add).await
+    current.scan().fold(PlanResponse::default(), add).await
 }
 
 fn compare(

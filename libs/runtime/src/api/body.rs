@@ -17,6 +17,14 @@ pub type Body = Result<Bytes, BytesRejection>;
 
 /// Whatever its content type: `curl -d` sends that of a form.
 pub fn request<T: DeserializeOwned>(body: Body, message: &MessageDescriptor) -> Result<T> {
+    let mut fields = json(body)?;
+    tidy(&mut fields, message)?;
+    serde_path_to_error::deserialize(Value::Object(fields))
+        .map_err(|error| Kind::Invalid.error(error))
+}
+
+/// A JSON object that is no message, within the same limits.
+pub fn json<T: DeserializeOwned>(body: Body) -> Result<T> {
     let body = body.map_err(|rejection| match rejection.status() {
         StatusCode::PAYLOAD_TOO_LARGE => {
             Kind::TooLarge.error(format!("the body is over {} MiB", MAX_REQUEST_BYTES >> 20))
@@ -34,11 +42,7 @@ pub fn request<T: DeserializeOwned>(body: Body, message: &MessageDescriptor) -> 
         )));
     }
     let json = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
-    let mut fields = serde_json::from_slice(json)
-        .or_kind(Kind::Invalid, "the body is no JSON object in UTF-8")?;
-    tidy(&mut fields, message)?;
-    serde_path_to_error::deserialize(Value::Object(fields))
-        .map_err(|error| Kind::Invalid.error(error))
+    serde_json::from_slice(json).or_kind(Kind::Invalid, "the body is no JSON object in UTF-8")
 }
 
 /// Refuses unknown fields at any depth, and drops those that are null.

@@ -12,20 +12,25 @@ static POOL: LazyLock<DescriptorPool> = LazyLock::new(|| {
         .expect("the build script wrote valid descriptors")
 });
 
-/// The services that have routes. No two of their RPCs share a name.
-const SERVICES: [&str; 4] = [
+/// The services whose RPCs go by their bare names. No two of these share a name.
+const SERVICES: [&str; 5] = [
     "seongbun.dq_api.v1.QualityService",
     "seongbun.dq_api.v1.CatalogueService",
+    "seongbun.dq_api.v1.ConsoleService",
     "seongbun.normalizer.v1.NormalizerService",
     "seongbun.normalizer.v1.MarketService",
 ];
 
+/// `name` is such as `Find`, or for any other service `ReferenceService/Accept`.
 pub fn rpc(name: &str) -> MethodDescriptor {
-    let mut services = SERVICES
-        .iter()
-        .filter_map(|service| POOL.get_service_by_name(service));
-    let method =
-        services.find_map(|service| service.methods().find(|method| method.name() == name));
+    let (owner, name) = name.rsplit_once('/').unwrap_or(("", name));
+    let method = POOL
+        .services()
+        .filter(|service| match owner {
+            "" => SERVICES.contains(&service.full_name()),
+            _ => service.name() == owner,
+        })
+        .find_map(|service| service.methods().find(|method| method.name() == name));
     method.expect("every route names an RPC")
 }
 

@@ -72,6 +72,24 @@ impl ProductTable {
         Ok(table)
     }
 
+    /// For each row, its product and the label to answer it for. That is the whole label where one
+    /// runs over several rows, and the row's ingredient where each has a row.
+    pub fn labels_by_row(&self) -> Vec<Option<(&Product, &str)>> {
+        let mut labels = vec![None; self.rows.len()];
+        for product in &self.products {
+            let is_by_ingredient = product.has_a_row_per_ingredient();
+            for (row, part) in &product.parts {
+                let text = if is_by_ingredient {
+                    part
+                } else {
+                    product.get(LABEL)
+                };
+                labels[*row] = Some((product, text));
+            }
+        }
+        labels
+    }
+
     pub fn place(&self, line: u64) -> String {
         place(&self.sheet, line)
     }

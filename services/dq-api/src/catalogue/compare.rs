@@ -7,9 +7,9 @@ use seongbun_runtime::{Error, Result, count, rate};
 use super::cache::View;
 use super::edition::{Entry, Formula, NameId};
 use super::item::{Market, item};
-use super::limits::short;
 use super::similar::Weighed;
 use super::terms::{Presence, Test};
+use crate::limits::short;
 
 struct Side<'a> {
     entry: &'a Entry,

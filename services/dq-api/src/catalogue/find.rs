@@ -12,8 +12,8 @@ use seongbun_runtime::{Error, Result, count};
 use super::cache::View;
 use super::edition::Entry;
 use super::item::{Market, item};
-use super::limits::{MOST_ROWS, limit, short};
 use super::terms::{Doubt, Presence, Test, term};
+use crate::limits::{MOST_ROWS, limit, short};
 
 const DEFAULT_LIMIT: u32 = 50;
 const BRANDS_SUGGESTED: usize = 5;
@@ -90,6 +90,8 @@ pub fn find(
             Vec::new()
         },
         terms: with.iter().chain(without).map(term).collect(),
+        categories: view.edition.categories.iter().cloned().collect(),
+        shops: view.edition.shops.iter().cloned().collect(),
     })
 }
 

@@ -4,13 +4,11 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use seongbun_product::{BrandAlias, Brands};
-use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
-use seongbun_proto::normalizer::v1::{Profile, ResolveRequest, ResolveResponse};
-use seongbun_runtime::{Channel, Context, MAX_REPLY_BYTES, Result, retried};
+use seongbun_proto::normalizer::v1::{Profile, ResolveResponse};
+use seongbun_runtime::{Channel, Result};
 
 use super::edition::{Edition, Entry, NameId};
-
-const NAMES_PER_CALL: usize = 5000;
+use crate::names::profiles;
 
 pub struct Glossary {
     pub reference_version: String,
@@ -76,40 +74,4 @@ pub fn version_of(answer: &ResolveResponse) -> &str {
         .reference
         .as_ref()
         .map_or("", |reference| &reference.version)
-}
-
-/// One for each of these standard names.
-pub async fn profiles(normalizer: &Channel, names: &[String]) -> Result<Vec<Option<Profile>>> {
-    let mut profiles = Vec::new();
-    for names in names.chunks(NAMES_PER_CALL) {
-        let answer = resolve(
-            normalizer,
-            ResolveRequest {
-                names: names.to_vec(),
-                stored: true,
-            },
-        )
-        .await?;
-        profiles.extend(
-            answer
-                .meanings
-                .into_iter()
-                .map(|mut meaning| meaning.ingredients.pop()),
-        );
-    }
-    Ok(profiles)
-}
-
-pub async fn resolve(normalizer: &Channel, request: ResolveRequest) -> Result<ResolveResponse> {
-    let call = || async {
-        Ok(client(normalizer)
-            .resolve(request.clone())
-            .await?
-            .into_inner())
-    };
-    retried(call).await.context("the normalizer")
-}
-
-pub fn client(normalizer: &Channel) -> NormalizerServiceClient<Channel> {
-    NormalizerServiceClient::new(normalizer.clone()).max_decoding_message_size(MAX_REPLY_BYTES)
 }

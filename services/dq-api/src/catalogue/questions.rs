@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use seongbun_lake::{Filter, Lake};
+use seongbun_lake::Lake;
 use seongbun_proto::dq_api::v1::{
     CompareRequest, Comparison, FindRequest, FindSimilarRequest, Found, GetIngredientRequest,
-    IngredientReport, ListReformulationsRequest, ListRisingRequest, Reformulations, Rising, Share,
-    Similar,
+    GetProductRequest, IngredientReport, ListReformulationsRequest, ListRisingRequest, ProductPage,
+    Reformulations, Rising, Similar,
 };
 use seongbun_proto::normalizer::v1::{
     Entry, LookUpRequest, Meaning, NormalizeRequest, ResolveResponse,
@@ -15,13 +15,12 @@ use seongbun_runtime::{BatchDate, Channel, Error, Kind, Result, blocking};
 use seongbun_tables::{HISTORY, dates};
 
 use super::cache::{Cache, View};
-use super::glossary::{client, profiles};
-use super::limits::{MOST_ROWS, limit, short};
 use super::similar::{Subject, similar};
-use super::terms::{Fit, meanings};
-use super::{compare, find, ingredient, reformulations, rising};
+use super::terms::meanings;
+use super::{compare, find, ingredient, product, reformulations, rising};
 use crate::drill::Drill;
-use crate::queries::required;
+use crate::limits::{MOST_ROWS, limit, required, short};
+use crate::names::client;
 
 const DEFAULT_NEIGHBOURS: u32 = 10;
 const MOST_NEIGHBOURS: u32 = 2000;
@@ -86,6 +85,11 @@ impl Catalogue {
         .await
     }
 
+    pub async fn product(&self, request: GetProductRequest) -> Result<ProductPage> {
+        let view = self.view(&request.batch_date).await?;
+        blocking(move || product::page(&view, &request.product)).await
+    }
+
     pub(super) async fn comparison(&self, request: CompareRequest) -> Result<Comparison> {
         let view = self.view(&request.batch_date).await?;
         blocking(move || compare::compare(&view, &request)).await
@@ -104,7 +108,7 @@ impl Catalogue {
         };
         let (entries, shares) = futures::try_join!(
             self.facts(&meaning),
-            self.shares(&meaning, view.edition.date)
+            self.drill.shares(&meaning, view.edition.date)
         )?;
         let usage = blocking(move || Ok(ingredient::usage(&view, &meaning, limit))).await?;
         Ok(IngredientReport {
@@ -173,22 +177,5 @@ impl Catalogue {
             entries.extend(found.into_iter().find(|entry| entry.name == profile.name));
         }
         Ok(entries)
-    }
-
-    /// Older batches may have it under names that have been replaced since.
-    async fn shares(&self, meaning: &Meaning, until: BatchDate) -> Result<Vec<Share>> {
-        let history = self
-            .lake
-            .require(&HISTORY)
-            .await?
-            .scan()
-            .only(Filter::up_to(until));
-        let history = history.open().await?;
-        let names = self.drill.names_in(&history).await?;
-        let known = profiles(&self.normalizer.clone()?, &names).await?;
-        let meant = names.into_iter().zip(known).filter_map(|(name, profile)| {
-            (Fit::of(meaning, &profile?) == Fit::Meant).then_some(name)
-        });
-        self.drill.shares(&history, meant.collect()).await
     }
 }

@@ -12,8 +12,8 @@ use seongbun_tables::dates::without_backfills;
 use seongbun_tables::record::{Derived, Published};
 use seongbun_tables::{CHANGE_LOG, CURRENT, HISTORY, MART, Names, Text};
 
-use super::glossary::profiles;
-use super::limits::{MOST_ROWS, limit};
+use crate::limits::{MOST_ROWS, limit};
+use crate::names::profiles;
 
 const DEFAULT_LIMIT: u32 = 50;
 

@@ -8,7 +8,7 @@ use seongbun_runtime::{Kind, Result, rate};
 
 use super::cache::View;
 use super::edition::{Entry, EntryKind};
-use super::limits::{MOST_ROWS, limit, short};
+use crate::limits::{MOST_ROWS, limit, short};
 
 const DEFAULT_LIMIT: u32 = 20;
 

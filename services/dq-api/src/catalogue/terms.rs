@@ -8,8 +8,8 @@ use seongbun_runtime::{Channel, Error, Result, some_of};
 
 use super::cache::View;
 use super::edition::{Entry, NameId};
-use super::glossary::resolve;
-use super::limits::short;
+use crate::limits::short;
+use crate::names::{Fit, resolve};
 
 const MOST_TERMS: usize = 1000;
 const UNKNOWN_SHOWN: usize = 10;
@@ -76,43 +76,6 @@ pub fn term(meaning: &Meaning) -> Term {
             .as_ref()
             .map(|list| list.id.clone())
             .unwrap_or_default(),
-    }
-}
-
-/// How an ingredient stands to a name in a question.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fit {
-    Other,
-    /// The name may mean it too.
-    Related,
-    Meant,
-}
-
-impl Fit {
-    pub fn of(meaning: &Meaning, profile: &Profile) -> Self {
-        let is_on = |list: &String| {
-            [
-                &profile.families,
-                &profile.allergen_lists,
-                &profile.regulations,
-            ]
-            .iter()
-            .any(|ids| ids.contains(list))
-        };
-        let is_meant = meaning
-            .ingredients
-            .iter()
-            .any(|meant| meant.name == profile.name)
-            || meaning.list.as_ref().is_some_and(|list| is_on(&list.id));
-        if is_meant {
-            Self::Meant
-        } else if meaning.related_names.contains(&profile.name)
-            || meaning.related_lists.iter().any(is_on)
-        {
-            Self::Related
-        } else {
-            Self::Other
-        }
     }
 }
 

@@ -12,12 +12,12 @@ use seongbun_runtime::{Error, Kind, Result};
 use super::entry::{Entry, custom, replacement};
 use super::pieces::{self, Piece};
 use super::ranking::with_entries;
-use crate::aliases;
 use crate::cache::{ReferenceCache, Version};
 use crate::checks::check;
 use crate::content::Content;
 use crate::edit::{Edit, Terms};
 use crate::sync::replace_dictionaries;
+use crate::{aliases, plan};
 
 /// The caller holds the lease, unless this is a dry run.
 pub async fn accept(
@@ -45,11 +45,16 @@ pub async fn accept(
         dictionaries,
     )
     .await?;
+    let mut changes = Vec::new();
+    if terms.dry_run {
+        changes = plan::of_products(lake, [&today, &next]).await?.changes;
+    }
     let effect = edit.conclude(Content::clone(&next.content), terms).await?;
     Ok(AcceptResponse {
         file: file.to_owned(),
         entry: json,
         effect: Some(effect),
+        changes,
     })
 }
 
