@@ -66,6 +66,11 @@ impl Input {
     /// A lake that has the reference data and nothing else.
     pub fn home(&self, bucket: Option<&Path>) -> Result<Home> {
         let home = Home::new(bucket)?;
+        self.load_reference(&home)?;
+        Ok(home)
+    }
+
+    pub fn load_reference(&self, home: &Home) -> Result<()> {
         home.run(&[
             "reference",
             "import",
@@ -79,7 +84,7 @@ impl Input {
             "sync",
             &self.path("dictionaries", "dictionaries"),
         ])?;
-        Ok(home)
+        Ok(())
     }
 
     pub async fn crawl(&self, bucket: &Path, run_id: &str, scale: usize) -> Result<()> {

@@ -3,8 +3,10 @@
 mod batches;
 mod input;
 mod matcher;
+mod network;
 mod others;
 mod process;
+mod proxy;
 mod python;
 mod questions;
 mod rpc;
@@ -17,7 +19,7 @@ use seongbun_runtime::Result;
 
 #[derive(Parser)]
 struct Arguments {
-    /// [default: all but graph, which needs TEST_NEO4J]
+    /// [default: all but network and graph, which need servers]
     parts: Vec<Part>,
     /// The folder of real listings. Where it is missing, the sample crawls stand in
     #[arg(long, env = "CORPUS", default_value = "../shared/corpus")]
@@ -28,6 +30,8 @@ struct Arguments {
     /// Only prints the seconds of one floor of these parts
     #[arg(long)]
     floor: Option<PathBuf>,
+    #[command(flatten)]
+    network: network::Options,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -41,6 +45,7 @@ enum Part {
     Questions,
     Series,
     Feed,
+    Network,
     Graph,
 }
 
@@ -61,6 +66,7 @@ async fn run(
         corpus,
         runs,
         floor,
+        network,
     }: Arguments,
 ) -> Result<()> {
     if let Some(pattern) = floor {
@@ -71,7 +77,7 @@ async fn run(
         parts.extend(
             Part::value_variants()
                 .iter()
-                .filter(|part| **part != Part::Graph),
+                .filter(|part| ![Part::Network, Part::Graph].contains(part)),
         );
     }
     // The matcher's automaton is large, and would count in the peak memory of later children.
@@ -88,6 +94,7 @@ async fn run(
             Part::Questions => questions::warm(&input).await?,
             Part::Series => others::series(&input).await?,
             Part::Feed => others::feed(&input).await?,
+            Part::Network => network::round_trips(&input, &network).await?,
             Part::Graph => others::graph(&input).await?,
         }
     }

@@ -13,6 +13,8 @@ use wait4::Wait4;
 /// A fresh embedded lake, on the disk that `TMPDIR` is on.
 pub struct Home {
     folder: TempDir,
+    /// The `seongbun` to run. The services are beside it.
+    pub program: PathBuf,
     pub bucket: PathBuf,
     pub variables: Vec<(&'static str, String)>,
 }
@@ -68,6 +70,7 @@ impl Home {
         Ok(Self {
             bucket: bucket.map_or(folder.path().join("bucket"), Path::to_owned),
             folder,
+            program: std::env::current_exe()?.with_file_name("seongbun"),
             variables: Vec::new(),
         })
     }
@@ -83,15 +86,14 @@ impl Home {
     }
 
     pub fn command(&self, binary: &str) -> Result<Command> {
-        let mut command = Command::new(std::env::current_exe()?.with_file_name(binary));
+        let mut command = Command::new(self.program.with_file_name(binary));
         command
             .env_clear()
             .envs(std::env::var_os("TMPDIR").map(|folder| ("TMPDIR", folder)))
-            .envs(self.variables.clone());
-        command
             .env("SEONGBUN_HOME", self.path())
             .env("SEONGBUN_EXPORTS", self.path())
-            .env("SEONGBUN_BUCKET", &self.bucket);
+            .env("SEONGBUN_BUCKET", &self.bucket)
+            .envs(self.variables.clone());
         command.current_dir(self.path());
         Ok(command)
     }
