@@ -123,6 +123,12 @@ def test_a_history_keeps_a_change_that_falls_between_two_pages_of_its_route(user
     user.sees("Read with today's dictionary|현재 사전으로 분석했습니다")
 
 
+def test_a_family_that_has_only_some_grades_says_so(user, lake):
+    user.enter(lake, READ)
+    for view in ("product?product_id=G101", "label?text=글리세린"):
+        user.open(view).sees("(some grades)|(원료에 따라)", within=user.row("GLYCERIN"))
+
+
 def test_hostile_text_stays_text(visit, lake):
     user = visit().enter(lake, READ)
     for view in ["products", "rejections", "catalogue", "sources", "search?words=script", "catalogue?words=script"]:

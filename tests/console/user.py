@@ -52,8 +52,16 @@ class User:
         return self.settled()
 
     def settled(self):
-        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
-        expect(self.page.locator("main[aria-busy=false]")).to_be_visible()
+        """One answer may lead to the next request, so it waits for a few quiet frames."""
+        self.page.evaluate("""async () => {
+            const deadline = Date.now() + 60_000;
+            for (let quiet = 0; quiet < 4; ) {
+                if (Date.now() > deadline) throw new Error("the page goes on loading");
+                await new Promise(requestAnimationFrame);
+                const isQuiet = document.querySelector("main[aria-busy=false]:not(:has(.loading))");
+                quiet = isQuiet ? quiet + 1 : 0;
+            }
+        }""")
         return self
 
     def scope(self):

@@ -12,7 +12,7 @@ use crate::refusal::{MAX_NAME_BYTES, MAX_TYPED_NAMES, Refusal};
 use crate::responder::Responder;
 
 /// The entry of a family for what may or may not belong to it.
-const POSSIBLE_MEMBER: &str = "possible";
+pub(crate) const POSSIBLE_MEMBER: &str = "possible";
 
 #[derive(Default)]
 pub struct AvoidList {

@@ -11,6 +11,8 @@ use seongbun_reference::{
     ListKind, Membership,
 };
 
+use crate::avoid::POSSIBLE_MEMBER;
+
 pub fn facts(facts: reference::Facts) -> Facts {
     let on_list = |id: &str| facts.lists.iter().find(|listed| listed.list.id == id);
     let allergen = on_list(KOREAN_ALLERGENS).or_else(|| on_list(IMPORTED_ALLERGENS));
@@ -56,7 +58,7 @@ pub fn profile(
     let families = ids_of(&[ListKind::Family, ListKind::UvFilters]);
     let is_conditional = |id: &&String| {
         let mut entries = lists.iter().filter(|listed| listed.list.id == **id);
-        entries.all(|listed| listed.entry().conditional)
+        entries.all(|listed| listed.entry().conditional || listed.entry().entry == POSSIBLE_MEMBER)
     };
     Profile {
         name,

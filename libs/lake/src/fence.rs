@@ -55,6 +55,12 @@ impl Fenced {
             .await
     }
 
+    /// [`Self::commit`], where the changes of a step need no order among themselves.
+    pub async fn commit_in_steps(&self, steps: Vec<Vec<Change>>) -> Result<()> {
+        let committer = self.lake.committer(Some(self.epoch)).await?;
+        committer.commit_in_steps(steps).await
+    }
+
     /// Ensures the tables, and stamps the epoch on them: no earlier holder's commit lands after it.
     pub async fn claim(&self, defs: &[&TableDef]) -> Result<()> {
         let epoch = Some(self.epoch);
@@ -65,7 +71,7 @@ impl Fenced {
             .filter(|table| table.epoch() != epoch || !table.missing_columns().is_empty())
             .map(|table| Change::to(&table.def).adding_missing_columns())
             .collect();
-        self.commit(stamps).await
+        self.commit_in_steps(vec![stamps]).await
     }
 }
 

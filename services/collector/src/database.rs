@@ -11,6 +11,12 @@ use tokio::sync::OnceCell;
 
 use crate::scrapers;
 
+const MIGRATIONS: &[database::Step] = &[database::Step {
+    version: 1001,
+    name: "trends",
+    sql: include_str!("../migrations/1001_trends.sql"),
+}];
+
 pub const SUCCESS: &str = "SUCCESS";
 pub const FAILED: &str = "FAILED";
 const DOING: &str = "the collector's database";
@@ -82,7 +88,7 @@ impl Database {
                 "collector.db",
             )
             .await?;
-            database::migrate(&pool, sqlx::migrate!()).await?;
+            database::migrate(&pool, MIGRATIONS).await?;
             let names: Vec<String> = sqlx::query_scalar("SELECT name FROM trend_sources")
                 .fetch_all(&pool)
                 .await?;

@@ -6,6 +6,19 @@ use seongbun_runtime::{BatchDate, Context, Env, Result, Target};
 use sqlx::AnyPool;
 use tokio::sync::OnceCell;
 
+const MIGRATIONS: &[database::Step] = &[
+    database::Step {
+        version: 1,
+        name: "attempts",
+        sql: include_str!("../migrations/0001_attempts.sql"),
+    },
+    database::Step {
+        version: 2,
+        name: "arrivals",
+        sql: include_str!("../migrations/0002_arrivals.sql"),
+    },
+];
+
 const SAVE: &str = "
     INSERT INTO seongbun_attempts (id, kind, batch_date, started_at, outcome, summary)
     VALUES ($1, $2, $3, $4, $5, $6)
@@ -91,7 +104,7 @@ impl Ledger {
     async fn connect(&self) -> Result<AnyPool> {
         let pool =
             database::connect(&self.env, self.env.settings.ledger.as_ref(), "ledger.db").await?;
-        database::migrate(&pool, sqlx::migrate!()).await?;
+        database::migrate(&pool, MIGRATIONS).await?;
         Ok(pool)
     }
 }

@@ -144,7 +144,9 @@ async fn write(fenced: &Fenced, normalizer: Option<Channel>, sources: Sources) -
         mart = mart.tag(tag, mart_before.data_snapshot());
     }
     // The mart goes last: its record is what says that Gold is built.
-    fenced.commit(vec![change_log, frequency, mart]).await?;
+    fenced
+        .commit_in_steps(vec![vec![change_log, frequency], vec![mart]])
+        .await?;
     Ok(record)
 }
 
@@ -168,19 +170,22 @@ async fn derivation(
         }),
         _ => None,
     };
+    // The batch's own snapshot, since another tool may have rewritten the head.
+    let silver = current.scan_at(Some(batch.snapshot));
+    let base = current.scan_at(batch.base);
+    let (silver, base, mapping) = futures::try_join!(
+        silver.open(),
+        async { base.open().await.context("the batch's base") },
+        Files::of(sources.mapping.clone()),
+    )?;
     Ok(Derivation {
         job,
         date: batch.date,
         silver_snapshot: batch.snapshot,
-        // The batch's own snapshot, since another tool may have rewritten the head.
-        silver: current.scan_at(Some(batch.snapshot)).open().await?,
-        base: current
-            .scan_at(batch.base)
-            .open()
-            .await
-            .context("the batch's base")?,
+        silver,
+        base,
         base_is_ours: base_batch.is_some(),
-        mapping: Files::of(sources.mapping.clone()).await?,
+        mapping,
         rereader,
     })
 }

@@ -19,6 +19,8 @@ use crate::keys::CRAWLS;
 use crate::staging::{self, Input};
 
 const PARALLEL_UPLOADS: usize = 4;
+/// A folder on S3 is mostly waited for.
+const REMOTE_FOLDERS_PER_CORE: usize = 3;
 
 /// A folder, and one of its runs.
 type Source = (String, String);
@@ -167,8 +169,14 @@ impl Reader<'_> {
         let this = &*self;
         let reads = stream::iter(sources)
             .map(|source| async move { this.read_one(&source).await.map(|input| (source, input)) });
+        let is_remote = Store::is_remote(&self.lake.env().settings.bucket);
+        let per_core = if is_remote {
+            REMOTE_FOLDERS_PER_CORE
+        } else {
+            1
+        };
         let read: Vec<_> = reads
-            .buffer_unordered(seongbun_runtime::cores())
+            .buffer_unordered(per_core * seongbun_runtime::cores())
             .try_collect()
             .await?;
         for (source, input) in read {

@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use seongbun_lake::Lake;
-use seongbun_runtime::{BatchDate, Result, RunId};
+use seongbun_runtime::{BatchDate, Kind, Result, RunId};
 
 use crate::keys::{CRAWL_DEPTH, CRAWLS, IMPORTS, PartKey, RUN, is_import};
 use crate::manifest::Manifest;
 
 const MANIFESTS: &str = "oliveyoung/_manifests";
-const PARALLEL_READS: usize = 8;
+const PARALLEL_LISTS: usize = 32;
+/// Fewer, since one may be large.
+const PARALLEL_MANIFESTS: usize = 8;
 
 /// The gate tries 6 runs and compares with 6 more. The rest is room for runs that never finished.
 const RUNS_KEPT: usize = 24;
@@ -46,17 +48,16 @@ impl Bronze {
         let mut folders = Vec::new();
         for (folder, runs) in &runs {
             let kept = recent(runs, date);
+            let named = |run: &String| format!("{RUN}{run}");
+            folders.push((folder.clone(), kept.iter().copied().map(named).collect()));
+            // These may sort anywhere, so each is listed by itself.
             let others = runs.iter().filter(|run| !is_due(run, date));
-            folders.extend(
-                kept.iter()
-                    .copied()
-                    .chain(others)
-                    .map(|run| format!("{folder}/{RUN}{run}")),
-            );
+            folders.extend(others.map(|run| (folder.clone(), BTreeSet::from([named(run)]))));
             wanted.extend(kept);
         }
-        let list = |folder: String| async move {
-            let objects = store.list(&format!("{bucket}/{folder}")).await?.into_iter();
+        let list = |(folder, runs): (String, BTreeSet<String>)| async move {
+            let location = format!("{bucket}/{folder}");
+            let objects = store.list_some(&location, &runs).await?.into_iter();
             let stored = objects.map(|object| Stored {
                 key: format!("{folder}/{}", object.key),
                 size: object.size,
@@ -65,7 +66,7 @@ impl Bronze {
         };
         let files = stream::iter(folders)
             .map(list)
-            .buffered(PARALLEL_READS)
+            .buffered(PARALLEL_LISTS)
             .try_concat();
         let wanted = Vec::from_iter(
             wanted
@@ -75,7 +76,7 @@ impl Bronze {
         );
         let manifests = stream::iter(wanted)
             .map(|run| read_manifest(lake, run))
-            .buffered(PARALLEL_READS);
+            .buffered(PARALLEL_MANIFESTS);
         let (files, manifests) = futures::try_join!(files, manifests.try_collect::<Vec<_>>())?;
         for stored in files {
             if let Some(PartKey { folder, run, name }) = PartKey::parse(&stored.key) {
@@ -135,7 +136,7 @@ async fn run_folders(lake: &Lake) -> Result<BTreeMap<String, BTreeSet<String>>> 
         };
         for (folder, name) in stream::iter(std::mem::take(&mut level))
             .map(list)
-            .buffered(PARALLEL_READS)
+            .buffered(PARALLEL_LISTS)
             .try_concat()
             .await?
         {
@@ -166,13 +167,15 @@ async fn read_manifest(
 ) -> Result<Option<(String, Result<Manifest, String>)>> {
     let key = format!("{MANIFESTS}/{RUN}{run}/manifest.json");
     let location = format!("{}/{key}", lake.env().settings.bucket);
-    let manifest = match lake.store().size(&location).await? {
-        None => return Ok(None),
-        Some(size) if size > MAX_MANIFEST_BYTES => {
+    let manifest = match lake.store().find_up_to(&location, MAX_MANIFEST_BYTES).await {
+        Ok(None) => return Ok(None),
+        Ok(Some(json)) => {
+            Manifest::parse(&json).map_err(|error| format!("{key} cannot be read: {error}"))
+        }
+        Err(error) if error.kind == Kind::TooLarge => {
             Err(format!("{key} is over {} MiB", MAX_MANIFEST_BYTES >> 20))
         }
-        Some(_) => Manifest::parse(&lake.store().get(&location).await?)
-            .map_err(|error| format!("{key} cannot be read: {error}")),
+        Err(error) => return Err(error),
     };
     Ok(Some((run, manifest)))
 }

@@ -9,7 +9,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use seongbun_lake::{Lake, Row};
+use seongbun_lake::{Lake, Row, Store};
 use seongbun_proto::ingest_gate::v1::Decision;
 use seongbun_runtime::{Context, Fingerprint, Result, blocking, count, digest};
 use seongbun_tables::StagedListing;
@@ -26,7 +26,10 @@ pub const DECISIONS: &str = "decisions";
 
 /// That of a crawled price that names none.
 const CRAWL_CURRENCY: &str = "KRW";
-const PARTS_FETCHED_AHEAD: usize = 4;
+/// How many parts are fetched ahead: from S3 up to the most, while they are small enough.
+const FEWEST_PARTS_AHEAD: usize = 4;
+const MOST_PARTS_AHEAD: usize = 64;
+const BYTES_AHEAD: u64 = 8 << 20;
 const ROW_GROUP_ROWS: usize = 2048;
 /// Parts are small, so their listings are gathered until they came from this much JSON.
 const GATHERED_BYTES: usize = 1 << 20;
@@ -58,9 +61,12 @@ impl Input {
         blocking(move || {
             let mut input = Self::default();
             let mut spool = spool.map(|path| Spool::new(&path)).transpose()?;
+            let ahead = parts_ahead(&lake, &files);
+            // As tasks, they go on arriving while a part is parsed.
             let mut fetched = stream::iter(files)
-                .map(|file| fetch(&lake, file))
-                .buffered(PARTS_FETCHED_AHEAD);
+                .map(|file| tokio::spawn(fetch(lake.clone(), file)))
+                .buffered(ahead)
+                .map(|fetched| fetched?);
             while let Some((name, content)) = Handle::current().block_on(fetched.try_next())? {
                 let key = key_of(&folder, &run, &name);
                 let Some(content) = content else {
@@ -110,8 +116,16 @@ fn set_source(listing: &mut StagedListing, run: &str, key: &str) {
     }
 }
 
+fn parts_ahead(lake: &Lake, files: &Files) -> usize {
+    if !Store::is_remote(&lake.env().settings.bucket) {
+        return FEWEST_PARTS_AHEAD;
+    }
+    let largest = files.values().map(|file| file.size).fold(1, u64::max);
+    ((BYTES_AHEAD / largest) as usize).clamp(FEWEST_PARTS_AHEAD, MOST_PARTS_AHEAD)
+}
+
 /// A part's name and content. One that is too large is not fetched.
-async fn fetch(lake: &Lake, (name, stored): (String, Stored)) -> Result<(String, Option<Bytes>)> {
+async fn fetch(lake: Lake, (name, stored): (String, Stored)) -> Result<(String, Option<Bytes>)> {
     if stored.size > MAX_PART_BYTES {
         return Ok((name, None));
     }

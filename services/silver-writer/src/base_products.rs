@@ -78,9 +78,12 @@ impl BaseProducts {
             Some(date) => offers.scan().only(without_backfills(Filter::on(date))),
             None => offers.scan_at(None),
         };
-        let base = products.fold(Self::default(), Self::add_product).await?;
+        let (product_files, offer_files) = futures::try_join!(products.open(), offers.open())?;
+        let base = product_files
+            .fold(Self::default(), Self::add_product)
+            .await?;
         let add_offer = |base: &mut Self, offer: Listed| base.marks.extend(offer.marks());
-        let base = offers.fold(base, add_offer).await?;
+        let base = offer_files.fold(base, add_offer).await?;
         Ok(Self {
             rows: Some(BaseRows { products, offers }),
             ..base

@@ -22,6 +22,8 @@ use crate::request::{Input, Job, Publication};
 
 const BATCH_ROWS: usize = 512;
 
+const FILES_FETCHED_AHEAD: usize = 4;
+
 /// Batches with the columns of [`JUDGED`].
 pub type Judged = BoxStream<'static, Result<RecordBatch>>;
 
@@ -48,7 +50,9 @@ async fn judge_staged(
     let judge = Judge::new(lake, normalizer, job.clone()).await?;
     let lake = lake.clone();
     let listings = stream::iter(files)
-        .then(move |name| read_staged(lake.clone(), name))
+        .map(move |name| tokio::spawn(read_staged(lake.clone(), name)))
+        .buffered(FILES_FETCHED_AHEAD)
+        .map(|opened| opened?)
         .try_flatten();
     let judging = listings.map_ok(move |listings| {
         let task = tokio::spawn(judge.clone().judge(listings).in_current_span());

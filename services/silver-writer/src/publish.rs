@@ -117,8 +117,8 @@ pub async fn publish(fenced: &Fenced, normalizer: &Channel, batch: Publication) 
         .tag(base_tag(date), base.snapshot)
         .property(EXPORT_STAMP, Some(export_stamp.to_string()))
         .if_same_rows(&silver.current);
-    changes.extend([history, error, current]);
-    commit_to_the_end(fenced, changes).await?;
+    changes.extend([history, error]);
+    commit_to_the_end(fenced, changes, current).await?;
 
     futures::try_join!(
         read_back(lake, &CURRENT, Filter::default(), tally.products()),
@@ -171,11 +171,8 @@ pub async fn backfill(
     ];
     let own_rows = Filter::on(date).equal("batch_job", &backfill.job.name);
     let earlier_rows = silver.history.scan().only(own_rows.clone()).count().await?;
-    commit_to_the_end(
-        fenced,
-        dated.iter().map(|rows| rows.replacing(&own_rows)).collect(),
-    )
-    .await?;
+    let [offers, formulas, history] = dated.each_ref().map(|rows| rows.replacing(&own_rows));
+    commit_to_the_end(fenced, vec![offers, formulas], history).await?;
     read_each_back(lake, &dated, &own_rows).await?;
     Ok(Batch {
         batch_date: date.to_string(),
@@ -242,12 +239,12 @@ async fn sizes_of(current: &Table) -> Result<Tally> {
 }
 
 /// A caller that goes away stops the work up to here, and not the commit.
-async fn commit_to_the_end(fenced: &Fenced, changes: Vec<Change>) -> Result<()> {
+async fn commit_to_the_end(fenced: &Fenced, first: Vec<Change>, last: Change) -> Result<()> {
     let committer = fenced.clone();
     fenced
         .lake()
         .env()
-        .spawn(async move { committer.commit(changes).await })
+        .spawn(async move { committer.commit_in_steps(vec![first, vec![last]]).await })
         .await?
 }
 

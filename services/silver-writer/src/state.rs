@@ -83,7 +83,7 @@ impl Silver {
     }
 
     /// The batch at the head of one of those tables, if it never reached current.
-    /// A crash leaves one on Glue and REST, which commit the tables one by one.
+    /// A crash leaves one on Glue and REST, which commit each table by itself.
     pub fn half_published_in(&self, table: &Table) -> Result<Option<Published>> {
         let Some(head) = table.head() else {
             return Ok(None);

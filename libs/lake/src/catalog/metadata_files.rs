@@ -85,7 +85,7 @@ impl MetadataFiles {
 }
 
 pub(crate) async fn read_metadata(store: &Store, location: &str) -> Result<TableMetadata> {
-    let mut content = store.get(location).await?;
+    let mut content = store.get_unchanging(location).await?;
     if location.ends_with(".gz.metadata.json") || location.ends_with(".gz") {
         let mut unpacked = Vec::new();
         flate2::read::GzDecoder::new(content.as_ref()).read_to_end(&mut unpacked)?;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use futures::{StreamExt, TryStreamExt, stream};
 use iceberg::arrow::ArrowFileReader;
 use iceberg::io::FileMetadata;
 use iceberg::spec::{DataFile, DataFileFormat};
@@ -9,6 +10,7 @@ use itertools::Itertools;
 use parquet::arrow::async_reader::AsyncFileReader;
 use parquet::file::statistics::Statistics;
 use seongbun_runtime::Result;
+use tokio::sync::Semaphore;
 
 use crate::read::{Files, Filter, Part, Table};
 use crate::write::{Change, Remove};
@@ -16,6 +18,11 @@ use crate::write::{Change, Remove};
 const SMALL_FILE_BYTES: u64 = 16 << 20;
 /// A partition's small files are merged when it has this many.
 const MIN_SMALL_FILES: usize = 4;
+
+const GROUPS_AT_ONCE: usize = 4;
+
+/// Each holds a row group in memory, and several tables may be compacted at once.
+static WRITERS: Semaphore = Semaphore::const_new(4);
 
 pub struct Compaction {
     table: Table,
@@ -54,13 +61,14 @@ impl Compaction {
 
     /// Writes the new files, and gives the change that swaps them in, if there are any.
     pub async fn write(self) -> Result<Vec<Change>> {
-        let mut replaced = HashSet::new();
-        let mut merged = Vec::new();
-        for group in self.groups {
-            replaced.extend(group.iter().map(Part::key));
-            let rows = Files::fetch(&self.table, group, Filter::default()).await?;
-            merged.extend(self.table.write_scanned(rows).await?);
-        }
+        let replaced: HashSet<String> = self.groups.iter().flatten().map(Part::key).collect();
+        let rewrites: Vec<_> = (self.groups.into_iter())
+            .map(|group| rewrite(&self.table, group))
+            .collect();
+        let merged = stream::iter(rewrites)
+            .buffered(GROUPS_AT_ONCE)
+            .try_concat()
+            .await?;
         if replaced.is_empty() {
             return Ok(Vec::new());
         }
@@ -70,6 +78,12 @@ impl Compaction {
             merged,
         )])
     }
+}
+
+async fn rewrite(table: &Table, group: Vec<Part>) -> Result<Vec<DataFile>> {
+    let rows = Files::fetch(table, group, Filter::default()).await?;
+    let _turn = WRITERS.acquire().await?;
+    table.write_scanned(rows).await
 }
 
 fn is_small(part: &Part) -> bool {

@@ -16,7 +16,7 @@ use crate::schema::TableDef;
 use crate::write::Change;
 
 /// A small table is tidied once it has more data files than this.
-const MAX_FILES_OF_SMALL_TABLE: u64 = 24;
+const MAX_FILES_OF_SMALL_TABLE: u64 = 12;
 
 impl Lake {
     /// Maintains a table that exists. In [`Mode::Plan`] it only reports what it would do.

@@ -2,14 +2,18 @@
 
 use std::collections::HashSet;
 
+use futures::future::try_join_all;
+use futures::{StreamExt, stream};
 use itertools::Itertools;
 use seongbun_runtime::{Mode, Result};
 
 use super::policy::{Policy, Report};
 use crate::catalog::read_metadata;
 use crate::lake::Lake;
-use crate::read::Table;
+use crate::read::{PARALLEL_READS, Table};
 use crate::storage::{Object, Store};
+
+const PARALLEL_DELETES: usize = 32;
 
 pub struct Orphan {
     location: String,
@@ -39,10 +43,13 @@ pub async fn find(lake: &Lake, before: &Table, expired: &[i64]) -> Result<Option
     let in_use = files_in_use(&table, expired).await?;
     let is_unused = |orphan: &Orphan| !in_use.contains(&Store::canonical(&orphan.location));
     orphans.retain(is_unused);
-    for orphan in &orphans {
-        if is_metadata(orphan) && !is_metadata_of(&table, orphan).await {
-            return Ok(None);
-        }
+    let metadata_files = orphans.iter().filter(|orphan| is_metadata(orphan));
+    let checks: Vec<_> = metadata_files
+        .map(|orphan| is_metadata_of(&table, orphan))
+        .collect();
+    let are_its_own = stream::iter(checks).buffer_unordered(PARALLEL_READS);
+    if !are_its_own.all(std::future::ready).await {
+        return Ok(None);
     }
 
     // Tables often share the folders that `write.data.path` and `write.metadata.path` name. So a
@@ -67,11 +74,11 @@ pub async fn find(lake: &Lake, before: &Table, expired: &[i64]) -> Result<Option
 }
 
 async fn list(store: &Store, folders: &[String]) -> Result<Vec<Orphan>> {
-    let mut files = Vec::new();
-    for folder in folders {
-        files.extend(located(folder, store.list_own(folder).await?));
-    }
-    Ok(files)
+    let listed = try_join_all(folders.iter().map(|folder| store.list_own(folder))).await?;
+    let pairs = folders.iter().zip(listed);
+    Ok(pairs
+        .flat_map(|(folder, files)| located(folder, files))
+        .collect())
 }
 
 /// The files of a folder's listing, with their locations.
@@ -92,13 +99,13 @@ pub async fn delete_old(
     report: &mut Report,
 ) -> Result<()> {
     orphans.retain(|orphan| orphan.file.modified < policy.keep_files_since);
-    for orphan in orphans {
-        if mode.writes() {
-            store.delete(&orphan.location).await?;
+    if mode.writes() {
+        for some in orphans.chunks(PARALLEL_DELETES) {
+            try_join_all(some.iter().map(|orphan| store.delete(&orphan.location))).await?;
         }
-        report.files_deleted += 1;
-        report.bytes_deleted += orphan.file.size;
     }
+    report.files_deleted += orphans.len();
+    report.bytes_deleted += orphans.iter().map(|orphan| orphan.file.size).sum::<u64>();
     Ok(())
 }
 
@@ -133,22 +140,32 @@ async fn files_in_use(table: &Table, expired: &[i64]) -> Result<HashSet<String>>
         .map(|location| Store::canonical(location))
         .collect();
 
-    for snapshot in metadata.snapshots() {
-        if expired.contains(&snapshot.snapshot_id()) {
-            continue;
-        }
-        in_use.insert(Store::canonical(snapshot.manifest_list()));
-        for manifest in table.manifests(Some(snapshot.snapshot_id())).await? {
-            let is_new = in_use.insert(Store::canonical(&manifest.manifest_path));
-            if is_new {
-                let entries = table.live_entries(&manifest).await?;
-                in_use.extend(
-                    entries
-                        .iter()
-                        .map(|entry| Store::canonical(entry.file_path())),
-                );
-            }
-        }
+    let staying: Vec<_> = metadata
+        .snapshots()
+        .filter(|snapshot| !expired.contains(&snapshot.snapshot_id()))
+        .collect();
+    in_use.extend(
+        staying
+            .iter()
+            .map(|snapshot| Store::canonical(snapshot.manifest_list())),
+    );
+    let mut manifests = Vec::new();
+    for some in staying.chunks(PARALLEL_READS) {
+        let lists = some
+            .iter()
+            .map(|snapshot| table.manifests(Some(snapshot.snapshot_id())));
+        let listed = try_join_all(lists).await?.into_iter().flatten();
+        manifests.extend(
+            listed.filter(|manifest| in_use.insert(Store::canonical(&manifest.manifest_path))),
+        );
+    }
+    for some in manifests.chunks(PARALLEL_READS) {
+        let entries = table
+            .live_entries_of_each(some)
+            .await?
+            .into_iter()
+            .flatten();
+        in_use.extend(entries.map(|entry| Store::canonical(entry.file_path())));
     }
     Ok(in_use)
 }

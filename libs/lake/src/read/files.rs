@@ -41,7 +41,8 @@ impl Files {
         })
     }
 
-    pub(super) async fn fold<R: Row, T: Send + 'static>(
+    /// Passes each row to `add`, off the async threads.
+    pub async fn fold<R: Row, T: Send + 'static>(
         self,
         mut result: T,
         mut add: impl FnMut(&mut T, R) + Send + 'static,

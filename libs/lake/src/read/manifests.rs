@@ -9,7 +9,7 @@ use seongbun_runtime::{Context, Kind, Result};
 use super::table::Table;
 
 /// How many files are fetched at once.
-pub(super) const PARALLEL_READS: usize = 16;
+pub(crate) const PARALLEL_READS: usize = 32;
 
 pub(crate) struct LiveManifests {
     pub data: Vec<ManifestFile>,
@@ -27,7 +27,7 @@ impl Table {
         };
         let content = self
             .store
-            .get(snapshot.manifest_list())
+            .get_unchanging(snapshot.manifest_list())
             .await
             .context(&self.def)?;
         let list = ManifestList::parse_with_version(&content, self.metadata().format_version())
@@ -50,7 +50,7 @@ impl Table {
     pub(crate) async fn live_entries(&self, manifest: &ManifestFile) -> Result<Vec<ManifestEntry>> {
         let content = self
             .store
-            .get(&manifest.manifest_path)
+            .get_unchanging(&manifest.manifest_path)
             .await
             .context(&self.def)?;
         let (entries, _) = Manifest::parse_avro(&content)

@@ -14,6 +14,7 @@ pub(crate) use deletes::Position;
 pub use files::Files;
 pub(crate) use filter::Overlap;
 pub use filter::{Condition, Filter, Test};
+pub(crate) use manifests::PARALLEL_READS;
 pub(crate) use part::DeleteIndex;
 pub use part::Part;
 pub(crate) use projection::open;

@@ -70,7 +70,11 @@ async fn download(table: &Table, files: Vec<&DataFile>) -> Result<Vec<Local>> {
     }
     let downloads: Vec<_> = files
         .iter()
-        .map(|file| table.store.local(file.file_path()))
+        .map(|file| {
+            table
+                .store
+                .local_unchanging(file.file_path(), file.file_size_in_bytes())
+        })
         .collect();
     stream::iter(downloads)
         .buffered(PARALLEL_READS)

@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use futures::future::BoxFuture;
 use seongbun_runtime::settings::Secret;
 use seongbun_runtime::{Context, Env, Kind, Result};
 use sqlx::any::AnyPoolOptions;
-use sqlx::migrate::Migrator;
+use sqlx::error::BoxDynError;
+use sqlx::migrate::{Migration, MigrationSource, MigrationType, Migrator};
 use sqlx::{AnyConnection, AnyPool, Connection, Executor};
 
 const MAX_CONNECTIONS: u32 = 4;
@@ -67,8 +69,40 @@ async fn cause_of_failure(url: &str) -> sqlx::Error {
     }
 }
 
+/// A migration. Once it is released, none of its fields may change.
+#[derive(Debug)]
+pub struct Step {
+    pub version: i64,
+    pub name: &'static str,
+    pub sql: &'static str,
+}
+
+#[derive(Debug)]
+struct Steps(&'static [Step]);
+
+impl MigrationSource<'static> for Steps {
+    fn resolve(self) -> BoxFuture<'static, Result<Vec<Migration>, BoxDynError>> {
+        let migration = |step: &Step| {
+            let outside_a_transaction = false;
+            Migration::new(
+                step.version,
+                step.name.into(),
+                MigrationType::Simple,
+                step.sql.into(),
+                outside_a_transaction,
+            )
+        };
+        Box::pin(std::future::ready(Ok(self
+            .0
+            .iter()
+            .map(migration)
+            .collect())))
+    }
+}
+
 /// Brings a service's tables up to date. The database may hold those of other services too.
-pub async fn migrate(pool: &AnyPool, mut migrator: Migrator) -> Result<()> {
+pub async fn migrate(pool: &AnyPool, steps: &'static [Step]) -> Result<()> {
+    let mut migrator = Migrator::new(Steps(steps)).await?;
     migrator.set_ignore_missing(true);
     // SQLite has no lock for migrations, so the slower of two processes fails once.
     if migrator.run(pool).await.is_err() {

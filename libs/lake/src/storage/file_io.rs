@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;
 
 use super::store::Store;
+use super::unchanging::LARGEST_KEPT;
 
 /// An upload is sent in parts of this size, the least that S3 takes.
 const PART_BYTES: usize = 5 << 20;
@@ -90,7 +91,10 @@ impl Storage for Adapter {
     }
 
     async fn write(&self, path: &str, content: Bytes) -> iceberg::Result<()> {
-        self.store()?.put(path, content).await.map_err(failure)
+        let store = self.store()?;
+        store.put(path, content.clone()).await.map_err(failure)?;
+        store.keep(path, content).await;
+        Ok(())
     }
 
     async fn writer(&self, path: &str) -> iceberg::Result<Box<dyn FileWrite>> {
@@ -102,6 +106,7 @@ impl Storage for Adapter {
             location: path.to_owned(),
             buffer,
             size: 0,
+            small_content: Store::is_remote(path).then(Vec::new),
         }))
     }
 
@@ -149,12 +154,18 @@ struct Upload {
     location: String,
     buffer: BufWriter,
     size: u64,
+    /// What was written, for as long as the store would keep it.
+    small_content: Option<Vec<u8>>,
 }
 
 #[async_trait]
 impl FileWrite for Upload {
     async fn write(&mut self, content: Bytes) -> iceberg::Result<()> {
         self.size += content.len() as u64;
+        self.small_content.take_if(|_| self.size > LARGEST_KEPT);
+        if let Some(small) = &mut self.small_content {
+            small.extend_from_slice(&content);
+        }
         self.buffer.put(content).await.map_err(failure)
     }
 
@@ -165,6 +176,11 @@ impl FileWrite for Upload {
             .write(Target::Storage, &self.location, finish)
             .await
             .map_err(failure)?;
+        if let Some(content) = self.small_content.take() {
+            self.store
+                .keep(&self.location, content.into_boxed_slice().into())
+                .await;
+        }
         Ok(FileMetadata { size: self.size })
     }
 }

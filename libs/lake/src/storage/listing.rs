@@ -1,89 +1,100 @@
-//! Lists a folder of this machine.
-//!
-//! `object_store` fails a whole listing on one name that cannot be a key, such as macOS's `Icon\r`
-//! or a name in CP949. Such a file is none of ours, so here it is passed over.
+//! What a folder holds, on this machine or on S3.
 
-use std::io::ErrorKind;
-use std::path::Path;
+use std::collections::BTreeSet;
 
-use chrono::{DateTime, Utc};
-use seongbun_runtime::Result;
-use walkdir::{DirEntry, WalkDir};
+use futures::TryStreamExt;
+use object_store::path::Path;
+use seongbun_runtime::{Context, Kind, Result, blocking};
 
-/// A file in a listing.
-#[derive(Clone, Debug)]
-pub struct Object {
-    /// Relative to the listed folder.
-    pub key: String,
-    pub size: u64,
-    pub modified: DateTime<Utc>,
-}
+use super::store::Store;
+use super::walk::{Links, Object, files, folders};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Links {
-    Follow,
-    /// For files that may be deleted: what a link leads to is somebody else's.
-    Skip,
-}
+impl Store {
+    /// Every file under a folder, by key.
+    pub async fn list(&self, folder: &str) -> Result<Vec<Object>> {
+        self.list_with(folder, Links::Follow).await
+    }
 
-pub fn files(folder: &Path, links: Links) -> Result<Vec<Object>> {
-    let walk = WalkDir::new(folder).follow_links(links == Links::Follow);
-    let mut files = Vec::new();
-    for entry in entries(walk) {
-        let entry = entry?;
-        if let Some(metadata) = unless_gone(entry.metadata()).transpose()?
-            && metadata.is_file()
-        {
-            files.push(Object {
-                key: entry.path().strip_prefix(folder)?.display().to_string(),
-                size: metadata.len(),
-                modified: metadata.modified()?.into(),
+    /// Every file under some of the folders right under one, with keys from that one.
+    ///
+    /// On S3 that is one listing from the first of them on, so they should be the last by name.
+    pub async fn list_some(&self, folder: &str, names: &BTreeSet<String>) -> Result<Vec<Object>> {
+        if Self::is_remote(folder) && names.len() > 1 {
+            let first = names.first().map(String::as_str);
+            let mut objects = self.list_bucket(folder, first).await?;
+            objects.retain(|object| {
+                let parts = object.key.split_once('/');
+                parts.is_some_and(|(name, _)| names.contains(name))
             });
+            return Ok(objects);
         }
-    }
-    Ok(files)
-}
-
-pub fn folders(folder: &Path) -> Result<Vec<String>> {
-    let mut names = Vec::new();
-    for entry in entries(
-        WalkDir::new(folder)
-            .max_depth(1)
-            .follow_links(true)
-            .sort_by_file_name(),
-    ) {
-        let entry = entry?;
-        if entry.file_type().is_dir() {
-            names.push(entry.file_name().display().to_string());
+        let mut objects = Vec::new();
+        for name in names {
+            let within = self.list(&format!("{folder}/{name}")).await?;
+            objects.extend(within.into_iter().map(|object| Object {
+                key: format!("{name}/{}", object.key),
+                ..object
+            }));
         }
+        Ok(objects)
     }
-    Ok(names)
-}
 
-fn entries(walk: WalkDir) -> impl Iterator<Item = walkdir::Result<DirEntry>> {
-    walk.min_depth(1)
-        .into_iter()
-        .filter_entry(can_be_a_key)
-        .filter_map(unless_gone)
-}
+    /// [`Self::list`], without what symbolic links lead to.
+    pub(crate) async fn list_own(&self, folder: &str) -> Result<Vec<Object>> {
+        self.list_with(folder, Links::Skip).await
+    }
 
-/// `object_store` writes a file as `NAME#1`, and renames it when it is whole.
-fn can_be_a_key(entry: &DirEntry) -> bool {
-    let Some(name) = entry.file_name().to_str() else {
-        tracing::info!(path = ?entry.path(), "a file whose name is not UTF-8 is passed over");
-        return false;
-    };
-    let is_unfinished = name.split_once('#').is_some_and(|(_, number)| {
-        !number.is_empty() && number.bytes().all(|digit| digit.is_ascii_digit())
-    });
-    !is_unfinished && !name.contains(|letter: char| letter.is_ascii_control())
-}
+    async fn list_with(&self, folder: &str, links: Links) -> Result<Vec<Object>> {
+        let mut objects = match Self::path_of(folder) {
+            Some(path) => blocking(move || files(&path, links))
+                .await
+                .or_kind(Kind::Unavailable, folder)?,
+            None => self.list_bucket(folder, None).await?,
+        };
+        objects.sort_by(|one, other| one.key.cmp(&other.key));
+        Ok(objects)
+    }
 
-fn unless_gone<T>(result: walkdir::Result<T>) -> Option<walkdir::Result<T>> {
-    let kind = result
-        .as_ref()
-        .err()
-        .and_then(walkdir::Error::io_error)
-        .map(std::io::Error::kind);
-    (kind != Some(ErrorKind::NotFound)).then_some(result)
+    /// With `after`, only the keys that sort after that name.
+    async fn list_bucket(&self, folder: &str, after: Option<&str>) -> Result<Vec<Object>> {
+        let (store, path) = self.resolve(folder).await?;
+        let listing = match after {
+            Some(name) => {
+                store.list_with_offset(Some(&path), &Path::parse(format!("{path}/{name}"))?)
+            }
+            None => store.list(Some(&path)),
+        };
+        let listed: Vec<_> = listing
+            .try_collect()
+            .await
+            .or_kind(Kind::Unavailable, folder)?;
+        let object = |meta: object_store::ObjectMeta| Object {
+            key: meta.location.as_ref()[path.as_ref().len()..]
+                .trim_start_matches('/')
+                .to_owned(),
+            size: meta.size,
+            modified: meta.last_modified,
+        };
+        Ok(listed.into_iter().map(object).collect())
+    }
+
+    /// The names of the folders right under one.
+    pub async fn folders(&self, folder: &str) -> Result<Vec<String>> {
+        if let Some(path) = Self::path_of(folder) {
+            return blocking(move || folders(&path))
+                .await
+                .or_kind(Kind::Unavailable, folder);
+        }
+        let (store, path) = self.resolve(folder).await?;
+        let listed = store
+            .list_with_delimiter(Some(&path))
+            .await
+            .or_kind(Kind::Unavailable, folder)?;
+        Ok(listed
+            .common_prefixes
+            .iter()
+            .filter_map(Path::filename)
+            .map(str::to_owned)
+            .collect())
+    }
 }

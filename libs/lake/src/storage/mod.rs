@@ -5,6 +5,8 @@ pub mod database;
 mod file_io;
 mod listing;
 mod store;
+mod unchanging;
+mod walk;
 
-pub use listing::Object;
 pub use store::{Local, Store};
+pub use walk::Object;

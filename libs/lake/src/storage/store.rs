@@ -7,18 +7,21 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
+use moka::future::Cache;
+use moka::policy::EvictionPolicy;
 use object_store::aws::AmazonS3;
 use object_store::buffered::BufWriter;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt};
-use seongbun_runtime::{Context, Env, Kind, Result, Target, blocking};
+use seongbun_runtime::{Context, Env, Kind, Result, Target, count};
 use tempfile::{TempDir, TempPath};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::sync::OnceCell;
 
 use super::aws::Aws;
-use super::listing::{self, Links, Object};
+
+const BYTES_KEPT: u64 = 16 << 20;
 
 #[derive(Clone)]
 pub struct Store {
@@ -26,6 +29,8 @@ pub struct Store {
     folder: Arc<LocalFileSystem>,
     aws: Arc<OnceCell<Aws>>,
     buckets: Arc<Mutex<HashMap<String, Arc<AmazonS3>>>>,
+    /// Small files that never change, by canonical location.
+    pub(super) kept: Cache<String, Bytes>,
 }
 
 /// A file on this machine. If it is a copy of a remote one, it goes when this does.
@@ -55,6 +60,11 @@ impl Store {
             folder: Arc::new(LocalFileSystem::new().with_fsync(true)),
             aws: Arc::default(),
             buckets: Arc::default(),
+            kept: Cache::builder()
+                .eviction_policy(EvictionPolicy::lru())
+                .weigher(|_, content: &Bytes| count(content.len()))
+                .max_capacity(BYTES_KEPT)
+                .build(),
         }
     }
 
@@ -104,6 +114,11 @@ impl Store {
         Some(Self::canonical(location).strip_prefix(&folder)?.to_owned())
     }
 
+    /// Whether each request for it waits for the network.
+    pub fn is_remote(location: &str) -> bool {
+        Self::path_of(location).is_none()
+    }
+
     /// `None` for a location on S3.
     pub(crate) fn path_of(location: &str) -> Option<PathBuf> {
         let canonical = Self::canonical(location);
@@ -117,6 +132,18 @@ impl Store {
             async { store.get(&path).await?.bytes().await }.await,
             location,
         )
+    }
+
+    /// [`Self::find`], which refuses a larger file as [`Kind::TooLarge`] without reading it.
+    pub async fn find_up_to(&self, location: &str, most_bytes: u64) -> Result<Option<Bytes>> {
+        let (store, path) = self.resolve(location).await?;
+        let Some(file) = found(store.get(&path).await, location)? else {
+            return Ok(None);
+        };
+        if file.meta.size > most_bytes {
+            return Err(Kind::TooLarge.error(format!("{location} is over {most_bytes} bytes")));
+        }
+        found(file.bytes().await, location)
     }
 
     pub async fn get(&self, location: &str) -> Result<Bytes> {
@@ -214,64 +241,6 @@ impl Store {
             })
             .await
             .map(drop)
-    }
-
-    /// Every file under a folder, by key.
-    pub async fn list(&self, folder: &str) -> Result<Vec<Object>> {
-        self.list_with(folder, Links::Follow).await
-    }
-
-    /// [`Self::list`], without what symbolic links lead to.
-    pub(crate) async fn list_own(&self, folder: &str) -> Result<Vec<Object>> {
-        self.list_with(folder, Links::Skip).await
-    }
-
-    async fn list_with(&self, folder: &str, links: Links) -> Result<Vec<Object>> {
-        let mut objects = match Self::path_of(folder) {
-            Some(path) => blocking(move || listing::files(&path, links))
-                .await
-                .or_kind(Kind::Unavailable, folder)?,
-            None => self.list_bucket(folder).await?,
-        };
-        objects.sort_by(|one, other| one.key.cmp(&other.key));
-        Ok(objects)
-    }
-
-    async fn list_bucket(&self, folder: &str) -> Result<Vec<Object>> {
-        let (store, path) = self.resolve(folder).await?;
-        let listed: Vec<_> = store
-            .list(Some(&path))
-            .try_collect()
-            .await
-            .or_kind(Kind::Unavailable, folder)?;
-        let object = |meta: object_store::ObjectMeta| Object {
-            key: meta.location.as_ref()[path.as_ref().len()..]
-                .trim_start_matches('/')
-                .to_owned(),
-            size: meta.size,
-            modified: meta.last_modified,
-        };
-        Ok(listed.into_iter().map(object).collect())
-    }
-
-    /// The names of the folders right under one.
-    pub async fn folders(&self, folder: &str) -> Result<Vec<String>> {
-        if let Some(path) = Self::path_of(folder) {
-            return blocking(move || listing::folders(&path))
-                .await
-                .or_kind(Kind::Unavailable, folder);
-        }
-        let (store, path) = self.resolve(folder).await?;
-        let listed = store
-            .list_with_delimiter(Some(&path))
-            .await
-            .or_kind(Kind::Unavailable, folder)?;
-        Ok(listed
-            .common_prefixes
-            .iter()
-            .filter_map(Path::filename)
-            .map(str::to_owned)
-            .collect())
     }
 
     /// The file itself if it is on this machine, else a copy.

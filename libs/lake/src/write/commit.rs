@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use futures::future::try_join_all;
+use futures::future::{join_all, try_join_all};
 use seongbun_runtime::{Conflict, Context, Epoch, Kind, Result};
 
 use super::change::Change;
@@ -35,6 +35,24 @@ impl Committer<'_> {
         };
         for transaction in changes.chunks(per_transaction) {
             self.commit_together(transaction).await?;
+        }
+        Ok(())
+    }
+
+    /// [`Self::commit`], where the changes of a step need no order among themselves.
+    pub async fn commit_in_steps(&self, steps: Vec<Vec<Change>>) -> Result<()> {
+        if self.catalog.is_atomic() {
+            return self
+                .commit(&Vec::from_iter(steps.into_iter().flatten()))
+                .await;
+        }
+        for step in steps {
+            // Each runs to its end, so that none is still on its way when an error is returned.
+            let commits = step.chunks(1).map(|change| self.commit_together(change));
+            join_all(commits)
+                .await
+                .into_iter()
+                .collect::<Result<()>>()?;
         }
         Ok(())
     }

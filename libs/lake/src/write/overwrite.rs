@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use arrow::compute::{filter_record_batch, not};
+use futures::future::try_join_all;
 use iceberg::TableUpdate;
 use iceberg::spec::{
     DataFile, ManifestEntry, ManifestFile, ManifestWriter, ManifestWriterBuilder, Operation,
@@ -19,7 +20,7 @@ use crate::read::{DeleteIndex, Files, Filter, Overlap, Part, RECORD_KEY, Table};
 /// A manifest with fewer files than this is small.
 const SMALL_MANIFEST_FILES: u32 = 200;
 /// Small manifests are merged once there are this many, so that planning a scan stays quick.
-const MAX_SMALL_MANIFESTS: usize = 16;
+const MAX_SMALL_MANIFESTS: usize = 8;
 /// The sequence number of an added file, which then inherits its snapshot's.
 const INHERITED: i64 = -1;
 
@@ -79,14 +80,14 @@ impl Draft {
 
     /// Maintenance takes the files of a writer that stands still past its grace period for orphans.
     pub async fn check_files_exist(&self, table: &Table) -> Result<()> {
-        for file in &self.add {
-            if table.store.size(file.file_path()).await?.is_none() {
-                let gone = format!(
-                    "maintenance deleted what was written for {}: run again",
-                    table.def
-                );
-                return Err(Conflict::TableChanged.error(gone));
-            }
+        let paths = self.add.iter().map(DataFile::file_path);
+        let sizes = try_join_all(paths.map(|path| table.store.size(path))).await?;
+        if sizes.contains(&None) {
+            let gone = format!(
+                "maintenance deleted what was written for {}: run again",
+                table.def
+            );
+            return Err(Conflict::TableChanged.error(gone));
         }
         Ok(())
     }

@@ -71,6 +71,25 @@ pub async fn an_older_epoch_cannot_commit(site: &Site) {
     assert_eq!(site.names(&def).await, ["a", "b"]);
 }
 
+pub async fn a_step_waits_for_all_of_the_one_before(site: &Site) {
+    let [open, taken, last] = ["step_open", "step_taken", "step_last"].map(items);
+    let older = site.lake.fenced(Epoch::new(1).unwrap());
+    let newer = site.lake.fenced(Epoch::new(2).unwrap());
+    newer.claim(&[&taken]).await.unwrap();
+    let steps = async |name| {
+        let adding = async |def| site.adding(def, &[(name, 1)]).await;
+        vec![
+            vec![adding(&open).await, adding(&taken).await],
+            vec![adding(&last).await],
+        ]
+    };
+    let late = older.commit_in_steps(steps("late").await).await;
+    assert_eq!(late.unwrap_err().kind, Kind::Busy(Conflict::LeaseLost));
+    newer.commit_in_steps(steps("a").await).await.unwrap();
+    assert_eq!(site.names(&taken).await, ["a"]);
+    assert_eq!(site.names(&last).await, ["a"]);
+}
+
 pub async fn a_change_that_expects_old_rows_is_refused(site: &Site) {
     let def = items("expecting");
     let empty = site.lake.ensure(&def).await.unwrap();

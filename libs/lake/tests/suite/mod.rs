@@ -1,6 +1,7 @@
 //! What the lake promises on every catalog. Each case has a table of its own.
 
 mod commits;
+mod files;
 mod leases;
 mod rows;
 mod site;
@@ -12,6 +13,8 @@ use self::site::Site;
 
 pub async fn run(settings: BTreeMap<String, String>) {
     let site = Site::new(settings);
+    files::some_folders_are_listed_without_their_neighbours(&site).await;
+    files::a_file_is_read_only_up_to_a_size_and_anew_each_time(&site).await;
     rows::every_type_comes_back_as_it_was_written(&site).await;
     rows::a_filter_removes_rows_from_inside_a_file(&site).await;
     rows::old_rows_are_null_in_a_new_column(&site).await;
@@ -21,6 +24,7 @@ pub async fn run(settings: BTreeMap<String, String>) {
     commits::a_commit_whose_reply_is_lost_lands_once(&site).await;
     commits::an_older_epoch_cannot_commit(&site).await;
     commits::a_change_that_expects_old_rows_is_refused(&site).await;
+    commits::a_step_waits_for_all_of_the_one_before(&site).await;
     commits::an_unreadable_record_is_an_error(&site).await;
     commits::writers_whose_clocks_differ_take_turns(&site).await;
     leases::a_dead_holder_whose_clock_was_ahead_keeps_nobody_out(&site).await;

@@ -26,7 +26,7 @@ export function flagsOf(facts: normalizer.Facts | undefined): Flags {
   const ofKinds = (...kinds: normalizer.Kind[]) => (facts?.lists ?? []).filter((entry) => kinds.includes(entry.kind));
   const ids = (entries: normalizer.ListEntry[]) => [...new Set(entries.map((entry) => entry.list))];
   const families = ofKinds("KIND_FAMILY", "KIND_UV_FILTERS");
-  const certain = ids(families.filter((entry) => !entry.conditional));
+  const certain = ids(families.filter((entry) => !entry.conditional && entry.entry !== "possible"));
   return {
     allergen_lists: ids(ofKinds("KIND_ALLERGENS")),
     families: ids(families),

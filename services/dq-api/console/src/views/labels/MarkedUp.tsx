@@ -66,6 +66,7 @@ export function MarkedUp({ text, reading }: { text: string; reading: normalizer.
     <>
       <p class="label">{parts}</p>
       <p class="key">
+        <b>{t("Key", "범례")}</b>
         <span class="known">{t("recognised", "인식됨")}</span>
         <span class="corrected">{t("typo corrected", "오타 교정")}</span>
         <span class="allergen">{t("allergen", "알레르기 유발성분")}</span>
