@@ -32,7 +32,7 @@ $(DUCKDB):
 	mv .tools/duckdb.part/$(notdir $@) $@ && rm -r .tools/duckdb.part
 
 build: $(DUCKDB)
-	cargo build --workspace --bins
+	cargo build --workspace --bin seongbun $(SERVICES:%=--bin seongbun-%)
 
 release: $(DUCKDB)
 	cargo build --workspace --bins --release
@@ -91,10 +91,12 @@ bench: release
 	python3 -m venv .tools/bench && .tools/bench/bin/pip install --quiet --force-reinstall ./bindings/python
 	target/release/seongbun-bench $(PARTS)
 
-# An archive that runs wherever it is unpacked: the binaries find DuckDB in ../lib.
-dist: release
+# An archive that runs wherever it is unpacked: the binary finds DuckDB in ../lib, and is each service under its name.
+dist: $(DUCKDB)
+	cargo build --workspace --bin seongbun --release
 	rm -rf dist/$(DIST) && mkdir -p dist/$(DIST)/bin dist/$(DIST)/lib dist/$(DIST)/completions
-	cp target/release/seongbun $(SERVICES:%=target/release/seongbun-%) dist/$(DIST)/bin
+	cp target/release/seongbun dist/$(DIST)/bin
+	for service in $(SERVICES); do ln -s seongbun dist/$(DIST)/bin/seongbun-$$service; done
 	cp $(DUCKDB) dist/$(DIST)/lib
 	cp -R LICENSE NOTICE README.md docs proto tools dist/$(DIST)
 	for shell in bash fish zsh; do target/release/seongbun completions $$shell > dist/$(DIST)/completions/seongbun.$$shell; done

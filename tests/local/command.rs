@@ -1,5 +1,7 @@
 //! The command line as such.
 
+use std::os::unix::process::CommandExt;
+
 use seongbun_tests::crash::{FIRST, prepare};
 use seongbun_tests::state::State;
 use seongbun_tests::world::ended;
@@ -206,4 +208,23 @@ async fn the_container_modes_run_in_fresh_homes_with_empty_variables() {
         State::of(&whole.lake()).await
     );
     assert_eq!(mode("backfill", &backfill).json()["result"], "verified");
+}
+
+#[test]
+fn under_a_services_name_the_command_is_that_service() {
+    let world = World::default();
+    let services = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../services")).unwrap();
+    let services = services
+        .map(Result::unwrap)
+        .filter(|entry| entry.path().is_dir());
+    for service in services.filter(|entry| entry.file_name() != "cli") {
+        let name = format!("seongbun-{}", service.file_name().display());
+        let mut command = world.command("seongbun");
+        command.arg0(format!("/opt/bin/{name}")).arg("--version");
+        assert!(
+            ended(&mut command, "")
+                .ok()
+                .starts_with(&format!("{name} "))
+        );
+    }
 }

@@ -1,5 +1,6 @@
 //! The `seongbun` command. It hosts every service in one process, or is the client of remote ones.
 
+mod aliases;
 mod app;
 mod args;
 mod avoid;
@@ -48,6 +49,9 @@ use crate::output::Output;
 const USAGE: u8 = 2;
 
 pub fn main() -> ExitCode {
+    if let Some(service) = aliases::service() {
+        return service();
+    }
     let arguments = Arguments::parse();
     let settings = match &arguments.command {
         Command::Demo => demo::settings(&arguments),

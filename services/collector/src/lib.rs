@@ -49,3 +49,15 @@ pub fn register(
     }));
     health::routes(collector)
 }
+
+/// This service as a process of its own.
+pub fn main() -> std::process::ExitCode {
+    seongbun_runtime::main("seongbun-collector", |env, server| {
+        let peer = |name| Channel::to_peer(name, &env.settings);
+        let lake = Lake::new(env);
+        let health = register(&lake, server, peer("normalizer")?, peer("gold_builder")?);
+        let address = env.settings.collector.http;
+        server.add_http(health, address.unwrap_or(DEFAULT_HTTP));
+        Ok(())
+    })
+}

@@ -40,3 +40,12 @@ pub fn register(lake: &Lake, server: &mut Server, peers: Peers) {
         coordinator,
     )));
 }
+
+/// This service as a process of its own.
+pub fn main() -> std::process::ExitCode {
+    seongbun_runtime::main("seongbun-coordinator", |env, server| {
+        let peers = Peers::new(|name| seongbun_runtime::Channel::to_peer(name, &env.settings))?;
+        register(&Lake::new(env), server, peers);
+        Ok(())
+    })
+}

@@ -53,3 +53,18 @@ pub fn register(lake: &Lake, server: &mut Server, peers: Peers) {
         ([127, 0, 0, 1], DEFAULT_PORT).into(),
     );
 }
+
+/// This service as a process of its own.
+pub fn main() -> std::process::ExitCode {
+    seongbun_runtime::main("seongbun-dq-api", |env, server| {
+        let peer = |name| seongbun_runtime::Channel::to_peer(name, &env.settings);
+        let peers = Peers {
+            collector: peer("collector"),
+            coordinator: peer("coordinator"),
+            ingest_gate: peer("ingest_gate"),
+            normalizer: peer("normalizer"),
+        };
+        register(&Lake::new(env), server, peers);
+        Ok(())
+    })
+}

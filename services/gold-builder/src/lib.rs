@@ -25,3 +25,15 @@ pub fn register_with(lake: &Lake, server: &mut Server, normalizer: Option<Channe
         normalizer,
     }));
 }
+
+/// This service as a process of its own.
+pub fn main() -> std::process::ExitCode {
+    seongbun_runtime::main("seongbun-gold-builder", |env, server| {
+        let has_normalizer = env.settings.network.peers.contains_key("normalizer");
+        let normalizer = has_normalizer
+            .then(|| Channel::to_peer("normalizer", &env.settings))
+            .transpose()?;
+        register_with(&Lake::new(env), server, normalizer);
+        Ok(())
+    })
+}

@@ -42,3 +42,11 @@ pub async fn ping(env: &Env) -> Result<String> {
         None => Ok("none is configured, so the graph stage is skipped".into()),
     }
 }
+
+/// This service as a process of its own.
+pub fn main() -> std::process::ExitCode {
+    seongbun_runtime::main("seongbun-graph-sync", |env, server| {
+        register(&Lake::new(env), server);
+        Ok(())
+    })
+}

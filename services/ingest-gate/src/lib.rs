@@ -26,3 +26,11 @@ pub fn register(lake: &Lake, server: &mut Server) {
             .max_decoding_message_size(MAX_REQUEST_BYTES),
     );
 }
+
+/// This service as a process of its own.
+pub fn main() -> std::process::ExitCode {
+    seongbun_runtime::main("seongbun-ingest-gate", |env, server| {
+        register(&Lake::new(env), server);
+        Ok(())
+    })
+}

@@ -54,3 +54,12 @@ pub fn register(lake: &Lake, server: &mut Server) {
     server.add_routes(http::routes(service));
     server.describe(http::describe);
 }
+
+/// This service as a process of its own.
+pub fn main() -> std::process::ExitCode {
+    seongbun_runtime::main("seongbun-normalizer", |env, server| {
+        register(&Lake::new(env), server);
+        server.offer_http(([127, 0, 0, 1], 8001).into());
+        Ok(())
+    })
+}

@@ -37,3 +37,12 @@ pub fn register(lake: &Lake, server: &mut Server, normalizer: Channel) {
         .max_decoding_message_size(MAX_REQUEST_BYTES),
     );
 }
+
+/// This service as a process of its own.
+pub fn main() -> std::process::ExitCode {
+    seongbun_runtime::main("seongbun-silver-writer", |env, server| {
+        let normalizer = Channel::to_peer("normalizer", &env.settings)?;
+        register(&Lake::new(env), server, normalizer);
+        Ok(())
+    })
+}
