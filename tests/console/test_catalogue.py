@@ -52,7 +52,8 @@ def test_from_a_search_with_an_avoid_list_to_a_product_a_comparison_and_an_ingre
     user.fill("Must be free of|피할 성분", "geraniol")
     user.page.get_by_text(user.t("Families to avoid|피할 성분군 고르기")).press("Enter")
     user.page.locator("input[name=without_families][value=parabens]").press("Space")
-    user.press("Save as my avoid list|내 회피 목록으로 저장").press("Show|조회")
+    user.press("Save as my avoid list|내 회피 목록으로 저장").sees("Apply my avoid list|내 회피 목록 적용")
+    user.press("Show|조회")
     assert user.names() == ["순한 크림"]
     assert user.follow("Show the 2 doubtful|판단 불가 상품 2개 보기").total() == 2
     user.sees("모르는 크림")

@@ -10,9 +10,7 @@ use crate::contents::{Contents, Occurrence};
 use crate::meaning;
 use crate::refusal::{MAX_NAME_BYTES, MAX_TYPED_NAMES, Refusal};
 use crate::responder::Responder;
-
-/// The entry of a family for what may or may not belong to it.
-pub(crate) const POSSIBLE_MEMBER: &str = "possible";
+use crate::to_proto::is_sure_member;
 
 #[derive(Default)]
 pub struct AvoidList {
@@ -107,7 +105,7 @@ impl AvoidList {
         let by_name = self.names.get(name).into_iter().flatten();
         let mut all: Vec<Avoided> = by_name.map(|term| avoided(term, true)).collect();
         for listed in &responder.facts(found.entry).lists {
-            let is_member = !listed.conditional && listed.entry != POSSIBLE_MEMBER;
+            let is_member = is_sure_member(listed.conditional, &listed.entry);
             let terms = self.lists.get(&listed.list).into_iter().flatten();
             all.extend(terms.map(|term| avoided(term, is_member)));
         }

@@ -11,7 +11,13 @@ use seongbun_reference::{
     ListKind, Membership,
 };
 
-use crate::avoid::POSSIBLE_MEMBER;
+/// The entry of a family for what may or may not belong to it.
+const POSSIBLE_MEMBER: &str = "possible";
+
+/// Whether a list's entry holds for every grade and origin of its ingredients.
+pub fn is_sure_member(is_conditional: bool, entry: &str) -> bool {
+    !is_conditional && entry != POSSIBLE_MEMBER
+}
 
 pub fn facts(facts: reference::Facts) -> Facts {
     let on_list = |id: &str| facts.lists.iter().find(|listed| listed.list.id == id);
@@ -58,7 +64,7 @@ pub fn profile(
     let families = ids_of(&[ListKind::Family, ListKind::UvFilters]);
     let is_conditional = |id: &&String| {
         let mut entries = lists.iter().filter(|listed| listed.list.id == **id);
-        entries.all(|listed| listed.entry().conditional || listed.entry().entry == POSSIBLE_MEMBER)
+        !entries.any(|listed| is_sure_member(listed.entry().conditional, &listed.entry().entry))
     };
     Profile {
         name,

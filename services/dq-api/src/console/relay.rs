@@ -22,9 +22,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use tonic::{Request, Status};
+use tower::limit::GlobalConcurrencyLimitLayer;
 
 use crate::service::Peers;
 
+/// One may read thousands of labels, or build a matcher to try suggestions. Further requests wait.
+const READINGS_AT_ONCE: usize = 4;
 const RUN: (&str, &str) = ("/act/run", "CoordinatorService/RunBatch");
 
 macro_rules! call {
@@ -113,7 +116,7 @@ routes! { WRITINGS, writings, writing:
 }
 
 pub fn reads() -> Router<Peers> {
-    listings().merge(readings())
+    listings().merge(readings().route_layer(GlobalConcurrencyLimitLayer::new(READINGS_AT_ONCE)))
 }
 
 pub fn writes() -> Router<Peers> {

@@ -54,7 +54,13 @@ export function Field({
   return (
     <label>
       <span>{label}</span>
-      <input {...input} type={type as "text"} defaultValue={value} list={suggestions.length > 0 ? list : undefined} />
+      <input
+        {...input}
+        type={type as "text"}
+        step={type === "number" ? "any" : undefined}
+        defaultValue={value}
+        list={suggestions.length > 0 ? list : undefined}
+      />
       {suggestions.length > 0 && (
         <datalist id={list}>
           {suggestions.map((suggestion) => (

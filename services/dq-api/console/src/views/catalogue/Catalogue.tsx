@@ -1,15 +1,16 @@
 // Finds products by what they have and lack.
 
+import { useMutation } from "@tanstack/preact-query";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { changed, offsetOf, type Values } from "../../address";
+import { changed, offsetOf, type Values, valuesOf } from "../../address";
 import { type Request, read, useRead } from "../../api/reads";
 import type { catalogue } from "../../api/types";
 import { number } from "../../language/format";
 import { t, vocabulary } from "../../language/language";
 import { Check, Choice, Field, Filters, Lines, withAll } from "../../parts/forms";
 import { InBatch } from "../../parts/InBatch";
-import { Loaded } from "../../parts/Loaded";
+import { Failure, Loaded } from "../../parts/Loaded";
 import { Card, Notice, Soft } from "../../parts/layout";
 import { listTitle, useLists } from "../../parts/lists";
 import { OnePage } from "../../parts/Paged";
@@ -112,15 +113,19 @@ function Families({ label, name, values }: { label: string; name: string; values
 /** The browser keeps it. A product's page and a checked file show what they have of it. */
 function AvoidList(): VNode {
   const [saved, setSaved] = useState(avoidList.get);
-  const save = (form: HTMLFormElement | null) => {
-    const data = new FormData(form ?? undefined);
-    const names = linesOf([...data.getAll("without"), ...data.getAll("without_families")].join("\n")).join("\n");
-    avoidList.set(names);
-    setSaved(names);
-  };
+  const saving = useMutation({
+    mutationFn: async (form: HTMLFormElement) => {
+      const { without, without_families } = valuesOf(form);
+      const avoid = [...linesOf(without), ...linesOf(without_families)];
+      // A name that is not known would make every page that uses the list fail.
+      await read("normalize", { avoid });
+      avoidList.set(avoid.join("\n"));
+      setSaved(avoidList.get());
+    },
+  });
   return (
     <div class="buttons start">
-      <button type="button" class="quiet" onClick={(event) => save(event.currentTarget.form)}>
+      <button type="button" class="quiet" onClick={({ currentTarget: { form } }) => form && saving.mutate(form)}>
         {t("Save as my avoid list", "내 회피 목록으로 저장")}
       </button>
       <span role="status">
@@ -130,6 +135,7 @@ function AvoidList(): VNode {
           </a>
         )}
       </span>
+      {saving.error && <Failure error={saving.error} />}
     </div>
   );
 }
