@@ -92,6 +92,13 @@ function Dialog({ label, title, children, preview, onClose }: Props & { onClose:
     }
   }, [showPreview]);
 
+  // A link to the page that is shown already would leave the dialog open.
+  useEffect(() => {
+    const element = dialog.current;
+    const closeOnLink = ({ target }: MouseEvent) => (target as Element).closest("a") && element?.close();
+    element?.addEventListener("click", closeOnLink);
+  }, []);
+
   // The page is asked for again only now, since the row that opened the dialog may be gone from it.
   const closed = () => {
     onClose();

@@ -10,6 +10,7 @@ import { joined } from "../../parts/products";
 import { Table } from "../../parts/Table";
 
 const BLOCKED = 2;
+const SKIPPED = 3;
 const CATEGORIES_SHOWN = 8;
 
 const TONES: Record<gate.Verdict, Tone> = {
@@ -39,6 +40,14 @@ const passedOver = (category: gate.Category): string[] =>
 export function Gate({ decision }: { decision: gate.Decision }): VNode {
   return (
     <>
+      {decision.status === SKIPPED && (
+        <p>
+          {t(
+            "Its checks were skipped. With them, this would have happened:",
+            "입력 검사를 건너뛰고 실행했습니다. 검사했다면 다음과 같이 처리되었을 것입니다.",
+          )}
+        </p>
+      )}
       <Notes notes={decision.reasons} tone={isBlocked(decision) ? "bad" : "warn"} />
       <Table
         name={t("The gate's choices", "입력 검사 결과")}

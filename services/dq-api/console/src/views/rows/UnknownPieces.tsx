@@ -26,8 +26,8 @@ export function UnknownPieces(): VNode {
                 </Link>
               ),
             },
-            { title: t("Products", "상품 수"), numeric: true, value: (row) => row.products },
             { title: t("Such as", "상품 예"), value: (row) => row.example },
+            { title: t("Products", "상품 수"), numeric: true, value: (row) => row.products },
           ]}
         />
       )}
