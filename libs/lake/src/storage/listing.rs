@@ -20,8 +20,11 @@ impl Store {
     /// On S3 that is one listing from the first of them on, so they should be the last by name.
     pub async fn list_some(&self, folder: &str, names: &BTreeSet<String>) -> Result<Vec<Object>> {
         if Self::is_remote(folder) && names.len() > 1 {
-            let first = names.first().map(String::as_str);
-            let mut objects = self.list_bucket(folder, first).await?;
+            // SeaweedFS passes over a whole folder whose very name is the offset.
+            let mut before_the_first = names.first().cloned().unwrap_or_default();
+            before_the_first.pop();
+            let after = Some(before_the_first.as_str()).filter(|name| !name.is_empty());
+            let mut objects = self.list_bucket(folder, after).await?;
             objects.retain(|object| {
                 let parts = object.key.split_once('/');
                 parts.is_some_and(|(name, _)| names.contains(name))

@@ -7,14 +7,25 @@ use super::site::Site;
 pub async fn some_folders_are_listed_without_their_neighbours(site: &Site) {
     let store = site.lake.store();
     let folder = site.lake.staged("runs").unwrap();
-    for key in [
-        "1/a", "2/a", "2/deep/b", "2x/a", "3/a", "4/가", "5/a", "4.json",
-    ] {
+    let keys = [
+        "09/a",
+        "1/a",
+        "10/a",
+        "11/a",
+        "11/deep/b",
+        "11x/a",
+        "12/a",
+        "13/가",
+        "13.json",
+        "14/a",
+    ];
+    for key in keys {
         store.put(&format!("{folder}/{key}"), "x").await.unwrap();
     }
     for (names, expected) in [
-        (&["2", "4"][..], &["2/a", "2/deep/b", "4/가"][..]),
-        (&["3"], &["3/a"]),
+        (&["11", "13"][..], &["11/a", "11/deep/b", "13/가"][..]),
+        (&["1", "14"], &["1/a", "14/a"]),
+        (&["12"], &["12/a"]),
         (&[], &[]),
     ] {
         let names = names.iter().map(ToString::to_string).collect();
