@@ -14,6 +14,7 @@ READABLE = (
     "seongbun.normalizer.v1.MarketService",
     "seongbun.dq_api.v1.QualityService",
     "seongbun.dq_api.v1.CatalogueService",
+    "seongbun.dq_api.v1.ConsoleService",
 )
 
 
