@@ -14,7 +14,7 @@ CONSOLE := services/dq-api/console
 # The released commits. A client that was written against one must keep working.
 RELEASES := 04b79c3
 
-.PHONY: demo duckdb build release test test-all test-servers test-clients test-console test-corpus test-containers console lint bench dist
+.PHONY: demo duckdb build release test test-all test-servers test-clients test-console test-corpus test-containers console lint lint-without-clippy bench dist
 
 demo: $(DUCKDB)
 	cargo build --workspace --bin seongbun
@@ -69,12 +69,14 @@ console: $(CONSOLE)/node_modules
 $(CONSOLE)/node_modules: $(CONSOLE)/package-lock.json
 	cd $(CONSOLE) && npm ci --ignore-scripts --silent && touch node_modules
 
-lint: $(DUCKDB) $(CONSOLE)/node_modules
+lint: lint-without-clippy $(DUCKDB)
+	cargo clippy --workspace --all-targets -- -D warnings
+	cargo clippy --workspace --test real -- -D warnings
+
+lint-without-clippy: $(CONSOLE)/node_modules
 	cd $(CONSOLE) && npm run --silent lint
 	cd $(CONSOLE) && npm run --silent build -- node_modules/.built && diff --brief built node_modules/.built
 	cargo fmt --all --check
-	cargo clippy --workspace --all-targets -- -D warnings
-	cargo clippy --workspace --test real -- -D warnings
 	$(TOOLS)/ruff check
 	$(TOOLS)/ruff format --check
 	$(TOOLS)/python .ci/check_imports.py libs/* services/*/ bindings/* benches tests
