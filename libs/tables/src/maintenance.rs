@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use chrono::TimeDelta;
-use futures::future::join_all;
 use seongbun_lake::maintain::{Policy, Report, Retention};
 use seongbun_lake::{Lake, Table, TableDef};
 use seongbun_proto::common::v1::{self as proto, MaintainRequest, MaintainResponse};
@@ -60,21 +59,15 @@ impl<'a> Maintenance<'a> {
             .flat_map(|date| [batch_tag(date), base_tag(date)]);
         self.policy.keep_tags = tags.collect();
 
-        let tables = self.existing(defs).await?.into_iter();
-        let (first, others): (Vec<_>, Vec<_>) =
-            tables.partition(|table| table.def.name == CURRENT.name);
-        for together in [first, others] {
-            let runs = together
-                .iter()
-                .map(|table| self.lake.maintain(&table.def, &self.policy, self.mode));
-            let reports = join_all(runs).await;
-            for (table, report) in together.iter().zip(reports) {
-                let mut report = report?;
-                if table.def.name == CURRENT.name {
-                    report.snapshots_held += batches_held;
-                }
-                self.add(table.def.name.clone(), report);
+        for table in self.existing(defs).await? {
+            let mut report = self
+                .lake
+                .maintain(&table.def, &self.policy, self.mode)
+                .await?;
+            if table.def.name == CURRENT.name {
+                report.snapshots_held += batches_held;
             }
+            self.add(table.def.name.clone(), report);
         }
         Ok(())
     }

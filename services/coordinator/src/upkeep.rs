@@ -105,29 +105,26 @@ async fn maintain_in(
         },
         keep_staged: silver.staged_in_use,
     };
-    // Silver decides which batches stay, and the others follow it.
-    let mut tables = reply(peers.silver().maintain(request.clone()))
-        .await?
-        .tables;
-    let mut own = Maintenance::new(&coordinator.lake, request.clone());
-    let (gold, gate, reference, graph, metrics) = futures::join!(
-        async { reply(peers.gold().maintain(request.clone())).await },
-        async { reply(peers.gate().maintain(request.clone())).await },
-        async { reply(peers.reference().maintain(request.clone())).await },
-        async { reply(peers.graph().maintain(request.clone())).await },
-        async { reply(peers.dq().maintain(request.clone())).await },
+    let mut tables = Vec::new();
+    tables.extend(
+        reply(peers.silver().maintain(request.clone()))
+            .await?
+            .tables,
     );
+    tables.extend(reply(peers.gold().maintain(request.clone())).await?.tables);
+    tables.extend(reply(peers.gate().maintain(request.clone())).await?.tables);
+    tables.extend(
+        reply(peers.reference().maintain(request.clone()))
+            .await?
+            .tables,
+    );
+    tables.extend(reply(peers.graph().maintain(request.clone())).await?.tables);
+    tables.extend(reply(peers.dq().maintain(request.clone())).await?.tables);
+
+    let mut own = Maintenance::new(&coordinator.lake, request.clone());
     own.tables(&[&LEASES, &JUDGED]).await?;
-    for done in [
-        gold?,
-        gate?,
-        reference?,
-        graph?,
-        metrics?,
-        own.into_response(),
-    ] {
-        tables.extend(done.tables);
-    }
+    tables.extend(own.into_response().tables);
+
     if let Some(mut collector) = peers.collector() {
         tables.extend(reply(collector.maintain(request)).await?.tables);
     }
