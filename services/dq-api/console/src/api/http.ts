@@ -12,7 +12,7 @@ export class ApiError extends Error {
   }
 }
 
-export const storedToken = (): string | null => sessionStorage.getItem(TOKEN);
+const storedToken = (): string | null => sessionStorage.getItem(TOKEN);
 
 export function storeToken(token: string): void {
   sessionStorage.setItem(TOKEN, token);

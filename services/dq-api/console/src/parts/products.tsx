@@ -143,12 +143,13 @@ export function allergensText(names: string[], isComplete: boolean | undefined):
   return joined(names) || (isComplete ? t("none", "없음") : t("not known", "확인 불가"));
 }
 
-export function Variants({ item }: { item: catalogue.Item }): VNode {
+export function ItemAllergens({ item, children }: { item: catalogue.Item; children?: ComponentChildren }): VNode {
   return (
-    <>
+    <Allergens names={item.allergens} isComplete={item.label_complete}>
       {item.kind !== "product" && <Tag tone="info">{itemKind(item.kind)}</Tag>}
       {item.has_variants && <Tag tone="warn">{t("listings differ", "판매 건마다 성분 다름")}</Tag>}
-    </>
+      {children}
+    </Allergens>
   );
 }
 
@@ -159,12 +160,11 @@ export function itemColumns<Row extends catalogue.Item>(): Column<Row>[] {
       title: allergensTitle(),
       value: (item) => allergensText(item.allergens, item.label_complete),
       cell: (item) => (
-        <Allergens names={item.allergens} isComplete={item.label_complete}>
-          <Variants item={item} />
+        <ItemAllergens item={item}>
           {item.doubts.map((doubt) => (
             <Soft key={doubt}>{said(doubt)}</Soft>
           ))}
-        </Allergens>
+        </ItemAllergens>
       ),
     },
     { title: t("Label", "전성분"), value: (item) => completeness(item.label_complete), fileOnly: true },

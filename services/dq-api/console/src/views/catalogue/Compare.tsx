@@ -10,7 +10,7 @@ import { Field, Filters } from "../../parts/forms";
 import { InBatch } from "../../parts/InBatch";
 import { Loaded } from "../../parts/Loaded";
 import { Card, Empty, Facts, Link, Tag } from "../../parts/layout";
-import { Allergens, allergensTitle, fullName, Variants } from "../../parts/products";
+import { allergensTitle, fullName, ItemAllergens } from "../../parts/products";
 import { type Column, Table } from "../../parts/Table";
 
 export function Compare({ values }: { values: Values }): VNode {
@@ -66,12 +66,7 @@ function Side({ letter, item }: { letter: string; item: catalogue.Item }): VNode
     >
       <Facts
         facts={[
-          [
-            allergensTitle(),
-            <Allergens key="allergens" names={item.allergens} isComplete={item.label_complete}>
-              <Variants item={item} />
-            </Allergens>,
-          ],
+          [allergensTitle(), <ItemAllergens key="allergens" item={item} />],
           [t("From", "최저가"), item.lowest_price !== undefined && money(item.lowest_price, item.currency)],
         ]}
       />

@@ -12,15 +12,7 @@ import { Field, Form } from "../../parts/forms";
 import { InBatch } from "../../parts/InBatch";
 import { Loaded } from "../../parts/Loaded";
 import { Card, Facts, Link, Notice, Soft } from "../../parts/layout";
-import {
-  Allergens,
-  allergensTitle,
-  fullName,
-  IngredientTags,
-  itemColumns,
-  joined,
-  Variants,
-} from "../../parts/products";
+import { allergensTitle, fullName, IngredientTags, ItemAllergens, itemColumns, joined } from "../../parts/products";
 import { Table } from "../../parts/Table";
 import { Markets } from "../labels/Markets";
 import { StoredLabel } from "../labels/StoredLabel";
@@ -110,12 +102,7 @@ function Summary({ page, item }: { page: pages.ProductPage; item: catalogue.Item
       )}
       <Facts
         facts={[
-          [
-            allergensTitle(),
-            <Allergens key="allergens" names={item.allergens} isComplete={item.label_complete}>
-              <Variants item={item} />
-            </Allergens>,
-          ],
+          [allergensTitle(), <ItemAllergens key="allergens" item={item} />],
           [
             t("Allergens of other lists, such as the EU's", "EU 등 다른 목록의 알레르기 성분"),
             otherAllergens.length > 0 && <IngredientTags names={otherAllergens} tone="bad" />,
