@@ -10,7 +10,6 @@ use itertools::Itertools;
 use parquet::arrow::async_reader::AsyncFileReader;
 use parquet::file::statistics::Statistics;
 use seongbun_runtime::Result;
-use tokio::sync::Semaphore;
 
 use crate::read::{Files, Filter, Part, Table};
 use crate::write::{Change, Remove};
@@ -19,10 +18,8 @@ const SMALL_FILE_BYTES: u64 = 16 << 20;
 /// A partition's small files are merged when it has this many.
 const MIN_SMALL_FILES: usize = 4;
 
+/// The writer of each holds a row group in memory.
 const GROUPS_AT_ONCE: usize = 4;
-
-/// Each holds a row group in memory, and several tables may be compacted at once.
-static WRITERS: Semaphore = Semaphore::const_new(4);
 
 pub struct Compaction {
     table: Table,
@@ -82,7 +79,6 @@ impl Compaction {
 
 async fn rewrite(table: &Table, group: Vec<Part>) -> Result<Vec<DataFile>> {
     let rows = Files::fetch(table, group, Filter::default()).await?;
-    let _turn = WRITERS.acquire().await?;
     table.write_scanned(rows).await
 }
 
