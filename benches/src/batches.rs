@@ -2,18 +2,19 @@
 
 use chrono::{Days, NaiveDate};
 use seongbun_runtime::{Result, median, thousands};
+use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::input::{Input, LISTINGS, floor};
 use crate::process::{Cost, Home};
 use crate::report;
 
-fn listings(scale: usize) -> String {
+pub fn listings(scale: usize) -> String {
     thousands((LISTINGS * scale) as f64)
 }
 
 /// A crawl in a bucket of its own.
-async fn crawled(input: &Input, run_id: &str, scale: usize) -> Result<TempDir> {
+pub async fn crawled(input: &Input, run_id: &str, scale: usize) -> Result<TempDir> {
     let bucket = TempDir::new()?;
     input.crawl(bucket.path(), run_id, scale).await?;
     Ok(bucket)
@@ -47,8 +48,30 @@ pub async fn first_and_next(input: &Input) -> Result<()> {
         against_floor("A first batch", scale, &homes, "2026-07-27")?;
         if scale == 20 {
             input.crawl(bucket.path(), "20260730", scale).await?;
+            change_labels(&homes[0], "20260730").await?;
             against_floor("The next batch", scale, &homes, "2026-07-30")?;
         }
+    }
+    Ok(())
+}
+
+/// Gives one listing in 20 another ingredient.
+async fn change_labels(home: &Home, run_id: &str) -> Result<()> {
+    let lake = home.lake()?;
+    let files = lake.store().list(&home.bucket.to_string_lossy()).await?;
+    let of_run = format!("run_id={run_id}/part_");
+    let mut listings = 0;
+    for file in files.iter().filter(|file| file.key.contains(&of_run)) {
+        let path = home.bucket.join(&file.key);
+        let mut records: Vec<Value> = serde_json::from_slice(&std::fs::read(&path)?)?;
+        for record in &mut records {
+            listings += 1;
+            if listings % 20 == 0 {
+                let label = record["ingredients"].as_str().unwrap_or_default();
+                record["ingredients"] = format!("{label}, 파네솔").into();
+            }
+        }
+        std::fs::write(path, serde_json::to_vec_pretty(&records)?)?;
     }
     Ok(())
 }
@@ -77,7 +100,7 @@ pub async fn large(input: &Input) -> Result<()> {
     Ok(())
 }
 
-/// One lake has one 100th batch, so batches 98 to 102 stand for it.
+/// One lake has one 120th batch, so batches 118 to 122 stand for it.
 /// After each comes the 2nd batch of a new lake.
 pub async fn history(input: &Input) -> Result<()> {
     let batch = async |home: &Home, place: u64| {
@@ -90,9 +113,9 @@ pub async fn history(input: &Input) -> Result<()> {
     let old = input.home(None)?;
     let mut early = Vec::new();
     let mut late = Vec::new();
-    for place in 1..=102 {
+    for place in 1..=122 {
         let cost = batch(&old, place).await?;
-        if place >= 98 {
+        if place >= 118 {
             let new = input.home(None)?;
             batch(&new, 1).await?;
             early.push(batch(&new, 2).await?);
@@ -103,7 +126,7 @@ pub async fn history(input: &Input) -> Result<()> {
     let late = Cost::of(&late);
     report("The 2nd batch on a lake", early);
     report(
-        "The 100th",
+        "The 120th",
         format!("{late}: {:.2} times as long", late.seconds / early.seconds),
     );
     Ok(())

@@ -10,6 +10,7 @@ mod proxy;
 mod python;
 mod questions;
 mod rpc;
+mod spark;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -19,7 +20,7 @@ use seongbun_runtime::Result;
 
 #[derive(Parser)]
 struct Arguments {
-    /// [default: all but network and graph, which need servers]
+    /// [default: all but network, spark and graph, which need servers]
     parts: Vec<Part>,
     /// The folder of real listings. Where it is missing, the sample crawls stand in
     #[arg(long, env = "CORPUS", default_value = "../shared/corpus")]
@@ -46,6 +47,7 @@ enum Part {
     Series,
     Feed,
     Network,
+    Spark,
     Graph,
 }
 
@@ -77,7 +79,7 @@ async fn run(
         parts.extend(
             Part::value_variants()
                 .iter()
-                .filter(|part| ![Part::Network, Part::Graph].contains(part)),
+                .filter(|part| ![Part::Network, Part::Spark, Part::Graph].contains(part)),
         );
     }
     // The matcher's automaton is large, and would count in the peak memory of later children.
@@ -95,6 +97,7 @@ async fn run(
             Part::Series => others::series(&input).await?,
             Part::Feed => others::feed(&input).await?,
             Part::Network => network::round_trips(&input, &network).await?,
+            Part::Spark => spark::on_two_executors(&input).await?,
             Part::Graph => others::graph(&input).await?,
         }
     }

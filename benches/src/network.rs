@@ -1,6 +1,6 @@
 //! Whole commands on S3, where they wait for the network and not for the processor.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
@@ -15,7 +15,7 @@ use tempfile::TempDir;
 
 use crate::input::Input;
 use crate::process::Home;
-use crate::proxy::{Call, DELAY, Traffic, longest_chain};
+use crate::proxy::{Call, DELAY, Traffic, client, longest_chain};
 use crate::report;
 
 /// That of the tests' servers.
@@ -30,12 +30,18 @@ pub struct Options {
     /// An S3 server with the keys of tests/servers/with
     #[arg(long, env = "TEST_S3")]
     s3: Option<String>,
+    /// A Glue, which is reset. Without one, the catalog is the embedded one
+    #[arg(long, env = "TEST_GLUE")]
+    glue: Option<String>,
     /// The `seongbun` of another version, which does the same work first
     #[arg(long)]
     against: Option<PathBuf>,
     /// How many small batches run before `maintain`
     #[arg(long, default_value_t = 40)]
     batches: u64,
+    /// How many run on another lake, which is never maintained
+    #[arg(long, default_value_t = 120)]
+    history: u64,
     /// A folder for the list of each command's requests
     #[arg(long)]
     requests: Option<PathBuf>,
@@ -63,9 +69,9 @@ pub async fn round_trips(input: &Input, options: &Options) -> Result<()> {
             DELAY.as_millis()
         );
         large_batches(input, Site::new(program, s3, input, options).await?).await?;
-        long_history(Site::new(program, s3, input, options).await?).await?;
+        maintenance(Site::new(program, s3, input, options).await?).await?;
     }
-    Ok(())
+    long_history(Site::new(&own, s3, input, options).await?).await
 }
 
 async fn large_batches(input: &Input, site: Site<'_>) -> Result<()> {
@@ -79,22 +85,38 @@ async fn large_batches(input: &Input, site: Site<'_>) -> Result<()> {
     site.measure("A rerun with nothing to do", &rerun)
 }
 
-/// Small batches, day after day, and then maintenance.
-async fn long_history(site: Site<'_>) -> Result<()> {
-    let records = SAMPLES[1].records()?;
+async fn maintenance(site: Site<'_>) -> Result<()> {
     let last = site.options.batches;
     for place in 1..=last {
-        let crawl = Home::new(None)?;
-        write_crawl(&crawl.lake()?, &run_id(place), &records).await?;
-        site.upload(&crawl.bucket).await?;
-        let run = ["run", "--batch-date", &date(place).to_string()];
-        if place == 2 || place == last {
-            site.measure(&format!("The small batch number {place}"), &run)?;
-        } else {
-            site.traffic.without_delay(|| site.home.run(&run))?;
+        site.small_batch(place, None).await?;
+    }
+    site.measure(
+        &format!("Maintenance after {last} small batches"),
+        &["maintain"],
+    )
+}
+
+/// Small batches, day after day.
+async fn long_history(site: Site<'_>) -> Result<()> {
+    for place in 1..=site.options.history {
+        let is_measured = place == 2 || place == site.options.history;
+        let name = is_measured.then(|| format!("The small batch number {place}"));
+        site.small_batch(place, name).await?;
+        if is_measured {
+            site.measure_a_products_history(&format!("A product's history after {place}"))
+                .await?;
         }
     }
-    site.measure(&format!("Maintenance after {last} batches"), &["maintain"])
+    let files = site.store.list(&site.home.bucket.to_string_lossy()).await?;
+    let metadata = files
+        .iter()
+        .filter(|file| file.key.ends_with(".metadata.json"));
+    let bytes: u64 = metadata.map(|file| file.size).sum();
+    report(
+        "Metadata files then",
+        format!("{:.1} MB", bytes as f64 / 1e6),
+    );
+    Ok(())
 }
 
 fn date(place: u64) -> NaiveDate {
@@ -127,6 +149,16 @@ impl<'a> Site<'a> {
         home.variables.push(("SEONGBUN_EXPORTS", bucket));
         home.variables
             .push(("AWS_ENDPOINT_URL_S3", traffic.proxy_for(s3).await?));
+        if let Some(glue) = &options.glue {
+            client()?
+                .post(format!("{glue}/moto-api/reset"))
+                .send()
+                .await?
+                .error_for_status()?;
+            home.variables.push(("SEONGBUN_CATALOG", "glue".into()));
+            home.variables
+                .push(("AWS_ENDPOINT_URL_GLUE", traffic.proxy_for(glue).await?));
+        }
         traffic.without_delay(|| input.load_reference(&home))?;
         let direct = access.into_iter().chain([("AWS_ENDPOINT_URL_S3", s3)]);
         let direct = direct.map(|(name, value)| (name.to_lowercase(), value.to_owned()));
@@ -150,10 +182,51 @@ impl<'a> Site<'a> {
         uploads.try_collect().await
     }
 
+    /// Crawls the samples, and runs their batch. One that has a name is measured.
+    async fn small_batch(&self, place: u64, name: Option<String>) -> Result<()> {
+        let crawl = Home::new(None)?;
+        write_crawl(&crawl.lake()?, &run_id(place), &SAMPLES[1].records()?).await?;
+        self.upload(&crawl.bucket).await?;
+        let run = ["run", "--batch-date", &date(place).to_string()];
+        match name {
+            Some(name) => self.measure(&name, &run),
+            None => self.traffic.without_delay(|| self.home.run(&run)).map(drop),
+        }
+    }
+
+    /// From a server that has just started, and so has nothing in memory.
+    async fn measure_a_products_history(&self, what: &str) -> Result<()> {
+        let first_id = [
+            "--json",
+            "sql",
+            "SELECT min(product_id) AS id FROM oliveyoung_silver_current",
+        ];
+        self.traffic.without_delay(|| self.home.run(&first_id))?;
+        let found = self.home.printed()?;
+        let id = found[0]["id"].as_str().unwrap_or_default();
+        let server = self.home.serve("seongbun-dq-api")?;
+        let asking = client()?.get(format!(
+            "http://{}/dq/product-history?product_id={id}",
+            server.http
+        ));
+        self.traffic.take();
+        let started = Instant::now();
+        asking.send().await?.error_for_status()?.bytes().await?;
+        self.report(
+            what,
+            format!("{:.3} s", started.elapsed().as_secs_f64()),
+            started,
+        )
+    }
+
     fn measure(&self, what: &str, arguments: &[&str]) -> Result<()> {
         self.traffic.take();
         let started = Instant::now();
         let cost = self.home.run(arguments)?;
+        self.report(what, cost, started)
+    }
+
+    fn report(&self, what: &str, cost: impl Display, started: Instant) -> Result<()> {
         let calls = self.traffic.take();
         let requests = thousands(count(calls.len()));
         let chain = thousands(count(longest_chain(&calls)));

@@ -57,6 +57,10 @@ impl Drop for Server {
 }
 
 impl Server {
+    pub fn process_id(&self) -> u32 {
+        self.child.id()
+    }
+
     /// Stops it, and gives its peak memory.
     pub fn stop(&mut self) -> Result<f64> {
         self.child.kill()?;

@@ -41,7 +41,7 @@ impl Traffic {
         let url = format!("http://{}", listener.local_addr()?);
         let proxy = Proxy {
             server: server.to_owned(),
-            client: reqwest::Client::builder().no_proxy().build()?,
+            client: client()?,
             traffic: self.clone(),
         };
         let router = axum::Router::new().fallback(forward).with_state(proxy);
@@ -73,6 +73,11 @@ impl Traffic {
             what,
         });
     }
+}
+
+/// For servers on this machine.
+pub fn client() -> Result<reqwest::Client> {
+    Ok(reqwest::Client::builder().no_proxy().build()?)
 }
 
 /// The most requests of which each began after the one before had ended.

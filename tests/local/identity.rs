@@ -248,3 +248,72 @@ async fn an_allergen_that_comes_with_another_listing_is_reported() {
         "variant"
     );
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_products_history_follows_it_into_another_category_and_reads_few_other_files() {
+    const DATES: [&str; 4] = ["2026-01-01", "2026-01-04", "2026-01-07", "2026-01-10"];
+    let world = World::default();
+    let crawl = |title: &str| {
+        let mut records = vec![
+            titled(1, title, PLAIN, ""),
+            titled(2, "맑은 토너", SCENTED, ""),
+        ];
+        records[1]["sub_category"] = "스킨/토너".into();
+        records
+    };
+    let mut moved = crawl("순한 수분");
+    moved[0]["sub_category"] = "스킨/토너".into();
+    for (date, records) in DATES.iter().zip([
+        moved,
+        crawl("순한 수분"),
+        crawl("순한 수분 EX"),
+        crawl("순한 수분 EX"),
+    ]) {
+        world.crawl(&date.replace('-', ""), &records).await;
+        world
+            .cli(&["run", "--batch-date", date, "--skip-gate", "--allow-shrink"])
+            .ok();
+    }
+    let own = world.sql("SELECT product_id, category FROM oliveyoung_silver_history WHERE goods_no = 'G1' ORDER BY batch_date DESC");
+    assert_ne!(own[0]["category"], own[3]["category"]);
+
+    // The toner's files of the two middle dates cannot have the product.
+    let history = world
+        .lake()
+        .require(&seongbun_tables::HISTORY)
+        .await
+        .unwrap()
+        .scan();
+    let mut removed = 0;
+    for part in history.parts().await.unwrap() {
+        let date = history
+            .only_day_in(&part, "batch_date")
+            .unwrap()
+            .to_string();
+        let category = history.only_text_in(&part, "category").unwrap();
+        if DATES[1..3].contains(&date.as_str()) && own[0]["category"] != category {
+            std::fs::remove_file(part.file.file_path().trim_start_matches("file://")).unwrap();
+            removed += 1;
+        }
+    }
+    assert_eq!(removed, 2);
+    let request = seongbun_proto::dq_api::v1::GetProductHistoryRequest {
+        product_id: own[0]["product_id"].as_str().unwrap().into(),
+        ..Default::default()
+    };
+    let host = world.host();
+    let found = host
+        .quality()
+        .unwrap()
+        .get_product_history(request)
+        .await
+        .unwrap()
+        .into_inner();
+    assert!(
+        found
+            .items
+            .iter()
+            .map(|row| row.batch_date.as_str())
+            .eq(DATES.into_iter().rev())
+    );
+}

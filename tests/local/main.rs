@@ -21,6 +21,7 @@ mod reference;
 mod reference_changes;
 mod released;
 mod rows;
+mod shards;
 mod sources;
 mod upgrades;
 mod upkeep;

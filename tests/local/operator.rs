@@ -77,6 +77,8 @@ async fn a_batch_goes_on_without_a_barred_category_and_keeps_what_it_had() {
     );
 
     assert_eq!(products(&world.publish(SECOND, &with_a_patch()).await), 4.0);
+    // Maintenance leaves the listings that a category may have to keep.
+    world.maintain_later().await;
     world.crawl("20260107", &with_a_patch()).await;
     for run in ["20260104", "20260107"] {
         truncate(&world, PATCHES, run);

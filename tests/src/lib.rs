@@ -1,6 +1,7 @@
 //! What the end-to-end tests stand on: a lake to run batches in, faults, servers and invariants.
 
 pub mod crash;
+pub mod engine;
 pub mod faults;
 mod glue;
 pub mod graph;

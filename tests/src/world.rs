@@ -9,6 +9,7 @@ use std::sync::Arc;
 use seongbun_cli::host::Host;
 use seongbun_cli::samples::write_crawl;
 use seongbun_lake::{Lake, Row, TableDef};
+use seongbun_proto::coordinator::v1::MaintainRequest;
 use seongbun_proto::coordinator::v1::run_batch_response::Event;
 use seongbun_runtime::{Clock, Env, Interceptor, Settings};
 use serde_json::{Value, json};
@@ -172,6 +173,17 @@ impl World {
     pub async fn publish(&self, date: &str, records: &[Value]) -> Summary {
         self.crawl(&date.replace('-', ""), records).await;
         expect(self.run(date).await, Outcome::Done, "")
+    }
+
+    /// A week later, when no file is in its grace period any more.
+    pub async fn maintain_later(&self) {
+        self.clock.advance(chrono::TimeDelta::days(7));
+        let host = self.host();
+        host.coordinator()
+            .unwrap()
+            .maintain(MaintainRequest::default())
+            .await
+            .unwrap();
     }
 
     /// One of the workspace's binaries, with this world's settings and no others.

@@ -29,4 +29,4 @@ pub use lake::Lake;
 pub use read::{Condition, Files, Filter, Part, Scan, Table, Test};
 pub use schema::{Micros, Row, TableDef};
 pub use storage::{Local, Object, Store, database};
-pub use write::{Change, Remove, Writer};
+pub use write::{Change, Handover, Remove, Writer};

@@ -54,6 +54,9 @@ impl Pack {
             return Self::default();
         }
         let by_title = Self::of_title(title);
+        if size_cell.is_empty() {
+            return by_title;
+        }
         let by_cell = Self::of_title(size_cell);
         match (by_title.size, by_cell.size) {
             (_, None) => by_title,
@@ -330,6 +333,10 @@ fn one_plus_one(text: &str) -> Option<f64> {
 
 fn counts_in(text: &str) -> Vec<f64> {
     let text = without_sizes(text);
+    // Its word boundaries make the pattern slow on Korean.
+    if !text.contains(|letter: char| letter.is_ascii_digit()) {
+        return Vec::new();
+    }
     let counts = COUNT.captures_iter(&text);
     counts
         .filter_map(|found| found.iter().skip(1).flatten().next()?.as_str().parse().ok())

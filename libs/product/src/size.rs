@@ -13,7 +13,7 @@ const ML_PER_FLUID_OUNCE: f64 = 29.5735;
 static SIZE: LazyLock<Regex> = LazyLock::new(|| {
     let number = r"[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+(?:[.,][0-9]+)?";
     built_in(&format!(
-        r"({number})\s*(ml|미리|밀리리터|리터|l|kg|g|그램|fl\.?\s*oz|oz|매입|매|sheets?)"
+        r"(?:{number})\s*(?:ml|미리|밀리리터|리터|l|kg|g|그램|fl\.?\s*oz|oz|매입|매|sheets?)"
     ))
 });
 
@@ -62,8 +62,11 @@ impl Size {
 
 /// The sizes in a text in lower case, each with its place.
 pub(crate) fn sizes_in(text: &str) -> impl Iterator<Item = (Range<usize>, Size)> {
-    SIZE.captures_iter(text).filter_map(|found| {
-        let place = found.get_match().range();
+    SIZE.find_iter(text).filter_map(|found| {
+        let place = found.range();
+        // Capturing groups would take several times as long.
+        let unit_start = found.as_str().find(char::is_alphabetic)?;
+        let (number, unit) = found.as_str().split_at(unit_start);
         let after = &text[place.end..];
         let before = text[..place.start]
             .strip_suffix('x')
@@ -71,9 +74,9 @@ pub(crate) fn sizes_in(text: &str) -> impl Iterator<Item = (Range<usize>, Size)>
         let is_latin = |letter: char| letter.is_ascii_alphabetic();
         // As in `10 layer`, `2 매트` and `b5g`.
         let is_in_a_word = after.trim_start_matches('x').starts_with(is_latin)
-            || (&found[2] == "매" && after.starts_with(char::is_alphabetic))
-            || (found[2].len() == 1 && before.ends_with(is_latin));
-        let size = size_of(&found[1], &found[2])?;
+            || (unit == "매" && after.starts_with(char::is_alphabetic))
+            || (unit.len() == 1 && before.ends_with(is_latin));
+        let size = size_of(number.trim_end(), unit)?;
         (!is_in_a_word && size.value > 0.0).then_some((place, size))
     })
 }

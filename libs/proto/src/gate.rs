@@ -28,6 +28,14 @@ impl Category {
     pub fn has_input(&self) -> bool {
         !matches!(self.verdict(), Verdict::Unresolved | Verdict::LeftOut)
     }
+
+    /// By their names in staging.
+    pub fn staged_files(&self) -> &[String] {
+        match self.staged_pieces.as_slice() {
+            [] => std::slice::from_ref(&self.staged),
+            pieces => pieces,
+        }
+    }
 }
 
 impl Decision {
@@ -46,7 +54,8 @@ impl Decision {
     /// The chosen runs' files, by their names in staging.
     pub fn staged_files(&self) -> Vec<String> {
         self.chosen()
-            .map(|category| category.staged.clone())
+            .flat_map(Category::staged_files)
+            .cloned()
             .collect()
     }
 

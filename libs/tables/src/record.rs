@@ -30,6 +30,9 @@ pub struct Published {
     pub replaced: bool,
     /// The id of current's snapshot, which tells two attempts apart.
     pub snapshot: i64,
+    /// In how many files its labels' readings are kept in staging, for the next batch. 0 for none.
+    #[serde(default)]
+    pub files_of_readings: u32,
 }
 
 /// The record on the snapshots of Gold's three tables.

@@ -140,6 +140,9 @@ pub enum Command {
     /// Exit with 0 if the service of this container is serving
     #[command(hide = true)]
     Probe,
+    /// Do one task of a batch that Spark runs
+    #[command(hide = true)]
+    Task(crate::task::Task),
     /// Print a shell's completions
     Completions { shell: clap_complete::Shell },
     #[command(flatten)]

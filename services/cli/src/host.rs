@@ -82,8 +82,13 @@ impl Host {
             .find(|peer| settings.network.peers.contains_key(peer))
         {
             Some(peer) => Channel::to_peer(peer, settings),
-            None => Ok(self.server.channel()),
+            None => Ok(self.own_services()),
         }
+    }
+
+    /// Those of this process.
+    pub fn own_services(&self) -> Channel {
+        self.server.channel()
     }
 
     pub fn coordinator(&self) -> Result<CoordinatorServiceClient<Channel>> {

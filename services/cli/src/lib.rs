@@ -29,6 +29,7 @@ mod sources;
 mod sql;
 mod status;
 mod summary;
+mod task;
 mod transfer;
 mod upkeep;
 mod values;
@@ -111,6 +112,7 @@ async fn dispatch(app: App, command: Command) -> Result<Exit> {
         Command::Doctor => return doctor::check(&app).await,
         Command::Demo => return demo::run(&app).await,
         Command::Probe => doctor::probe(&app).await,
+        Command::Task(task) => task::run(&app.host, task).await,
         Command::Serve { .. } => app.host.serve().await,
         Command::Reference(command) => reference::run(&app, command).await,
         Command::Import(options) => import::run(&app, options).await,

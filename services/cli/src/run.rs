@@ -59,7 +59,9 @@ pub async fn follow(host: &Host, request: RunBatchRequest) -> Result<Summary> {
             Some(Some(Event::Stage(report))) if report.outcome() == Outcome::Running => {
                 progress.0.set_message(report.stage().word())
             }
-            Some(Some(Event::Work(_))) => progress.note("another engine is judging the listings"),
+            Some(Some(Event::Work(_) | Event::Round(_))) => {
+                progress.note("another engine is doing a share of the work")
+            }
             Some(Some(Event::Stage(_))) => progress.0.inc(1),
             Some(None) => {
                 return Err(Kind::Unavailable.error(

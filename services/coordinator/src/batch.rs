@@ -25,7 +25,7 @@ pub struct Batch<'a> {
     pub request: &'a BatchRequest,
     /// Collects the summary, and tells whoever follows the batch of its progress.
     pub attempt: &'a Attempt,
-    /// Judges the listings in the Silver writer's place, if Spark started the batch.
+    /// Does a share of the work, if Spark started the batch.
     pub spark: Option<&'a SparkDriver>,
 }
 
@@ -87,7 +87,7 @@ impl Batch<'_> {
 
         // A check that fails counts as work: the stage then runs, and reports the cause.
         let unseen = self.attempt.unseen_copy();
-        let stages = Stages::new(self.coordinator, self.request, &unseen, Mode::Plan);
+        let stages = Stages::new(self.coordinator, self.request, &unseen, Mode::Plan, None);
         let has_leftovers = stages.finish_leftovers(published).await.unwrap_or(true);
         if has_leftovers {
             return Ok(plan);
@@ -115,7 +115,13 @@ impl Batch<'_> {
             up_to_date,
         } = plan;
         let date = self.request.date;
-        let stages = Stages::new(self.coordinator, self.request, self.attempt, lease.mode());
+        let stages = Stages::new(
+            self.coordinator,
+            self.request,
+            self.attempt,
+            lease.mode(),
+            self.spark,
+        );
         self.attempt.adopt(up_to_date);
         if pending.is_empty() {
             return Ok(self.ending(false));
@@ -137,7 +143,7 @@ impl Batch<'_> {
                 return Ok(Ending::new(Outcome::Blocked, message));
             };
             if pending.contains(&Stage::Silver) {
-                published = Some(stages.publish_silver(*input, self.spark).await?);
+                published = Some(stages.publish_silver(*input).await?);
             }
         }
         if pending.contains(&Stage::Gold) {
@@ -154,7 +160,13 @@ impl Batch<'_> {
         let pending = plan.pending.iter().map(|stage| i32::from(*stage)).collect();
         self.attempt
             .update(|summary| summary.pending_stages = pending);
-        let stages = Stages::new(self.coordinator, self.request, self.attempt, Mode::Plan);
+        let stages = Stages::new(
+            self.coordinator,
+            self.request,
+            self.attempt,
+            Mode::Plan,
+            None,
+        );
         let (decision, _) = stages.ask_the_gate().await?;
         Ok(match decision.gate_status() {
             GateStatus::Blocked => Ending::new(

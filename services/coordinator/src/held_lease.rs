@@ -106,6 +106,7 @@ impl<'a> HeldLease<'a> {
             peers,
             attempt: self.attempt,
             mode,
+            spark: None,
         }
         .export_csv()
         .await;

@@ -5,6 +5,7 @@
 mod attempt;
 mod backfill;
 mod batch;
+mod bulk;
 mod coordinator;
 mod feeds;
 mod held_lease;

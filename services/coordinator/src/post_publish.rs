@@ -12,8 +12,10 @@ use seongbun_tables::stages::{GOLD, SILVER};
 use seongbun_tables::{CURRENT, MART};
 
 use crate::attempt::Attempt;
+use crate::bulk::Bulk;
 use crate::peers::{Peers, reply};
 use crate::silver_state::PublishedBatch;
+use crate::spark::SparkDriver;
 
 /// Each step is safe to repeat, and says whether it had work.
 /// In [`Mode::Plan`] a step reports its work and writes nothing.
@@ -21,6 +23,7 @@ pub struct PostPublish<'a> {
     pub peers: &'a Peers,
     pub attempt: &'a Attempt,
     pub mode: Mode,
+    pub spark: Option<&'a SparkDriver>,
 }
 
 /// What becomes of a batch's Gold that was built with an older INCI mapping or older SQL.
@@ -88,7 +91,12 @@ impl PostPublish<'_> {
             keep_mapping: built == BuiltGold::Keep,
             silver_snapshot: batch.details.snapshot,
         };
-        let gold = reply(self.peers.gold().build(request)).await?;
+        let bulk = Bulk {
+            peers: self.peers,
+            attempt: self.attempt,
+            spark: self.spark,
+        };
+        let gold = bulk.build(request).await?;
         let is_only_planned = gold.batch_job.is_empty();
         if is_only_planned {
             return Ok(gold);

@@ -23,7 +23,7 @@ use crate::batch::Batch;
 use crate::coordinator::Coordinator;
 use crate::peers::reply;
 use crate::request::BatchRequest;
-use crate::spark::SparkDriver;
+use crate::spark::{Offer, SparkDriver};
 use crate::{backfill, rollback, status, upkeep};
 
 type Events = BoxStream<'static, Result<RunBatchResponse, Status>>;
@@ -132,8 +132,14 @@ impl CoordinatorService for Service {
 
     async fn spread_batch(&self, request: Request<Streaming<SpreadBatchRequest>>) -> Rpc<Events> {
         let mut messages = request.into_inner();
-        match messages.message().await?.and_then(|first| first.step) {
-            Some(Step::Batch(batch)) => self.follow(batch, Some(SparkDriver::new(messages))),
+        let first = messages.message().await?.unwrap_or_default();
+        let offer = if first.runs_tasks {
+            Offer::RunTasks
+        } else {
+            Offer::Judge
+        };
+        match first.step {
+            Some(Step::Batch(batch)) => self.follow(batch, Some(SparkDriver::new(messages, offer))),
             _ => Err(Error::field("batch", "it must be the first message").into()),
         }
     }

@@ -17,6 +17,7 @@ use seongbun_tables::CURRENT;
 use seongbun_tables::stages::GATE;
 
 use crate::attempt::{Attempt, Ending};
+use crate::bulk::Bulk;
 use crate::coordinator::Coordinator;
 use crate::peers::{Peers, reply};
 use crate::post_publish::{BuiltGold, PostPublish, metrics_request};
@@ -33,6 +34,7 @@ pub struct Stages<'a> {
     request: &'a BatchRequest,
     attempt: &'a Attempt,
     mode: Mode,
+    bulk: Bulk<'a>,
     post_publish: PostPublish<'a>,
 }
 
@@ -56,12 +58,19 @@ impl<'a> Stages<'a> {
         request: &'a BatchRequest,
         attempt: &'a Attempt,
         mode: Mode,
+        spark: Option<&'a SparkDriver>,
     ) -> Self {
         let peers = &coordinator.peers;
+        let bulk = Bulk {
+            peers,
+            attempt,
+            spark,
+        };
         let post_publish = PostPublish {
             peers,
             attempt,
             mode,
+            spark,
         };
         Self {
             coordinator,
@@ -69,6 +78,7 @@ impl<'a> Stages<'a> {
             request,
             attempt,
             mode,
+            bulk,
             post_publish,
         }
     }
@@ -242,7 +252,7 @@ impl<'a> Stages<'a> {
             accept_changed_input: self.request.accept_changed_input,
             ..AdmitRequest::default()
         };
-        let response = reply(self.peers.gate().admit(request)).await?;
+        let response = self.bulk.admit(request).await?;
         self.attempt
             .update(|summary| summary.gate = response.decision.clone());
         let decision = response.decision.unwrap_or_default();
@@ -262,23 +272,15 @@ impl<'a> Stages<'a> {
     }
 
     /// Writes, audits and publishes Silver, unless it holds this very batch. Then records it.
-    pub async fn publish_silver(
-        &self,
-        input: Input,
-        spark: Option<&SparkDriver>,
-    ) -> Result<PublishedBatch> {
+    pub async fn publish_silver(&self, input: Input) -> Result<PublishedBatch> {
         self.attempt
-            .stage_with_result(Stage::Silver, self.silver(input, spark))
+            .stage_with_result(Stage::Silver, self.silver(input))
             .await
     }
 
-    async fn silver(
-        &self,
-        input: Input,
-        spark: Option<&SparkDriver>,
-    ) -> Result<(Ending, PublishedBatch)> {
+    async fn silver(&self, input: Input) -> Result<(Ending, PublishedBatch)> {
         let Input {
-            mut to_publish,
+            to_publish,
             already_published,
             reasons,
         } = input;
@@ -286,12 +288,11 @@ impl<'a> Stages<'a> {
             let ending = self.settle_silver(&batch, reasons).await?;
             return Ok((ending, batch));
         }
-        if let Some(spark) = spark {
-            to_publish.judged_snapshot = spark
-                .judge(&self.coordinator.lake, self.attempt, &to_publish)
-                .await?;
-        }
-        let batch = PublishedBatch::parse(reply(self.peers.silver().publish(to_publish)).await?)?;
+        let published = self
+            .bulk
+            .publish(&self.coordinator.lake, to_publish)
+            .await?;
+        let batch = PublishedBatch::parse(published)?;
         let mut detail = self.settle_silver(&batch, reasons).await?.message;
         if batch.details.replaced {
             detail.push_str(", in place of this date's earlier rows");
@@ -385,7 +386,7 @@ impl<'a> Stages<'a> {
 
 fn describe_input(decision: &Decision) -> String {
     let rows = thousands(decision.staged_rows());
-    match decision.staged_files().len() {
+    match decision.chosen().count() {
         1 => format!("{rows} rows in 1 category"),
         categories => format!("{rows} rows in {categories} categories"),
     }

@@ -1,14 +1,14 @@
 //! Builds the Gold of the batch that was published last, unless it is built.
 
-use seongbun_lake::{Change, Fenced, Files, Filter, Lake, Remove, Table};
+use seongbun_lake::{Change, DataFile, Fenced, Files, Filter, Lake, Remove, Table};
 use seongbun_proto::gold_builder::v1::{BuildRequest, BuildResponse};
 use seongbun_runtime::{Channel, Conflict, Context, Mode, Result, Stamp, blocking};
+use seongbun_spread::Executors;
 use seongbun_tables::record::{Derived, Published, batch_tag};
 use seongbun_tables::{CHANGE_LOG, CURRENT, FREQUENCY, INCI_MAPPING, MART, dates};
 
-use crate::derive::{Derivation, Targets};
-use crate::reread::Rereader;
-use crate::sql;
+use crate::derive::{self, Derivation, Products, Sums, Targets};
+use crate::{sql, tasks};
 
 /// What Gold is built from, and what it was last built from.
 struct Sources {
@@ -20,11 +20,13 @@ struct Sources {
     last_build: Option<Derived>,
 }
 
-pub async fn build(
-    lake: &Lake,
-    normalizer: Option<Channel>,
-    request: BuildRequest,
-) -> Result<BuildResponse> {
+pub struct Helpers {
+    pub normalizer: Option<Channel>,
+    /// Without them, this process compares the products itself.
+    pub executors: Option<Executors>,
+}
+
+pub async fn build(lake: &Lake, helpers: Helpers, request: BuildRequest) -> Result<BuildResponse> {
     let sources = Sources::load(lake).await?;
     refuse_another_snapshot(request.silver_snapshot, sources.as_ref())?;
     let Some(sources) = sources else {
@@ -44,7 +46,7 @@ pub async fn build(
             ..BuildResponse::default()
         });
     };
-    let built = write(&lake.fenced(epoch), normalizer, sources).await?;
+    let built = write(&lake.fenced(epoch), helpers, sources).await?;
     Ok(BuildResponse {
         had_work: true,
         batch_job: built.job,
@@ -104,7 +106,7 @@ impl Sources {
     }
 }
 
-async fn write(fenced: &Fenced, normalizer: Option<Channel>, sources: Sources) -> Result<Derived> {
+async fn write(fenced: &Fenced, helpers: Helpers, sources: Sources) -> Result<Derived> {
     let lake = fenced.lake();
     let date = sources.batch.date;
     let last_stamp = sources
@@ -118,9 +120,8 @@ async fn write(fenced: &Fenced, normalizer: Option<Channel>, sources: Sources) -
     let targets = Targets::load(lake).await?;
     let mart_before = targets.mart.clone();
 
-    let derivation = derivation(&sources, normalizer, job.clone()).await?;
-    let settings = lake.env().settings.clone();
-    let derived = blocking(move || derivation.run(&settings, &targets)).await?;
+    let derivation = derivation(&sources, helpers.normalizer.is_some(), job.clone())?;
+    let (change_log, derived) = derive(lake, helpers, derivation, &sources, targets).await?;
 
     let record = Derived {
         date,
@@ -132,8 +133,7 @@ async fn write(fenced: &Fenced, normalizer: Option<Channel>, sources: Sources) -
         allergen_news: derived.allergen_news,
     };
     let of_date = Remove::Where(Filter::on(date));
-    let change_log =
-        Change::rows(&CHANGE_LOG, of_date.clone(), derived.change_log).with_record(&record)?;
+    let change_log = Change::rows(&CHANGE_LOG, of_date.clone(), change_log).with_record(&record)?;
     let frequency = Change::rows(&FREQUENCY, of_date, derived.frequency).with_record(&record)?;
     let mut mart = Change::rows(&MART, Remove::All, derived.mart)
         .with_record(&record)?
@@ -150,11 +150,7 @@ async fn write(fenced: &Fenced, normalizer: Option<Channel>, sources: Sources) -
     Ok(record)
 }
 
-async fn derivation(
-    sources: &Sources,
-    normalizer: Option<Channel>,
-    job: String,
-) -> Result<Derivation> {
+fn derivation(sources: &Sources, has_normalizer: bool, job: String) -> Result<Derivation> {
     let Sources { current, batch, .. } = sources;
     let base_batch = match batch.base {
         Some(base) => current.record_of::<Published>(base)?,
@@ -163,31 +159,58 @@ async fn derivation(
     let has_same_reference = base_batch
         .as_ref()
         .is_some_and(|base| base.reference == batch.reference);
-    let rereader = match normalizer {
-        Some(normalizer) if !has_same_reference => Some(Rereader {
-            normalizer,
-            reference_version: batch.reference.clone(),
-        }),
-        _ => None,
-    };
-    // The batch's own snapshot, since another tool may have rewritten the head.
-    let silver = current.scan_at(Some(batch.snapshot));
-    let base = current.scan_at(batch.base);
-    let (silver, base, mapping) = futures::try_join!(
-        silver.open(),
-        async { base.open().await.context("the batch's base") },
-        Files::of(sources.mapping.clone()),
-    )?;
     Ok(Derivation {
         job,
         date: batch.date,
         silver_snapshot: batch.snapshot,
-        silver,
-        base,
         base_is_ours: base_batch.is_some(),
-        mapping,
-        rereader,
+        reread_with: (has_normalizer && !has_same_reference).then(|| batch.reference.clone()),
     })
+}
+
+/// Gives the change log's files, and all else.
+async fn derive(
+    lake: &Lake,
+    helpers: Helpers,
+    derivation: Derivation,
+    sources: &Sources,
+    targets: Targets,
+) -> Result<(Vec<DataFile>, Sums)> {
+    let settings = lake.env().settings.clone();
+    // The batch's own snapshot, since another tool may have rewritten the head.
+    let silver = sources.current.scan_at(Some(sources.batch.snapshot));
+    let base = sources.current.scan_at(sources.batch.base);
+    let mapping = Files::of(sources.mapping.clone());
+
+    if let Some(executors) = &helpers.executors {
+        let scans = [silver, base];
+        let comparing = tasks::hand_out(lake, executors, &derivation, scans, &targets.change_log);
+        let ((change_log, counts), mapping) = futures::try_join!(comparing, mapping)?;
+        return blocking(move || {
+            let mut duck = derivation.open(&settings)?;
+            counts.add_to(&duck)?;
+            Ok((
+                change_log,
+                derive::sum(&mut duck, mapping.as_ref(), &targets)?,
+            ))
+        })
+        .await;
+    }
+
+    let base = async { base.open().await.context("the batch's base") };
+    let (silver, base, mapping) = futures::try_join!(silver.open(), base, mapping)?;
+    let normalizer = helpers.normalizer;
+    blocking(move || {
+        let mut duck = derivation.open(&settings)?;
+        let products = Products { silver, base };
+        let change_log =
+            derivation.compare(&mut duck, &products, normalizer, &targets.change_log)?;
+        Ok((
+            change_log,
+            derive::sum(&mut duck, mapping.as_ref(), &targets)?,
+        ))
+    })
+    .await
 }
 
 /// The mart that another tool left for the base gets that date's tag, so that it can be rolled back

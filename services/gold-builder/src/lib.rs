@@ -7,11 +7,14 @@ mod reread;
 mod rollup;
 mod rpc;
 mod sql;
+mod tasks;
 mod trends;
 
 use seongbun_lake::Lake;
 use seongbun_proto::gold_builder::v1::gold_builder_service_server::GoldBuilderServiceServer;
 use seongbun_runtime::{Channel, Server};
+
+pub use crate::tasks::run_task;
 
 /// With no normalizer, every change of both a label's text and its ingredients is put down to the
 /// label.

@@ -9,15 +9,17 @@ use seongbun_proto::common::v1::{
 use seongbun_proto::gold_builder::v1::gold_builder_service_server::GoldBuilderService;
 use seongbun_proto::gold_builder::v1::{
     BuildRequest, BuildResponse, BuildTrendsRequest, BuildTrendsResponse, RollUpRequest,
-    RollUpResponse,
+    RollUpResponse, SpreadBuildResponse,
 };
 use seongbun_runtime::{BatchDate, Channel, Epoch, Mode, Result, Rpc};
+use seongbun_spread::{Executors, Steps};
 use seongbun_tables::maintenance::Maintenance;
 use seongbun_tables::rollback::Rollback;
 use seongbun_tables::{CHANGE_LOG, FREQUENCY, MART, TRENDS};
-use tonic::Request;
+use tonic::{Request, Streaming};
 
-use crate::{build, rollup, trends};
+use crate::build::{self, Helpers};
+use crate::{rollup, trends};
 
 #[derive(Clone)]
 pub struct Service {
@@ -31,8 +33,16 @@ fn batch_tables() -> [&'static TableDef; 3] {
 }
 
 impl Service {
-    async fn build_gold_and_trends(self, request: BuildRequest) -> Result<BuildResponse> {
-        let built = build::build(&self.lake, self.normalizer, request).await?;
+    async fn build_gold_and_trends(
+        self,
+        request: BuildRequest,
+        executors: Option<Executors>,
+    ) -> Result<BuildResponse> {
+        let helpers = Helpers {
+            normalizer: self.normalizer,
+            executors,
+        };
+        let built = build::build(&self.lake, helpers, request).await?;
         if Mode::of(request.epoch).writes() {
             // The trends name Silver's products.
             // If this fails, the collector's next call mends them.
@@ -47,11 +57,29 @@ impl Service {
 
 #[tonic::async_trait]
 impl GoldBuilderService for Service {
+    type SpreadBuildStream = Steps<SpreadBuildResponse>;
+
     async fn build(&self, request: Request<BuildRequest>) -> Rpc<BuildResponse> {
         self.lake
             .env()
-            .detached(self.clone().build_gold_and_trends(request.into_inner()))
+            .detached(
+                self.clone()
+                    .build_gold_and_trends(request.into_inner(), None),
+            )
             .await
+    }
+
+    async fn spread_build(
+        &self,
+        call: Request<Streaming<BuildRequest>>,
+    ) -> Rpc<Self::SpreadBuildStream> {
+        let work = |request, executors| {
+            let build = self.clone().build_gold_and_trends(request, Some(executors));
+            let detached = self.lake.env().spawn(build);
+            async { detached.await? }
+        };
+        let reply = |round, result| SpreadBuildResponse { round, result };
+        seongbun_spread::serve(&self.lake, call, work, reply).await
     }
 
     async fn roll_up(&self, request: Request<RollUpRequest>) -> Rpc<RollUpResponse> {

@@ -10,11 +10,16 @@ pub const COMPARE: &str = include_str!("sql/compare.sql");
 pub const ALLERGEN_NEWS: &str = include_str!("sql/allergen_news.sql");
 pub const OLD_LABELS: &str = include_str!("sql/old_labels.sql");
 pub const ONLY_READ_OTHERWISE: &str = include_str!("sql/only_read_otherwise.sql");
+pub const COUNT: &str = include_str!("sql/count.sql");
+pub const SUM: &str = include_str!("sql/sum.sql");
 pub const CHANGE_LOG: &str = include_str!("sql/change_log.sql");
 pub const FREQUENCY: &str = include_str!("sql/frequency.sql");
 pub const MART: &str = include_str!("sql/mart.sql");
 pub const METRICS: &str = include_str!("sql/metrics.sql");
 pub const TRENDS: &str = include_str!("sql/trends.sql");
+
+/// The tables that [`COUNT`] makes.
+pub const COUNTS: [&str; 3] = ["counted_uses", "counted_changes", "gained_allergens"];
 
 /// Raise it when a change of the Rust around the files changes Gold's rows.
 const REVISION: u32 = 1;
@@ -28,6 +33,8 @@ pub fn batch_version() -> String {
         ALLERGEN_NEWS,
         OLD_LABELS,
         ONLY_READ_OTHERWISE,
+        COUNT,
+        SUM,
         INCI_BY_NAME,
         CHANGE_LOG,
         FREQUENCY,

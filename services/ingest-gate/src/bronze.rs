@@ -4,24 +4,28 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use seongbun_lake::Lake;
-use seongbun_runtime::{BatchDate, Kind, Result, RunId};
+use seongbun_runtime::{BatchDate, Kind, Result, RunId, blocking};
+use serde::{Deserialize, Serialize};
+use tokio::sync::Mutex;
 
 use crate::keys::{CRAWL_DEPTH, CRAWLS, IMPORTS, PartKey, RUN, is_import};
 use crate::manifest::Manifest;
 
 const MANIFESTS: &str = "oliveyoung/_manifests";
 const PARALLEL_LISTS: usize = 32;
-/// Fewer, since one may be large.
 const PARALLEL_MANIFESTS: usize = 8;
+/// Larger ones are read one at a time.
+const SMALL_MANIFEST_BYTES: u64 = 4 << 20;
 
 /// The gate tries 6 runs and compares with 6 more. The rest is room for runs that never finished.
 const RUNS_KEPT: usize = 24;
-const MAX_MANIFEST_BYTES: u64 = 256 << 20;
+/// Room for 7 million parts.
+const MAX_MANIFEST_BYTES: u64 = 4 << 30;
 
 /// A run's files in one folder, by name.
 pub type Files = BTreeMap<String, Stored>;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Stored {
     /// As storage spells it, which may not be Unicode's composed form.
     pub key: String,
@@ -74,8 +78,9 @@ impl Bronze {
                 .filter(|run| manifests.contains(*run))
                 .cloned(),
         );
+        let turn = Mutex::new(());
         let manifests = stream::iter(wanted)
-            .map(|run| read_manifest(lake, run))
+            .map(|run| read_manifest(lake, run, &turn))
             .buffered(PARALLEL_MANIFESTS);
         let (files, manifests) = futures::try_join!(files, manifests.try_collect::<Vec<_>>())?;
         for stored in files {
@@ -164,16 +169,25 @@ fn recent(runs: &BTreeSet<String>, date: BatchDate) -> BTreeSet<&String> {
 async fn read_manifest(
     lake: &Lake,
     run: String,
+    turn: &Mutex<()>,
 ) -> Result<Option<(String, Result<Manifest, String>)>> {
     let key = format!("{MANIFESTS}/{RUN}{run}/manifest.json");
     let location = format!("{}/{key}", lake.env().settings.bucket);
-    let manifest = match lake.store().find_up_to(&location, MAX_MANIFEST_BYTES).await {
-        Ok(None) => return Ok(None),
-        Ok(Some(json)) => {
-            Manifest::parse(&json).map_err(|error| format!("{key} cannot be read: {error}"))
-        }
+    let up_to = |bytes| lake.store().find_up_to(&location, bytes);
+    let (found, _turn) = match up_to(SMALL_MANIFEST_BYTES).await {
         Err(error) if error.kind == Kind::TooLarge => {
-            Err(format!("{key} is over {} MiB", MAX_MANIFEST_BYTES >> 20))
+            let turn = turn.lock().await;
+            (up_to(MAX_MANIFEST_BYTES).await, Some(turn))
+        }
+        found => (found, None),
+    };
+    let manifest = match found {
+        Ok(None) => return Ok(None),
+        Ok(Some(json)) => blocking(move || Manifest::parse(&json))
+            .await
+            .map_err(|error| format!("{key} cannot be read: {error}")),
+        Err(error) if error.kind == Kind::TooLarge => {
+            Err(format!("{key} is over {} GiB", MAX_MANIFEST_BYTES >> 30))
         }
         Err(error) => return Err(error),
     };

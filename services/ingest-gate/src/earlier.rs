@@ -2,7 +2,7 @@
 
 use seongbun_lake::Lake;
 use seongbun_proto::ingest_gate::v1::{Category, Decision, Verdict};
-use seongbun_runtime::Result;
+use seongbun_runtime::{Kind, Result};
 use seongbun_tables::CURRENT;
 use seongbun_tables::record::Published;
 
@@ -48,6 +48,15 @@ pub async fn keep_listings(lake: &Lake, gate: &Gate<'_>, decision: &mut Decision
         };
     }
     Ok(())
+}
+
+/// What those listings, and a Skip, need in staging.
+pub async fn staged_files(lake: &Lake) -> Result<Vec<String>> {
+    match last_decision(lake).await {
+        Ok(decision) => Ok(decision.map_or_else(Vec::new, |decision| decision.staged_files())),
+        Err(error) if error.kind == Kind::NotFound => Ok(Vec::new()),
+        Err(error) => Err(error),
+    }
 }
 
 async fn last_decision(lake: &Lake) -> Result<Option<Decision>> {

@@ -74,7 +74,7 @@ async fn preview(
         ..AdmitRequest::default()
     };
     let mut response = listed(rows.clone());
-    match admit_with(lake, probe, std::future::ready(Ok(rows))).await {
+    match admit_with(lake, probe, None, std::future::ready(Ok(rows))).await {
         Ok(admitted) => response.decision = admitted.decision,
         Err(error) if matches!(error.kind, Kind::Refused | Kind::NotFound) => {
             response.refusal = error.message;

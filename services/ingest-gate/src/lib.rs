@@ -12,6 +12,8 @@ mod keys;
 mod manifest;
 mod offer_cells;
 mod part;
+mod piece;
+mod reader;
 mod rpc;
 mod shop_file;
 mod staging;
@@ -19,6 +21,8 @@ mod staging;
 use seongbun_lake::Lake;
 use seongbun_proto::ingest_gate::v1::ingest_gate_service_server::IngestGateServiceServer;
 use seongbun_runtime::{MAX_REQUEST_BYTES, Server};
+
+pub use crate::piece::run_task;
 
 pub fn register(lake: &Lake, server: &mut Server) {
     server.add(

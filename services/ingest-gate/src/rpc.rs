@@ -10,15 +10,16 @@ use seongbun_proto::ingest_gate::v1::ingest_gate_service_server::IngestGateServi
 use seongbun_proto::ingest_gate::v1::{
     AdmitRequest, AdmitResponse, Decision, ExcludeRequest, ExcludeResponse, FeedChunk, FeedFile,
     GetDecisionRequest, ImportProductsRequest, ImportProductsResponse, MarkPublishedRequest,
-    MarkPublishedResponse,
+    MarkPublishedResponse, SpreadAdmitResponse,
 };
 use seongbun_runtime::{BatchDate, Epoch, Mode, Rpc};
+use seongbun_spread::Steps;
 use seongbun_tables::maintenance::Maintenance;
 use seongbun_tables::rollback::Rollback;
 use seongbun_tables::{EXCLUSIONS, INGEST_LOG};
 use tonic::{Request, Streaming};
 
-use crate::{admit, exclusions, feed, guard, import, staging};
+use crate::{admit, earlier, exclusions, feed, guard, import, staging};
 
 pub struct Service {
     pub lake: Lake,
@@ -26,8 +27,24 @@ pub struct Service {
 
 #[tonic::async_trait]
 impl IngestGateService for Service {
+    type SpreadAdmitStream = Steps<SpreadAdmitResponse>;
+
     async fn admit(&self, request: Request<AdmitRequest>) -> Rpc<AdmitResponse> {
-        Ok(admit::admit(&self.lake, request.into_inner()).await?.into())
+        Ok(admit::admit(&self.lake, request.into_inner(), None)
+            .await?
+            .into())
+    }
+
+    async fn spread_admit(
+        &self,
+        call: Request<Streaming<AdmitRequest>>,
+    ) -> Rpc<Self::SpreadAdmitStream> {
+        let lake = self.lake.clone();
+        let work = |request, executors| async move {
+            admit::admit(&lake, request, Some(&executors)).await
+        };
+        let reply = |round, result| SpreadAdmitResponse { round, result };
+        seongbun_spread::serve(&self.lake, call, work, reply).await
     }
 
     async fn mark_published(
@@ -97,7 +114,11 @@ impl IngestGateService for Service {
             .iter()
             .map(Feed::raw_table)
             .collect();
-        let mut maintenance = Maintenance::new(&self.lake, request.into_inner());
+        let mut request = request.into_inner();
+        request
+            .keep_staged
+            .extend(earlier::staged_files(&self.lake).await?);
+        let mut maintenance = Maintenance::new(&self.lake, request);
         maintenance.tables(&[&INGEST_LOG, &EXCLUSIONS]).await?;
         maintenance.staging(staging::LISTINGS).await?;
         maintenance.staging(staging::DECISIONS).await?;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
@@ -12,8 +11,8 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use seongbun_lake::{Lake, Row, Store};
 use seongbun_proto::ingest_gate::v1::Decision;
 use seongbun_runtime::{Context, Fingerprint, Result, blocking, count, digest};
-use seongbun_tables::StagedListing;
-use seongbun_tables::shop_of;
+use seongbun_tables::{StagedListing, shop_of};
+use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
 
 use crate::bronze::{Files, Stored};
@@ -34,8 +33,8 @@ const ROW_GROUP_ROWS: usize = 2048;
 /// Parts are small, so their listings are gathered until they came from this much JSON.
 const GATHERED_BYTES: usize = 1 << 20;
 
-/// What reading a folder's run found.
-#[derive(Default)]
+/// What reading a folder's run, or a piece of it, found.
+#[derive(Default, Serialize, Deserialize)]
 pub struct Input {
     /// By file name.
     pub hashes: BTreeMap<String, String>,
@@ -52,7 +51,7 @@ impl Input {
         folder: &str,
         run: &str,
         files: &Files,
-        spool: Option<PathBuf>,
+        spool: Option<File>,
     ) -> Result<Self> {
         let lake = lake.clone();
         let folder = folder.to_owned();
@@ -60,7 +59,7 @@ impl Input {
         let files = files.clone();
         blocking(move || {
             let mut input = Self::default();
-            let mut spool = spool.map(|path| Spool::new(&path)).transpose()?;
+            let mut spool = spool.map(Spool::new).transpose()?;
             let ahead = parts_ahead(&lake, &files);
             // As tasks, they go on arriving while a part is parsed.
             let mut fetched = stream::iter(files)
@@ -92,6 +91,13 @@ impl Input {
             Ok(input)
         })
         .await
+    }
+
+    /// Adds what a later piece of the run has.
+    pub fn add(&mut self, later: Self) {
+        self.hashes.extend(later.hashes);
+        self.records.extend(later.records);
+        self.unreadable = self.unreadable.take().or(later.unreadable);
     }
 
     fn note_unreadable(&mut self, cause: String) {
@@ -163,17 +169,13 @@ struct Spool {
 }
 
 impl Spool {
-    fn new(path: &Path) -> Result<Self> {
+    fn new(file: File) -> Result<Self> {
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_dictionary_enabled(false)
             .set_statistics_enabled(EnabledStatistics::None)
             .set_max_row_group_row_count(Some(ROW_GROUP_ROWS));
-        let file = ArrowWriter::try_new(
-            File::create(path)?,
-            StagedListing::schema(),
-            Some(properties.build()),
-        )?;
+        let file = ArrowWriter::try_new(file, StagedListing::schema(), Some(properties.build()))?;
         Ok(Self {
             file,
             gathered: Vec::new(),

@@ -1,6 +1,6 @@
 //! Counts a batch, and checks it before anything is committed.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use arrow::array::{Array, AsArray, RecordBatch};
 use seongbun_lake::schema::conform;
@@ -8,6 +8,9 @@ use seongbun_lake::{Row, row};
 use seongbun_product::{ErrorType, FALLBACK_CATEGORY};
 use seongbun_runtime::{Kind, Result, count, rate};
 use seongbun_tables::{LabelFormula, Names, Text};
+use serde::{Deserialize, Serialize};
+
+use crate::roll::Distinct;
 
 /// A smaller category may halve without a word.
 const LARGE_CATEGORY: u32 = 50;
@@ -18,10 +21,7 @@ pub const INGREDIENTS_METRIC: &str = "ingredients_recognised";
 
 row! {
     struct Kept {
-        product_id: String,
         category: Text,
-        recovered: bool,
-        lineage_id: String,
         label_complete: bool,
         has_variants: bool,
     }
@@ -46,17 +46,15 @@ row! {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Tally {
     /// Products, by category.
     sizes: BTreeMap<String, u32>,
-    ids: HashSet<String>,
     /// Rows, by error type.
     errors: BTreeMap<String, u32>,
-    lineages: HashSet<String>,
     formulas: u32,
     priced: u32,
-    bundles_recovered: u32,
+    pub bundles_recovered: u32,
     incomplete: u32,
     with_variants: u32,
     pub duplicates_differing: u32,
@@ -65,15 +63,28 @@ pub struct Tally {
 }
 
 impl Tally {
+    pub fn add(&mut self, other: Self) {
+        for (category, size) in other.sizes {
+            *self.sizes.entry(category).or_default() += size;
+        }
+        for (error_type, rows) in other.errors {
+            *self.errors.entry(error_type).or_default() += rows;
+        }
+        self.formulas += other.formulas;
+        self.priced += other.priced;
+        self.bundles_recovered += other.bundles_recovered;
+        self.incomplete += other.incomplete;
+        self.with_variants += other.with_variants;
+        self.duplicates_differing += other.duplicates_differing;
+        self.ingredients = self.ingredients.saturating_add(other.ingredients);
+    }
+
     pub fn add_size(&mut self, category: Text) {
         *self.sizes.entry(category.unwrap_or_default()).or_default() += 1;
     }
 
     fn add_product(&mut self, product: Kept) {
         self.add_size(product.category);
-        self.ids.insert(product.product_id);
-        self.lineages.insert(product.lineage_id);
-        self.bundles_recovered += u32::from(product.recovered);
         self.incomplete += u32::from(!product.label_complete);
         self.with_variants += u32::from(product.has_variants);
     }
@@ -123,7 +134,7 @@ impl Tally {
                 .unwrap_or(&0)
     }
 
-    pub fn audit(&self, bronze_rows: u32) -> Result<()> {
+    pub fn audit(&self, bronze_rows: u32, distinct: &Distinct) -> Result<()> {
         let products = self.products();
         let rejected = self.rejected();
         if products + rejected != bronze_rows {
@@ -131,16 +142,16 @@ impl Tally {
                 "the audit failed: of {bronze_rows} rows, {products} are kept and {rejected} rejected"
             )));
         }
-        if count(self.ids.len()) != products {
+        if distinct.ids != products {
             return Err(Kind::Internal.error(format!(
                 "the audit failed: {products} products have {} ids",
-                self.ids.len()
+                distinct.ids
             )));
         }
-        if count(self.lineages.len()) != products {
+        if distinct.lineages != products {
             return Err(Kind::Internal.error(format!(
                 "the audit failed: {products} products have {} lineages",
-                self.lineages.len()
+                distinct.lineages
             )));
         }
         if products == 0 {
@@ -155,6 +166,17 @@ impl Tally {
             )));
         }
         Ok(())
+    }
+
+    /// The data files must have a row for each product.
+    pub fn audit_products(&self, written: u32) -> Result<()> {
+        if written == self.products() {
+            return Ok(());
+        }
+        Err(Kind::Internal.error(format!(
+            "the audit failed: {} products gave {written} rows",
+            self.products()
+        )))
     }
 
     /// Every listing must have its offer, and every formula that was read its row.
@@ -252,13 +274,8 @@ mod tests {
     fn tally(sizes: &[(&str, u32)]) -> Tally {
         let mut tally = Tally::default();
         for (category, size) in sizes {
-            for n in 0..*size {
-                tally.add_product(Kept {
-                    product_id: format!("{category}{n}"),
-                    category: Some(category.to_string()),
-                    lineage_id: format!("{category}{n}"),
-                    ..Kept::default()
-                })
+            for _ in 0..*size {
+                tally.add_size(Some(category.to_string()));
             }
         }
         tally
@@ -266,22 +283,19 @@ mod tests {
 
     #[test]
     fn a_lost_row_a_repeated_id_and_an_empty_batch_fail() {
-        assert!(tally(&[("a", 3)]).audit(3).is_ok());
+        let audit = |products, rows, ids, lineages| {
+            let audited = tally(&[("a", products)]).audit(rows, &Distinct { ids, lineages });
+            audited.map_err(|error| error.message)
+        };
+        assert_eq!(audit(3, 3, 3, 3), Ok(()));
         assert!(
-            tally(&[("a", 3)])
-                .audit(4)
+            audit(3, 4, 3, 3)
                 .unwrap_err()
-                .message
                 .contains("of 4 rows, 3 are kept")
         );
-        assert!(
-            tally(&[("a", 2), ("a", 1)])
-                .audit(3)
-                .unwrap_err()
-                .message
-                .contains("have 2 ids")
-        );
-        assert!(tally(&[]).audit(0).unwrap_err().message.contains("empty"));
+        assert!(audit(3, 3, 2, 3).unwrap_err().contains("have 2 ids"));
+        assert!(audit(3, 3, 3, 2).unwrap_err().contains("have 2 lineages"));
+        assert!(audit(0, 0, 0, 0).unwrap_err().contains("empty"));
     }
 
     #[test]

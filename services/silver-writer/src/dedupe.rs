@@ -5,24 +5,43 @@ use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 use seongbun_lake::{Micros, row};
-use seongbun_tables::Text;
-
-use crate::base_products::BaseProducts;
+use seongbun_tables::{Names, Text};
 
 /// Of prices in several currencies, the lowest is taken among those in this one.
 const HOME_CURRENCY: &str = "KRW";
 
 row! {
-    /// What an accepted listing adds to its product.
+    /// What a batch needs to know of a product of its base.
+    pub struct BaseProduct {
+        product_id: String,
+        goods_no: Text,
+        /// `None` where it is the product's own id.
+        lineage_id: Text,
+    }
+}
+
+/// By id.
+pub type BaseProducts = HashMap<String, BaseProduct>;
+
+impl BaseProduct {
+    pub fn lineage(&self) -> &str {
+        self.lineage_id.as_deref().unwrap_or(&self.product_id)
+    }
+}
+
+row! {
+    /// What a listing adds to its product, unless it is rejected.
     pub struct Candidate {
+        error_type: Text,
+        recovered: bool,
         product_id: String,
         brand_key: String,
         name_key: String,
         goods_no: Text,
         crawled_at: Option<Micros>,
         content: i64,
-        formula_id: String,
-        allergens: Vec<String>,
+        formula_id: Text,
+        allergens: Names,
         price: Option<f64>,
         currency: Text,
     }
@@ -42,7 +61,6 @@ struct Rank {
 impl Rank {
     fn of(listing: &Candidate, base: &BaseProducts) -> Self {
         let goods_no_in_base = base
-            .products
             .get(&listing.product_id)
             .map(|product| &product.goods_no);
         Self {
@@ -60,25 +78,28 @@ impl Rank {
 pub struct Group {
     /// That of its survivor.
     pub id: String,
-    /// The number of the listing that stands for it.
+    /// The place of the listing that stands for it.
     pub survivor: usize,
+    /// That listing is a bundle.
+    pub is_recovered: bool,
     pub has_duplicates: bool,
     pub has_variants: bool,
     /// Those of all its listings, sorted.
     pub allergens: Vec<String>,
     pub lowest_price: Option<(f64, Text)>,
     rank: Rank,
-    formula_id: String,
+    formula_id: Text,
 }
 
 impl Group {
-    fn of(listing: Candidate, number: usize, base: &BaseProducts) -> Self {
+    fn of(listing: Candidate, place: usize, base: &BaseProducts) -> Self {
         let rank = Rank::of(&listing, base);
-        let mut allergens = listing.allergens;
+        let mut allergens = listing.allergens.unwrap_or_default();
         allergens.sort();
         Self {
             id: listing.product_id,
-            survivor: number,
+            survivor: place,
+            is_recovered: listing.recovered,
             has_duplicates: false,
             has_variants: false,
             allergens,
@@ -106,6 +127,7 @@ impl Group {
         if other.rank < self.rank {
             self.id = other.id;
             self.survivor = other.survivor;
+            self.is_recovered = other.is_recovered;
             self.rank = other.rank;
         }
     }
@@ -119,53 +141,77 @@ fn preference(currency: &Text) -> impl Ord {
     )
 }
 
-/// A hash of what makes two listings one product.
-type KeyHash = [u8; 16];
+/// What becomes of a listing.
+#[derive(Clone, Copy)]
+pub enum Fate<'a> {
+    Rejected,
+    Duplicate(&'a Group),
+    Kept(&'a Group),
+}
 
-/// It holds a few words per product. The rows themselves wait on disk.
-#[derive(Default)]
+impl<'a> Fate<'a> {
+    /// The product that it belongs to.
+    pub fn product(self) -> Option<&'a Group> {
+        match self {
+            Self::Rejected => None,
+            Self::Duplicate(group) | Self::Kept(group) => Some(group),
+        }
+    }
+
+    /// The product that it stands for.
+    pub fn kept(self) -> Option<&'a Group> {
+        match self {
+            Self::Kept(group) => Some(group),
+            Self::Rejected | Self::Duplicate(_) => None,
+        }
+    }
+}
+
 pub struct Products {
     pub groups: Vec<Group>,
-    places: HashMap<KeyHash, usize>,
-    /// For each accepted listing, its product's place in `groups`.
-    place_of_listing: Vec<usize>,
+    /// For each listing, its product's place in `groups`.
+    group_of_listing: Vec<Option<usize>>,
 }
 
 impl Products {
-    /// Gives the listing's number.
-    pub fn add(&mut self, listing: Candidate, base: &BaseProducts) -> usize {
-        let number = self.place_of_listing.len();
-        let key = key_of(&listing);
-        let group = Group::of(listing, number, base);
-        let place = match self.places.entry(key) {
-            Entry::Occupied(entry) => {
-                self.groups[*entry.get()].join(group);
-                *entry.get()
+    /// `listings` must have every listing of each of their products.
+    pub fn of(listings: Vec<Candidate>, base: &BaseProducts) -> Self {
+        let mut groups: Vec<Group> = Vec::new();
+        let mut by_key = HashMap::<_, usize>::default();
+        let add = |(place, mut listing): (usize, Candidate)| {
+            if listing.error_type.is_some() {
+                return None;
             }
-            Entry::Vacant(entry) => {
-                self.groups.push(group);
-                *entry.insert(self.groups.len() - 1)
-            }
+            let key = [&mut listing.brand_key, &mut listing.name_key].map(std::mem::take);
+            let group = Group::of(listing, place, base);
+            Some(match by_key.entry(key) {
+                Entry::Occupied(entry) => {
+                    groups[*entry.get()].join(group);
+                    *entry.get()
+                }
+                Entry::Vacant(entry) => {
+                    groups.push(group);
+                    *entry.insert(groups.len() - 1)
+                }
+            })
         };
-        self.place_of_listing.push(place);
-        number
+        let group_of_listing = listings.into_iter().enumerate().map(add).collect();
+        Self {
+            groups,
+            group_of_listing,
+        }
     }
 
-    /// The product of a listing.
-    pub fn of(&self, number: usize) -> &Group {
-        &self.groups[self.place_of_listing[number]]
+    /// One for each listing, in order.
+    pub fn fates(&self) -> Vec<Fate<'_>> {
+        let fate = |(place, group): (usize, &Option<usize>)| match group.map(|at| &self.groups[at])
+        {
+            None => Fate::Rejected,
+            Some(group) if group.survivor == place => Fate::Kept(group),
+            Some(group) => Fate::Duplicate(group),
+        };
+        self.group_of_listing.iter().enumerate().map(fate).collect()
     }
-}
-
-fn key_of(listing: &Candidate) -> KeyHash {
-    let mut key = KeyHash::default();
-    blake3::Hasher::new()
-        .update(listing.brand_key.as_bytes())
-        .update(b"\0")
-        .update(listing.name_key.as_bytes())
-        .finalize_xof()
-        .fill(&mut key);
-    key
 }
 
 #[cfg(test)]
@@ -174,7 +220,6 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::base_products::BaseProduct;
 
     fn listing(name: &str, goods_no: u8, crawled_at: i64, content: u8) -> Candidate {
         let goods_no = Some(goods_no.to_string());
@@ -193,15 +238,13 @@ mod tests {
         let mut base = BaseProducts::default();
         for (id, goods_no) in in_base {
             let product = BaseProduct {
+                product_id: id.to_string(),
                 goods_no: Some(goods_no.to_string()),
                 lineage_id: None,
             };
-            base.products.insert(id.to_string(), product);
+            base.insert(id.to_string(), product);
         }
-        let mut products = Products::default();
-        for listing in listings {
-            products.add(listing.clone(), &base);
-        }
+        let products = Products::of(listings.to_vec(), &base);
         let survivors = products
             .groups
             .iter()

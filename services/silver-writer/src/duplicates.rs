@@ -15,60 +15,38 @@ row! {
     }
 }
 
-/// What a duplicate's row says of the listing that was kept.
-pub struct Survivor {
-    name: String,
-    /// Joined by line breaks, which no name has.
-    ingredients: String,
-}
-
-impl Survivor {
-    pub fn new(product: &Described) -> Self {
-        let goods_no = product
-            .goods_no
-            .as_ref()
-            .map(|number| format!(", goods_no {number}"))
-            .unwrap_or_default();
-        Self {
-            name: format!(
-                "{} ({}{goods_no})",
-                product.product_id, product.product_name_raw
-            ),
-            ingredients: product.product_ingredients.join("\n"),
-        }
-    }
-
-    pub fn compare(&self, duplicate: &Described) -> Comparison {
-        let kept: Vec<&str> = self.ingredients.lines().collect();
-        let own: Vec<&str> = duplicate
-            .product_ingredients
-            .iter()
-            .map(String::as_str)
-            .collect();
+impl Described {
+    pub fn compare_with(&self, survivor: &Self) -> Comparison {
+        let own = &self.product_ingredients;
+        let kept = &survivor.product_ingredients;
         let differences = [
-            ("it adds", only_in(&own, &kept)),
-            ("it lacks", only_in(&kept, &own)),
+            ("it adds", only_in(own, kept)),
+            ("it lacks", only_in(kept, own)),
         ]
         .iter()
         .filter(|(_, names)| !names.is_empty())
         .map(|(verb, names)| format!("{verb} {names}"))
         .join("; ");
         let ingredients_differ = own != kept;
+        let name = survivor.name();
         let text = match differences.as_str() {
-            _ if !ingredients_differ => format!("duplicate of {}", self.name),
-            "" => format!(
-                "duplicate of {}. Its ingredients differ in order",
-                self.name
-            ),
-            _ => format!(
-                "duplicate of {}. Its ingredients differ: {differences}",
-                self.name
-            ),
+            _ if !ingredients_differ => format!("duplicate of {name}"),
+            "" => format!("duplicate of {name}. Its ingredients differ in order"),
+            _ => format!("duplicate of {name}. Its ingredients differ: {differences}"),
         };
         Comparison {
             text,
             ingredients_differ,
         }
+    }
+
+    fn name(&self) -> String {
+        let goods_no = self
+            .goods_no
+            .as_ref()
+            .map(|number| format!(", goods_no {number}"))
+            .unwrap_or_default();
+        format!("{} ({}{goods_no})", self.product_id, self.product_name_raw)
     }
 }
 
@@ -78,7 +56,7 @@ pub struct Comparison {
     pub ingredients_differ: bool,
 }
 
-fn only_in(names: &[&str], others: &[&str]) -> String {
+fn only_in(names: &[String], others: &[String]) -> String {
     let others = HashSet::from_iter(others);
     names
         .iter()

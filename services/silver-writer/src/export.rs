@@ -23,6 +23,9 @@ const ERROR_HEADER: &str = "category,main_category,sub_category,product_id,produ
     product_name_raw,product_name,product_ingredients_raw,product_url,crawled_at,error_type,\
     residual_text,batch_job,batch_date,goods_no";
 
+/// On average. Real lines have under 4 KiB.
+const MOST_BYTES_PER_LINE: u64 = 16 << 10;
+
 struct Exported {
     key: String,
     was_missing: bool,
@@ -71,17 +74,15 @@ async fn write_csv(lake: &Lake, table: &Table, header: &str, location: &str) -> 
         .iter()
         .map(|name| schema.index_of(name))
         .try_collect()?;
-    let batches = table
-        .scan()
-        .open()
-        .await?
-        .stream(Arc::new(schema.project(&indexes)?));
+    let scan = table.scan();
+    let (files, rows) = futures::try_join!(scan.open(), scan.count())?;
+    let batches = files.stream(Arc::new(schema.project(&indexes)?));
     let body = batches
         .map(|rows| blocking(move || lines(&rows?)))
         .buffered(cores());
     let first_line = stream::iter([Ok(to_csv(&[names])?)]);
     lake.store()
-        .put_chunks(location, first_line.chain(body))
+        .put_large(location, rows * MOST_BYTES_PER_LINE, first_line.chain(body))
         .await
 }
 

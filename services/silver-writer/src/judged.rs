@@ -1,93 +1,39 @@
-//! A batch's listings with their verdicts: judged here, or by Spark's executors through the RPC.
+//! For an engine that only has listings judged: the RPC that it calls, and the table that it fills.
 
-use std::fs::File;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::{Schema, SchemaRef};
 use arrow::ipc::reader::StreamReader;
 use arrow::ipc::writer::StreamWriter;
-use futures::stream::BoxStream;
-use futures::{StreamExt, TryStreamExt, stream};
-use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
-use seongbun_lake::schema::conform;
+use futures::{StreamExt, TryStreamExt};
+use seongbun_lake::schema::{beside, conform};
 use seongbun_lake::{Filter, Lake, Row};
 use seongbun_proto::silver_writer::v1::{JudgeRequest, JudgeResponse};
-use seongbun_runtime::{BatchDate, Channel, Context, Kind, Result, blocking, cores};
+use seongbun_runtime::{BatchDate, Channel, Context, Kind, Result, blocking};
 use seongbun_tables::{JUDGED, StagedListing};
-use tracing::Instrument;
 
-use crate::matching::Judge;
-use crate::request::{Input, Job, Publication};
-
-const BATCH_ROWS: usize = 512;
-
-const FILES_FETCHED_AHEAD: usize = 4;
-
-/// Batches with the columns of [`JUDGED`].
-pub type Judged = BoxStream<'static, Result<RecordBatch>>;
-
-pub async fn stream(
-    lake: &Lake,
-    normalizer: &Channel,
-    publication: &Publication,
-) -> Result<Judged> {
-    match &publication.input {
-        Input::Staged(files) => {
-            judge_staged(lake, normalizer, &publication.job, files.clone()).await
-        }
-        Input::Judged(snapshot) => read_judged(lake, &publication.job, *snapshot).await,
-    }
-}
-
-/// Judges a batch of listings on each core, and keeps their order.
-async fn judge_staged(
-    lake: &Lake,
-    normalizer: &Channel,
-    job: &Job,
-    files: Vec<String>,
-) -> Result<Judged> {
-    let judge = Judge::new(lake, normalizer, job.clone()).await?;
-    let lake = lake.clone();
-    let listings = stream::iter(files)
-        .map(move |name| tokio::spawn(read_staged(lake.clone(), name)))
-        .buffered(FILES_FETCHED_AHEAD)
-        .map(|opened| opened?)
-        .try_flatten();
-    let judging = listings.map_ok(move |listings| {
-        let task = tokio::spawn(judge.clone().judge(listings).in_current_span());
-        async { task.await? }
-    });
-    Ok(judging.try_buffered(cores() + 1).boxed())
-}
-
-async fn read_staged(lake: Lake, name: String) -> Result<BoxStream<'static, Result<RecordBatch>>> {
-    let local = lake.store().local(&lake.staged(&name)?).await?;
-    let open = move || {
-        let file = ParquetRecordBatchReaderBuilder::try_new(File::open(&local.path)?)?;
-        Ok(file.with_batch_size(BATCH_ROWS).build()?)
-    };
-    let reader = blocking(open).await.context(name)?;
-    let read_next = |mut reader: ParquetRecordBatchReader| {
-        blocking(move || {
-            let batch = reader.next().transpose()?;
-            Ok(batch.map(|batch| (batch, reader)))
-        })
-    };
-    Ok(stream::try_unfold(reader, read_next).boxed())
-}
+use crate::matching::{Judge, Pending};
+use crate::request::Job;
+use crate::reuse::Readings;
+use crate::route::{BATCH_ROWS, Listings};
 
 /// Rows of another job are left out, and the audit then finds that rows are missing.
-async fn read_judged(lake: &Lake, job: &Job, snapshot: i64) -> Result<Judged> {
+pub async fn listings(lake: &Lake, job: &Job, snapshot: i64) -> Result<Listings> {
     let scan = lake.require(&JUDGED).await?.scan_at(Some(snapshot));
     let files = scan
         .only(Filter::default().equal("batch_job", &job.name))
         .open()
         .await?;
-    Ok(files.stream(JUDGED.schema()))
+    let with_nothing_pending = async |rows: RecordBatch| {
+        let pending = vec![Pending::default(); rows.num_rows()];
+        beside(&rows, &Pending::to_batch(&pending)?)
+    };
+    let judged = files.stream(JUDGED.schema());
+    Ok(judged.and_then(with_nothing_pending).boxed())
 }
 
-/// The RPC that Spark's executors call for each of their batches. It writes nothing.
+/// It writes nothing.
 pub async fn answer(
     lake: &Lake,
     normalizer: &Channel,
@@ -105,7 +51,13 @@ pub async fn answer(
     let schema = stored_order(lake).await?;
     let mut writer = StreamWriter::try_new(Vec::new(), &schema)?;
     for listings in batches {
-        writer.write(&conform(&judge.clone().judge(listings).await?, &schema)?)?;
+        let rules = judge.clone();
+        let ruled = blocking(move || rules.apply_rules(&listings)).await?;
+        let (judged, _) = judge
+            .clone()
+            .apply_labels(ruled, &Readings::default())
+            .await?;
+        writer.write(&conform(&judged, &schema)?)?;
     }
     Ok(JudgeResponse {
         judged: writer.into_inner()?,

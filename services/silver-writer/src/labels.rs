@@ -24,8 +24,9 @@ pub struct LabelReader {
 }
 
 /// What the normalizer read in one label.
+#[derive(Clone)]
 pub struct Label {
-    pub summary: Summary,
+    pub summary: Arc<Summary>,
     /// What the summary's numbers refer to. The labels of one reply share them.
     ingredients: Arc<[Ingredient]>,
 }
@@ -38,6 +39,30 @@ pub struct Ingredient {
 }
 
 impl Label {
+    /// One for each summary. Their numbers are places among the profiles.
+    pub fn all_of(summaries: Vec<Summary>, profiles: Vec<Profile>) -> Result<Vec<Self>> {
+        let ingredients: Arc<[Ingredient]> = profiles.into_iter().map(Into::into).collect();
+        let label = |mut summary: Summary| {
+            if indexes_in(&mut summary).any(|index| *index as usize >= ingredients.len()) {
+                return Err(Kind::Internal.error("a reading lacks a name that it refers to"));
+            }
+            Ok(Self {
+                summary: Arc::new(summary),
+                ingredients: ingredients.clone(),
+            })
+        };
+        summaries.into_iter().map(label).collect()
+    }
+
+    /// Its summary, with the numbers that `place_of` gives its ingredients.
+    pub fn renumbered(&self, mut place_of: impl FnMut(&Ingredient) -> u32) -> Summary {
+        let mut summary = Summary::clone(&self.summary);
+        for index in indexes_in(&mut summary) {
+            *index = place_of(&self.ingredients[*index as usize]);
+        }
+        summary
+    }
+
     pub fn ingredients(&self, indexes: &[u32]) -> impl Iterator<Item = &Ingredient> {
         indexes
             .iter()
@@ -54,6 +79,34 @@ impl Label {
     pub fn allergens(&self, indexes: &[u32]) -> Vec<Arc<str>> {
         let allergens = self.ingredients(indexes).filter(|item| item.is_allergen);
         allergens.map(|item| item.name.clone()).collect()
+    }
+}
+
+/// The numbers of the ingredients that a batch reads.
+fn indexes_in(summary: &mut Summary) -> impl Iterator<Item = &mut u32> {
+    let formulas = summary.every_formula.iter_mut();
+    formulas
+        .flat_map(|formula| formula.ingredients.iter_mut().chain(&mut formula.possible))
+        .chain(&mut summary.ingredients)
+}
+
+impl From<&Ingredient> for Profile {
+    fn from(ingredient: &Ingredient) -> Self {
+        Self {
+            name: ingredient.name.to_string(),
+            inci_name: ingredient
+                .inci_name
+                .as_deref()
+                .unwrap_or_default()
+                .to_owned(),
+            families: ingredient
+                .families
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
+            allergen: ingredient.is_allergen,
+            ..Self::default()
+        }
     }
 }
 
@@ -110,12 +163,8 @@ impl LabelReader {
         let mut read = Vec::new();
         for labels in in_requests(labels) {
             let reply = self.summarize(labels).await?;
-            let ingredients: Arc<[Ingredient]> =
-                reply.profiles.into_iter().map(Into::into).collect();
-            read.extend(reply.summaries.into_iter().map(|summary| Label {
-                summary,
-                ingredients: ingredients.clone(),
-            }));
+            let summaries = reply.summaries.into_iter().map(for_a_batch).collect();
+            read.extend(Label::all_of(summaries, reply.profiles).context("the normalizer")?);
         }
         Ok(read)
     }
@@ -139,6 +188,16 @@ impl LabelReader {
     }
 }
 
+/// Without the parts that no verdict depends on.
+fn for_a_batch(summary: Summary) -> Summary {
+    Summary {
+        allergens: Vec::new(),
+        label_allergens: Vec::new(),
+        doubts: Vec::new(),
+        ..summary
+    }
+}
+
 fn in_requests(labels: Vec<NormalizeRequest>) -> Vec<Vec<NormalizeRequest>> {
     let mut requests = Vec::new();
     let mut request = Vec::new();
@@ -152,6 +211,7 @@ fn in_requests(labels: Vec<NormalizeRequest>) -> Vec<Vec<NormalizeRequest>> {
         request.push(label);
     }
     requests.push(request);
+    requests.retain(|request| !request.is_empty());
     requests
 }
 
@@ -169,16 +229,6 @@ fn check_reply(request: &NormalizeBatchRequest, reply: &NormalizeBatchResponse) 
     }
     if reply.summaries.len() != request.labels.len() {
         return Err(Kind::Internal.error("the normalizer did not answer every label"));
-    }
-    let formulas = reply
-        .summaries
-        .iter()
-        .flat_map(|label| &label.every_formula);
-    let mut indexes = formulas
-        .flat_map(|formula| formula.ingredients.iter().chain(&formula.possible))
-        .chain(reply.summaries.iter().flat_map(|label| &label.ingredients));
-    if indexes.any(|&index| index as usize >= reply.profiles.len()) {
-        return Err(Kind::Internal.error("the normalizer's reply lacks a name that it refers to"));
     }
     Ok(())
 }

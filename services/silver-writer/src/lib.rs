@@ -2,7 +2,6 @@
 
 mod audit;
 mod base;
-mod base_products;
 mod claim;
 mod dedupe;
 mod duplicates;
@@ -13,20 +12,29 @@ mod labels;
 mod lineage;
 mod listing_rows;
 mod matching;
+mod notes;
+mod output;
 mod product_rows;
 mod publish;
 mod reading;
 mod refine;
 mod renames;
 mod request;
+mod reuse;
+mod roll;
 mod rollback;
+mod route;
 mod rpc;
+mod shard;
 mod spool;
 mod state;
+mod tasks;
 
 use seongbun_lake::Lake;
 use seongbun_proto::silver_writer::v1::silver_writer_service_server::SilverWriterServiceServer;
 use seongbun_runtime::{Channel, MAX_REQUEST_BYTES, Server};
+
+pub use crate::tasks::run_task;
 
 pub fn register(lake: &Lake, server: &mut Server, normalizer: Channel) {
     server.add(

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
+use foldhash::HashMap;
 use seongbun_lake::schema::beside;
 use seongbun_lake::{Lake, Micros, Row, row};
 use seongbun_product::{
@@ -11,11 +12,13 @@ use seongbun_product::{
 };
 use seongbun_proto::normalizer::v1::{NormalizeRequest, Structure};
 use seongbun_runtime::{Channel, Result, blocking};
+use seongbun_spread::Key;
 use seongbun_tables::{IMPORTED_KEYS, Text, Verdict};
 
 use crate::labels::{Label, LabelReader};
 use crate::reading;
 use crate::request::Job;
+use crate::reuse::Readings;
 
 pub struct Judge {
     labels: LabelReader,
@@ -42,12 +45,29 @@ row! {
     }
 }
 
+row! {
+    /// The column that a listing has between the rules and its label.
+    pub struct Pending {
+        /// A label is read even if its listing is rejected, for its formulas.
+        awaits_label: bool,
+    }
+}
+
+row! {
+    /// What the normalizer is asked.
+    struct Printed {
+        product_brand: Text,
+        product_name_raw: Text,
+        product_ingredients_raw: Text,
+        awaits_label: bool,
+    }
+}
+
 /// A listing, and its verdict so far.
-struct Case {
-    listing: Staged,
-    verdict: Verdict,
-    /// It is read even if the listing is rejected, for its formulas.
-    has_label: bool,
+struct Case<'a> {
+    brand: &'a str,
+    title: &'a str,
+    verdict: &'a mut Verdict,
 }
 
 impl Judge {
@@ -66,39 +86,63 @@ impl Judge {
         }))
     }
 
-    /// Gives staged listings the columns of their verdicts. No verdict depends on another listing.
-    pub async fn judge(self: Arc<Self>, listings: RecordBatch) -> Result<RecordBatch> {
-        let judge = self.clone();
-        let staged = listings.clone();
-        let mut cases: Vec<Case> = blocking(move || {
-            Ok(Staged::from_batch(&staged)?
-                .into_iter()
-                .map(|listing| judge.apply_rules(listing))
-                .collect())
+    pub fn brands(&self) -> &Brands {
+        &self.brands
+    }
+
+    /// Gives staged listings all of their verdicts that needs no label, and [`Pending`]. It blocks.
+    pub fn apply_rules(&self, listings: &RecordBatch) -> Result<RecordBatch> {
+        let staged = Staged::from_batch(listings)?;
+        let verdicts: Vec<Verdict> = staged.iter().map(|row| self.by_rules(row)).collect();
+        let pending: Vec<Pending> = staged.iter().map(pending).collect();
+        let ruled = beside(listings, &Verdict::to_batch(&verdicts)?)?;
+        beside(&ruled, &Pending::to_batch(&pending)?)
+    }
+
+    /// Completes those verdicts, and gives the readings that it used. It asks the normalizer once
+    /// for each distinct label that is not among the `earlier` ones.
+    pub async fn apply_labels(
+        self: Arc<Self>,
+        ruled: RecordBatch,
+        earlier: &Readings,
+    ) -> Result<(RecordBatch, Readings)> {
+        let rows = ruled.clone();
+        let mut printed = blocking(move || {
+            let rows = Printed::from_batch(&rows)?.into_iter();
+            Ok(Vec::from_iter(rows.map(|row| (row.key(), row))))
         })
         .await?;
 
-        let requests = cases
-            .iter_mut()
-            .filter(|case| case.has_label)
-            .map(Case::take_label)
-            .collect();
-        let labels = self.labels.read(requests).await?;
+        let mut readings = Readings::default();
+        let mut unread = HashMap::default();
+        for (key, row) in &mut printed {
+            let Some(key) = *key else { continue };
+            match earlier.get(&key) {
+                Some(label) => _ = readings.insert(key, label.clone()),
+                None => _ = unread.entry(key).or_insert_with(|| row.take_request()),
+            }
+        }
+        let (keys, requests): (Vec<Key>, _) = unread.into_iter().unzip();
+        readings.extend(keys.into_iter().zip(self.labels.read(requests).await?));
 
         blocking(move || {
-            for (case, label) in cases.iter_mut().filter(|case| case.has_label).zip(labels) {
-                self.apply_label(case, &label);
+            let mut verdicts = Verdict::from_batch(&ruled)?;
+            for (verdict, (key, row)) in verdicts.iter_mut().zip(&printed) {
+                let mut case = Case {
+                    brand: or_empty(&row.product_brand),
+                    title: or_empty(&row.product_name_raw),
+                    verdict,
+                };
+                if let Some(key) = key {
+                    self.apply_label(&mut case, &readings[key]);
+                }
             }
-            beside(
-                &listings,
-                &Verdict::to_batch(cases.iter().map(|case| &case.verdict))?,
-            )
+            Ok((beside(&ruled, &Verdict::to_batch(&verdicts)?)?, readings))
         })
         .await
     }
 
-    /// All that can be judged without reading the label.
-    fn apply_rules(&self, listing: Staged) -> Case {
+    fn by_rules(&self, listing: &Staged) -> Verdict {
         let given = Listing {
             brand: or_empty(&listing.product_brand),
             name: or_empty(&listing.product_name_raw),
@@ -117,7 +161,7 @@ impl Judge {
             .brands
             .key(or_empty(&listing.product_brand), &judged.name);
         let pack = Pack::read(title, or_empty(&listing.size_cell));
-        let verdict = Verdict {
+        let mut verdict = Verdict {
             size: pack.size.map(|size| size.value),
             size_unit: pack.size.map(|size| size.unit.as_str().into()),
             quantity: pack.quantity,
@@ -135,23 +179,20 @@ impl Judge {
             batch_date: Some(self.job.date.into()),
             ..Verdict::default()
         };
-        let label = listing.product_ingredients_raw.as_deref();
-        let has_label =
-            label.is_some_and(|label| !is_placeholder(label)) && title.len() <= MAX_TITLE_BYTES;
         let mut case = Case {
-            listing,
-            verdict,
-            has_label,
+            brand: given.brand,
+            title,
+            verdict: &mut verdict,
         };
-        if let Some(cause) = &case.listing.malformed {
+        if let Some(cause) = &listing.malformed {
             case.reject_as_incomplete(format!("malformed: {cause}"));
         } else if let Some(rejection) = judged.rejection {
             case.reject(rejection.error_type, rejection.detail);
         }
-        case
+        verdict
     }
 
-    fn apply_label(&self, case: &mut Case, label: &Label) {
+    fn apply_label(&self, case: &mut Case<'_>, label: &Label) {
         let offers_choice = case.is_rejected_as(ErrorType::OptionBundle);
         case.verdict.formulas = Some(reading::formulas(label, offers_choice));
         if !case.is_open() {
@@ -168,7 +209,7 @@ impl Judge {
         match bundle_type {
             Some(_) if has_main_formula && self.recover_bundles => {
                 case.verdict.recovered = true;
-                reading::fill_main_formula(&mut case.verdict, label);
+                reading::fill_main_formula(case.verdict, label);
             }
             Some(error_type) => {
                 let formulas = &summary.formulas;
@@ -179,13 +220,42 @@ impl Judge {
                 // The price is that of all its parts.
                 case.verdict.unit_price = None;
             }
-            None if has_main_formula => reading::fill_main_formula(&mut case.verdict, label),
+            None if has_main_formula => reading::fill_main_formula(case.verdict, label),
             None => case.reject_as_incomplete("no ingredient is recognised".into()),
         }
     }
 }
 
-impl Case {
+fn pending(listing: &Staged) -> Pending {
+    let label = listing.product_ingredients_raw.as_deref();
+    Pending {
+        awaits_label: label.is_some_and(|label| !is_placeholder(label))
+            && or_empty(&listing.product_name_raw).len() <= MAX_TITLE_BYTES,
+    }
+}
+
+impl Printed {
+    /// `None` for a listing that has no label to read.
+    fn key(&self) -> Option<Key> {
+        let parts = [
+            &self.product_ingredients_raw,
+            &self.product_name_raw,
+            &self.product_brand,
+        ];
+        self.awaits_label.then(|| Key::of(&parts.map(or_empty)))
+    }
+
+    fn take_request(&mut self) -> NormalizeRequest {
+        NormalizeRequest {
+            text: self.product_ingredients_raw.take().unwrap_or_default(),
+            title: or_empty(&self.product_name_raw).to_owned(),
+            brand: or_empty(&self.product_brand).to_owned(),
+            ..NormalizeRequest::default()
+        }
+    }
+}
+
+impl Case<'_> {
     /// Whether nothing has rejected it so far.
     fn is_open(&self) -> bool {
         self.verdict.error_type.is_none()
@@ -195,19 +265,6 @@ impl Case {
         self.verdict.error_type.as_deref() == Some(error_type.as_str())
     }
 
-    fn take_label(&mut self) -> NormalizeRequest {
-        NormalizeRequest {
-            text: self
-                .listing
-                .product_ingredients_raw
-                .take()
-                .unwrap_or_default(),
-            title: or_empty(&self.listing.product_name_raw).to_owned(),
-            brand: or_empty(&self.listing.product_brand).to_owned(),
-            ..NormalizeRequest::default()
-        }
-    }
-
     fn reject(&mut self, error_type: ErrorType, detail: String) {
         self.verdict.error_type = Some(error_type.as_str().into());
         self.verdict.residual_text = Some(detail);
@@ -215,11 +272,7 @@ impl Case {
 
     /// An incomplete listing's id comes from its raw name.
     fn reject_as_incomplete(&mut self, detail: String) {
-        let id = ProductId::new(
-            or_empty(&self.listing.product_brand),
-            or_empty(&self.listing.product_name_raw),
-        );
-        self.verdict.product_id = id.to_string();
+        self.verdict.product_id = ProductId::new(self.brand, self.title).to_string();
         self.reject(ErrorType::IncompleteData, detail);
     }
 }

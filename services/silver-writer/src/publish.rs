@@ -2,20 +2,19 @@
 
 use futures::future::try_join_all;
 use seongbun_lake::{Change, DataFile, Fenced, Filter, Lake, Remove, Table, TableDef, row};
-use seongbun_product::Brands;
 use seongbun_proto::silver_writer::v1::Batch;
-use seongbun_runtime::{BatchDate, Channel, Error, Kind, Result, Stamp, count};
+use seongbun_runtime::{BatchDate, Error, Kind, Result, Stamp, count};
 use seongbun_tables::dates::{BACKFILL_JOB, without_backfills};
 use seongbun_tables::record::{Published, base_tag, batch_tag};
 use seongbun_tables::{CURRENT, Descent, ERROR, FORMULAS, HISTORY, LINEAGE, OFFERS, Text};
 
 use crate::audit::{INGREDIENTS_METRIC, Recognised, Tally};
-use crate::base_products::BaseProducts;
-use crate::labels::LabelReader;
-use crate::refine::{Past, Refined, Targets, refine};
+use crate::base;
+use crate::output::Targets;
+use crate::refine::{Past, Refined, Reuse, Workers, refine};
+use crate::renames::BaseRows;
 use crate::request::Publication;
 use crate::state::{EXPORT_STAMP, Silver, to_proto};
-use crate::{base, judged};
 
 /// The files that take the place of a date's rows in a table that keeps every date.
 struct DatedRows {
@@ -33,7 +32,7 @@ impl DatedRows {
     }
 }
 
-pub async fn publish(fenced: &Fenced, normalizer: &Channel, batch: Publication) -> Result<Batch> {
+pub async fn publish(fenced: &Fenced, workers: Workers<'_>, batch: Publication) -> Result<Batch> {
     let lake = fenced.lake();
     let date = batch.job.date;
     let export_stamp = Stamp::of_job(&batch.job.name)
@@ -42,48 +41,48 @@ pub async fn publish(fenced: &Fenced, normalizer: &Channel, batch: Publication) 
     let base = base::choose(fenced, &silver, date).await?;
     // Choosing may have added the base's snapshot, so the table is loaded again.
     let base_rows = lake.require(&CURRENT).await?.scan_at(base.snapshot);
+    let (descents, sizes_before) =
+        futures::try_join!(descents_before(&silver, date), sizes_of(&silver.current))?;
+    let base_offers = match base.date {
+        Some(date) => silver
+            .table(&OFFERS)?
+            .scan()
+            .only(without_backfills(Filter::on(date))),
+        None => silver.table(&OFFERS)?.scan_at(None),
+    };
+    let past = Past {
+        base: base.snapshot.map(|_| BaseRows {
+            products: base_rows,
+            offers: base_offers,
+        }),
+        descents,
+        readings: Reuse::After(Published::last(&silver.current)?.map(Box::new)),
+    };
 
     // Write the data files, which belong to no table yet.
-    let (listings, base_products, descents, brands, sizes_before) = futures::try_join!(
-        judged::stream(lake, normalizer, &batch),
-        BaseProducts::read(base_rows, silver.table(&OFFERS)?, base.date),
-        descents_before(&silver, date),
-        brands(normalizer, &batch),
-        sizes_of(&silver.current),
-    )?;
-    let past = Past {
-        base: base_products,
-        descents,
-        brands,
-    };
-    let targets = Targets {
-        products: &silver.current,
-        errors: Some(&silver.error),
-        offers: silver.table(&OFFERS)?,
-        formulas: silver.table(&FORMULAS)?,
-    };
-    let refined = refine(listings, past, targets, &batch.job).await?;
+    let refined = refine(workers, &batch, past, Targets::of_a_batch(&silver)?).await?;
 
     // Audit them.
     audit(&refined, batch.bronze_rows)?;
-    let tally = refined.tally;
+    let written = refined.written;
+    let tally = written.tally;
     if !batch.allow_shrink {
         tally.audit_size(&sizes_before)?;
     }
     let (history_files, lineage_files) = futures::try_join!(
         silver
             .history
-            .copy_files_from(&silver.current, &refined.product_files),
+            .copy_files_from(&silver.current, &written.products),
         silver.table(&LINEAGE)?.write_rows(refined.descents),
     )?;
     let dated = [
-        DatedRows::new(&OFFERS, refined.offers),
-        DatedRows::new(&FORMULAS, refined.formulas),
+        DatedRows::new(&OFFERS, written.offers),
+        DatedRows::new(&FORMULAS, written.formulas),
         DatedRows::new(&LINEAGE, lineage_files),
     ];
 
     // Publish them. Current goes last, so that its record is what says that the batch is published.
-    let current = Change::rows(&CURRENT, Remove::All, refined.product_files);
+    let current = Change::rows(&CURRENT, Remove::All, written.products);
     let record = Published {
         date,
         job: batch.job.name,
@@ -95,6 +94,7 @@ pub async fn publish(fenced: &Fenced, normalizer: &Channel, batch: Publication) 
         metrics: tally.metrics(),
         replaced: base.date_has_rows,
         snapshot: current.snapshot().unwrap_or_default(),
+        files_of_readings: refined.readings.map_or(0, |shelf| shelf.files()),
     };
     let rows_of_date = without_backfills(Filter::on(date));
     let mut changes = Vec::new();
@@ -108,7 +108,7 @@ pub async fn publish(fenced: &Fenced, normalizer: &Channel, batch: Publication) 
     let history = DatedRows::new(&HISTORY, history_files)
         .replacing(&rows_of_date)
         .with_record(&record)?;
-    let error = Change::rows(&ERROR, Remove::All, refined.error_files)
+    let error = Change::rows(&ERROR, Remove::All, written.errors)
         .with_record(&record)?
         .tagged(batch_tag(date));
     let current = current
@@ -132,7 +132,7 @@ pub async fn publish(fenced: &Fenced, normalizer: &Channel, batch: Publication) 
 /// Replaces the rows that this backfill has in history, the offers and the formulas.
 pub async fn backfill(
     fenced: &Fenced,
-    normalizer: &Channel,
+    workers: Workers<'_>,
     backfill: Publication,
 ) -> Result<Batch> {
     let lake = fenced.lake();
@@ -144,30 +144,25 @@ pub async fn backfill(
         ));
     }
     let silver = Silver::require(lake).await?;
-    let (listings, descents, brands) = futures::try_join!(
-        judged::stream(lake, normalizer, &backfill),
-        descents_before(&silver, date),
-        brands(normalizer, &backfill),
-    )?;
     let past = Past {
-        base: BaseProducts::default(),
-        descents,
-        brands,
+        base: None,
+        descents: descents_before(&silver, date).await?,
+        readings: Reuse::Never,
     };
     let targets = Targets {
         products: &silver.history,
         errors: None,
-        offers: silver.table(&OFFERS)?,
-        formulas: silver.table(&FORMULAS)?,
+        ..Targets::of_a_batch(&silver)?
     };
-    let refined = refine(listings, past, targets, &backfill.job).await?;
+    let refined = refine(workers, &backfill, past, targets).await?;
     audit(&refined, backfill.bronze_rows)?;
 
     // History goes last, so that a date that it has is whole.
+    let written = refined.written;
     let dated = [
-        DatedRows::new(&OFFERS, refined.offers),
-        DatedRows::new(&FORMULAS, refined.formulas),
-        DatedRows::new(&HISTORY, refined.product_files),
+        DatedRows::new(&OFFERS, written.offers),
+        DatedRows::new(&FORMULAS, written.formulas),
+        DatedRows::new(&HISTORY, written.products),
     ];
     let own_rows = Filter::on(date).equal("batch_job", &backfill.job.name);
     let earlier_rows = silver.history.scan().only(own_rows.clone()).count().await?;
@@ -180,17 +175,20 @@ pub async fn backfill(
         fingerprint: backfill.fingerprint,
         reference_version: backfill.job.reference_version,
         decision_id: backfill.decision_id,
-        metrics: refined.tally.metrics(),
+        metrics: written.tally.metrics(),
         replaced: earlier_rows > 0,
         ..Batch::default()
     })
 }
 
 fn audit(refined: &Refined, bronze_rows: u32) -> Result<()> {
-    refined.tally.audit(bronze_rows)?;
-    refined
-        .tally
-        .audit_listings(rows_in(&refined.offers), rows_in(&refined.formulas))
+    let Refined {
+        written, distinct, ..
+    } = refined;
+    let tally = &written.tally;
+    tally.audit(bronze_rows, distinct)?;
+    tally.audit_products(rows_in(&written.products))?;
+    tally.audit_listings(rows_in(&written.offers), rows_in(&written.formulas))
 }
 
 fn rows_in(files: &[DataFile]) -> u32 {
@@ -204,15 +202,6 @@ async fn descents_before(silver: &Silver, date: BatchDate) -> Result<Vec<Descent
         .only(Filter::before(date))
         .rows()
         .await
-}
-
-async fn brands(normalizer: &Channel, batch: &Publication) -> Result<Brands> {
-    let reader = LabelReader {
-        normalizer: normalizer.clone(),
-        reference_version: batch.job.reference_version.clone(),
-    };
-    let (_, brands) = reader.listing_rules().await?;
-    Ok(brands)
 }
 
 row! {

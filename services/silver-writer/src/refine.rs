@@ -1,196 +1,187 @@
-//! Streams judged listings into data files, with one row kept per product. Nothing here commits.
+//! Turns a batch's listings into data files, with one row kept per product. Nothing here commits.
 //!
-//! Which listing of a product is kept is known only at the end, so accepted rows wait on disk until
-//! then. They wait by category, so that each core then writes one partition at a time.
-//!
-//! An accepted listing is known by its number, which counts them in the order of their arrival.
+//! Listings go to shards by their products, so memory holds a shard or two, however large the
+//! batch. Only a product with a new id waits for the end, when its lineage is known.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use arrow::array::RecordBatch;
 use futures::{StreamExt, TryStreamExt, stream};
-use itertools::Itertools;
-use seongbun_lake::{DataFile, Row, Table, Writer, row};
-use seongbun_product::Brands;
-use seongbun_runtime::{Kind, Result, blocking, cores};
-use seongbun_tables::{Descent, Text};
+use seongbun_lake::{Lake, Local, Row, Scan};
+use seongbun_runtime::{Channel, Result, blocking};
+use seongbun_spread::{
+    Executors, Router, Shard, Shards, Shuffle, Side, rows_per_shard, rows_per_task,
+};
+use seongbun_tables::Descent;
+use seongbun_tables::record::Published;
 
-use crate::audit::Tally;
-use crate::base_products::BaseProducts;
-use crate::dedupe::{Candidate, Products};
-use crate::error_rows::ErrorsAndCounts;
-use crate::judged::Judged;
 use crate::lineage::Lineages;
-use crate::listing_rows::{ListingWriters, locked};
-use crate::product_rows::ProductWriter;
-use crate::renames::Newcomers;
-use crate::request::Job;
-use crate::spool::{Spool, rows_where};
+use crate::matching::Judge;
+use crate::notes::{AllNotes, Enrolled};
+use crate::output::{Output, Targets, Written};
+use crate::product_rows::with_lineages;
+use crate::renames::BaseRows;
+use crate::request::{Input, Publication};
+use crate::reuse::Shelf;
+use crate::roll::{self, Distinct};
+use crate::shard::{Plan, Refinery};
+use crate::spool::{Spool, each_batch};
+use crate::{judged, route, tasks};
 
-/// The tables that the files are written for.
-pub struct Targets<'a> {
-    pub products: &'a Table,
-    /// Without it, as in a backfill, error rows are only counted.
-    pub errors: Option<&'a Table>,
-    pub offers: &'a Table,
-    pub formulas: &'a Table,
+/// One is loaded while the other is at work.
+const SHARDS_AT_ONCE: usize = 2;
+
+/// Whom a batch is refined by.
+#[derive(Clone, Copy)]
+pub struct Workers<'a> {
+    pub lake: &'a Lake,
+    pub normalizer: &'a Channel,
+    /// Without them, this process does the shards itself.
+    pub executors: Option<&'a Executors>,
 }
 
-/// What tells which earlier product a product is.
+/// What earlier batches have left.
 pub struct Past {
-    pub base: BaseProducts,
+    /// `None` before the first batch, and for a backfill.
+    pub base: Option<BaseRows>,
     /// Those of earlier dates.
     pub descents: Vec<Descent>,
-    pub brands: Brands,
+    pub readings: Reuse,
+}
+
+pub enum Reuse {
+    /// It takes those of the last batch if they serve, and leaves its own.
+    After(Option<Box<Published>>),
+    Never,
 }
 
 pub struct Refined {
-    pub tally: Tally,
-    pub product_files: Vec<DataFile>,
-    pub error_files: Vec<DataFile>,
-    pub offers: Vec<DataFile>,
-    pub formulas: Vec<DataFile>,
+    pub written: Written,
+    pub distinct: Distinct,
     pub descents: Vec<Descent>,
-}
-
-row! {
-    /// Where a judged listing goes.
-    struct Destination {
-        category: Text,
-        error_type: Text,
-    }
+    pub readings: Option<Shelf>,
 }
 
 pub async fn refine(
-    mut listings: Judged,
+    workers: Workers<'_>,
+    batch: &Publication,
     past: Past,
     targets: Targets<'_>,
-    job: &Job,
 ) -> Result<Refined> {
-    let mut intake = Intake::new(past.base, &targets)?;
-    while let Some(batch) = listings.try_next().await? {
-        intake = blocking(move || {
-            intake.add(&batch)?;
-            Ok(intake)
-        })
-        .await?;
-    }
-
-    let Intake {
-        base,
-        products,
-        newcomers,
-        spools,
-        listings,
-        errors,
-    } = intake;
-    let renames = newcomers.renames(&products, &base, &past.brands).await?;
-    let job = job.clone();
-    let writer = blocking(move || {
-        Ok(ProductWriter {
-            lineages: Lineages::assign(&products, &base, renames, past.descents, &job),
-            products,
-            listings,
-            errors: Mutex::new(errors),
-        })
-    })
-    .await?;
-
-    let writer = Arc::new(writer);
-    let product_files = write_categories(&writer, spools, targets.products).await?;
-    let writer = Arc::into_inner(writer)
-        .ok_or_else(|| Kind::Internal.error("a category is still being written"))?;
-    blocking(move || {
-        let (tally, error_files) = locked(&writer.errors).close()?;
-        let [offers, formulas] = writer.listings.close()?;
-        Ok(Refined {
-            tally,
-            product_files,
-            error_files,
-            offers,
-            formulas,
-            descents: writer.lineages.descents,
-        })
-    })
-    .await
-}
-
-/// The largest go first, so that no core is left with a large one at the end.
-async fn write_categories(
-    writer: &Arc<ProductWriter>,
-    spools: BTreeMap<Text, Spool>,
-    table: &Table,
-) -> Result<Vec<DataFile>> {
-    let spools = spools
-        .into_values()
-        .sorted_by_key(|spool| Reverse(spool.rows()));
-    let write_category = |spool| {
-        let writer = writer.clone();
-        let table = table.clone();
-        blocking(move || writer.write_category(spool, Writer::new(&table)?))
+    let settings = &workers.lake.env().settings;
+    let rows_each = match workers.executors {
+        Some(_) => rows_per_task(settings),
+        None => rows_per_shard(settings),
     };
-    stream::iter(spools)
-        .map(write_category)
-        .buffer_unordered(cores())
-        .try_concat()
-        .await
-}
+    let shards = Shards::for_rows(batch.bronze_rows.into(), rows_each);
+    let plan = past.plan(batch, shards);
+    let judge = Judge::new(workers.lake, workers.normalizer, plan.job.clone()).await?;
+    let output = Output::new(&targets, plan.has_past)?;
 
-/// Takes the listings as they come: rejected ones are written at once, and the others wait.
-struct Intake {
-    base: BaseProducts,
-    products: Products,
-    newcomers: Newcomers,
-    /// By category. Each row is spooled with its listing's number.
-    spools: BTreeMap<Text, Spool>,
-    listings: ListingWriters,
-    errors: ErrorsAndCounts,
-}
-
-impl Intake {
-    fn new(base: BaseProducts, targets: &Targets<'_>) -> Result<Self> {
-        Ok(Self {
-            base,
-            products: Products::default(),
-            newcomers: Newcomers::default(),
-            spools: BTreeMap::new(),
-            listings: ListingWriters::new(targets.offers, targets.formulas)?,
-            errors: ErrorsAndCounts::new(targets.errors)?,
-        })
-    }
-
-    fn add(&mut self, judged: &RecordBatch) -> Result<()> {
-        self.errors.tally.add_listings(judged)?;
-        let destinations = Destination::from_batch(judged)?;
-        let is_accepted = |row: &Destination| row.error_type.is_none();
-        let categories = destinations
-            .iter()
-            .filter(|row| is_accepted(row))
-            .map(|row| &row.category);
-        for category in categories.unique() {
-            let rows = rows_where(judged, &destinations, |row| {
-                is_accepted(row) && row.category == *category
-            })?;
-            self.spool(category, &rows)?;
+    let base = past.base.as_ref().map(|base| &base.products);
+    let (mut written, notes) = match workers.executors {
+        Some(executors) => {
+            tasks::hand_out(workers.lake, executors, &plan, &batch.input, base, &targets).await?
         }
-        let rejected = rows_where(judged, &destinations, |row| !is_accepted(row))?;
-        self.listings.write(&rejected)?;
-        self.errors.add_errors(&rejected)
-    }
+        None => {
+            let refinery = Refinery {
+                lake: workers.lake,
+                plan: &plan,
+                judge: judge.clone(),
+                output: output.clone(),
+            };
+            let notes = refine_here(refinery, &batch.input, base).await?;
+            (Written::default(), notes)
+        }
+    };
 
-    fn spool(&mut self, category: &Text, rows: &RecordBatch) -> Result<()> {
-        let spool = match self.spools.entry(category.clone()) {
-            Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(Spool::new()?),
+    let notes = Arc::new(notes);
+    let lineages = Lineages::assign(&notes, past.base, past.descents, judge, &plan.job).await?;
+    let writer = output.clone();
+    let (roll, descents) = blocking(move || write_new_products(&notes, lineages, &writer)).await?;
+    let rows = batch.bronze_rows;
+    let counting = blocking(move || roll::distinct_in(&roll, rows));
+    let (own, distinct) = futures::try_join!(output.close(), counting)?;
+    written.add(own);
+    Ok(Refined {
+        written,
+        distinct,
+        descents,
+        readings: plan.readings,
+    })
+}
+
+impl Past {
+    fn plan(&self, batch: &Publication, shards: Shards) -> Plan {
+        let version = &batch.job.reference_version;
+        let (earlier_readings, readings) = match &self.readings {
+            Reuse::Never => (None, None),
+            Reuse::After(last) => {
+                let serves = last.as_deref().filter(|last| last.reference == *version);
+                let own = Shelf::new(&batch.fingerprint, version, shards);
+                (serves.and_then(Shelf::left_by), own)
+            }
         };
-        let candidates = Candidate::from_batch(rows)?.into_iter();
-        let numbers: Vec<usize> = candidates
-            .map(|listing| self.products.add(listing, &self.base))
-            .collect();
-        self.newcomers.add(rows, &numbers, &self.base)?;
-        spool.add(rows, numbers)
+        Plan {
+            job: batch.job.clone(),
+            shards,
+            has_past: self.base.is_some() || !self.descents.is_empty(),
+            earlier_readings,
+            readings,
+        }
     }
+}
+
+async fn refine_here(
+    refinery: Refinery<'_>,
+    input: &Input,
+    base: Option<&Scan>,
+) -> Result<AllNotes> {
+    let Refinery {
+        lake, plan, judge, ..
+    } = &refinery;
+    let shuffle = Arc::new(Shuffle::new()?);
+    let router = |side| Router::new(shuffle.clone(), plan.shards, side, 0);
+    let listings = match input {
+        Input::Staged(files) => route::by_rules(lake, judge, files.clone()),
+        Input::Judged(snapshot) => judged::listings(lake, &plan.job, *snapshot).await?,
+    };
+    let route_base = async {
+        match base {
+            Some(base) => route::base(base.open().await?, judge.clone(), router(Side::Base)).await,
+            None => Ok(()),
+        }
+    };
+    futures::try_join!(route::listings(listings, router(Side::Batch)), route_base)?;
+
+    let refine = |number| {
+        let shuffle = shuffle.clone();
+        refinery.refine(number, blocking(move || Shard::of(shuffle.take(number))))
+    };
+    stream::iter(0..plan.shards.count())
+        .map(refine)
+        .buffer_unordered(SHARDS_AT_ONCE)
+        .try_collect::<()>()
+        .await?;
+
+    let output = refinery.output;
+    let mut notes = AllNotes::default();
+    notes.add(blocking(move || output.notes.finish()).await?);
+    Ok(notes)
+}
+
+/// Gives the roll, which now has every product, and the rows for the table of lineage.
+fn write_new_products(
+    notes: &AllNotes,
+    mut lineages: Lineages,
+    output: &Output,
+) -> Result<(Vec<Local>, Vec<Descent>)> {
+    let enrolled = Spool::new(Enrolled::schema())?;
+    each_batch(&notes.new_products, |rows| {
+        let rows = with_lineages(&rows, |id| lineages.of_new_product(id))?;
+        enrolled.add(&rows)?;
+        output.write_products(&rows)
+    })?;
+    let mut roll = notes.roll.clone();
+    roll.push(enrolled.finish()?);
+    Ok((roll, lineages.descents))
 }

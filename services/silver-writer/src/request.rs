@@ -2,6 +2,7 @@
 
 use seongbun_proto::silver_writer::v1::PublishRequest;
 use seongbun_runtime::{BatchDate, Result};
+use serde::{Deserialize, Serialize};
 
 /// A batch or a backfill to write.
 pub struct Publication {
@@ -15,7 +16,7 @@ pub struct Publication {
 }
 
 /// All that a listing's verdict depends on, besides the listing.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Job {
     pub name: String,
     pub date: BatchDate,
@@ -26,7 +27,7 @@ pub struct Job {
 pub enum Input {
     /// The gate's files in staging, whose listings are yet to be judged.
     Staged(Vec<String>),
-    /// The snapshot of `seongbun_judged` in which Spark has left the listings with their verdicts.
+    /// The snapshot of `seongbun_judged` in which an engine has left the listings with their verdicts.
     Judged(i64),
 }
 

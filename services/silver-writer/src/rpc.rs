@@ -11,16 +11,20 @@ use seongbun_proto::silver_writer::v1::silver_writer_service_server::SilverWrite
 use seongbun_proto::silver_writer::v1::{
     Batch, CountHistoryRequest, CountHistoryResponse, ExportRequest, ExportResponse,
     GetStateRequest, JudgeRequest, JudgeResponse, ListDatesRequest, ListDatesResponse,
-    PublishRequest, State,
+    PublishRequest, SpreadPublishResponse, State,
 };
 use seongbun_runtime::{BatchDate, Channel, Epoch, Mode, Result, Rpc};
+use seongbun_spread::{Executors, ROUNDS, Steps};
 use seongbun_tables::maintenance::Maintenance;
 use seongbun_tables::{HISTORY, Text};
-use tonic::Request;
+use tonic::{Request, Streaming};
 
+use crate::refine::Workers;
 use crate::request::Publication;
+use crate::reuse::READINGS;
 use crate::{claim, export, judged, publish, rollback, state};
 
+#[derive(Clone)]
 pub struct Service {
     pub lake: Lake,
     pub normalizer: Channel,
@@ -35,6 +39,28 @@ row! {
 impl Service {
     fn fenced(&self, epoch: u64) -> Result<Fenced> {
         Ok(self.lake.fenced(Epoch::required(epoch)?))
+    }
+
+    fn workers<'a>(&'a self, executors: Option<&'a Executors>) -> Workers<'a> {
+        Workers {
+            lake: &self.lake,
+            normalizer: &self.normalizer,
+            executors,
+        }
+    }
+
+    async fn publish_with(
+        &self,
+        request: PublishRequest,
+        executors: Option<&Executors>,
+    ) -> Result<Batch> {
+        let fenced = self.fenced(request.epoch)?;
+        publish::publish(
+            &fenced,
+            self.workers(executors),
+            Publication::parse(request)?,
+        )
+        .await
     }
 
     async fn rows_by_job(&self, date: BatchDate) -> Result<BTreeMap<String, u32>> {
@@ -54,16 +80,26 @@ impl Service {
 
 #[tonic::async_trait]
 impl SilverWriterService for Service {
+    type SpreadPublishStream = Steps<SpreadPublishResponse>;
+
     async fn get_state(&self, _: Request<GetStateRequest>) -> Rpc<State> {
         Ok(state::describe(&self.lake).await?.into())
     }
 
     async fn publish(&self, request: Request<PublishRequest>) -> Rpc<Batch> {
-        let fenced = self.fenced(request.get_ref().epoch)?;
-        let publication = Publication::parse(request.into_inner())?;
-        Ok(publish::publish(&fenced, &self.normalizer, publication)
-            .await?
-            .into())
+        Ok(self.publish_with(request.into_inner(), None).await?.into())
+    }
+
+    async fn spread_publish(
+        &self,
+        call: Request<Streaming<PublishRequest>>,
+    ) -> Rpc<Self::SpreadPublishStream> {
+        let service = self.clone();
+        let work = |request, executors| async move {
+            service.publish_with(request, Some(&executors)).await
+        };
+        let reply = |round, result| SpreadPublishResponse { round, result };
+        seongbun_spread::serve(&self.lake, call, work, reply).await
     }
 
     async fn judge(&self, request: Request<JudgeRequest>) -> Rpc<JudgeResponse> {
@@ -85,7 +121,7 @@ impl SilverWriterService for Service {
     async fn backfill(&self, request: Request<PublishRequest>) -> Rpc<Batch> {
         let fenced = self.fenced(request.get_ref().epoch)?;
         let publication = Publication::parse(request.into_inner())?;
-        Ok(publish::backfill(&fenced, &self.normalizer, publication)
+        Ok(publish::backfill(&fenced, self.workers(None), publication)
             .await?
             .into())
     }
@@ -129,6 +165,8 @@ impl SilverWriterService for Service {
     async fn maintain(&self, request: Request<MaintainRequest>) -> Rpc<MaintainResponse> {
         let mut maintenance = Maintenance::new(&self.lake, request.into_inner());
         maintenance.tables(&state::own_tables()).await?;
+        maintenance.staging(READINGS).await?;
+        maintenance.staging(ROUNDS).await?;
         Ok(maintenance.into_response().into())
     }
 }

@@ -6,6 +6,8 @@ use seongbun_runtime::{BatchDate, Fingerprint, Kind, Result, Settings, Stamp};
 use seongbun_tables::record::{Published, batch_tag, tagged_dates};
 use seongbun_tables::{CATEGORY_MASTER, CURRENT, ERROR, FORMULAS, HISTORY, LINEAGE, OFFERS, dates};
 
+use crate::reuse::Shelf;
+
 /// The property of current that names the target of an unfinished rollback.
 pub const ROLLING_BACK: &str = "seongbun.rolling-back-to";
 /// The property of current that has the stamp of its CSV files. It only grows.
@@ -156,7 +158,7 @@ pub async fn dates_in_history(lake: &Lake, only: Option<BatchDate>) -> Result<Li
 }
 
 /// Changes when the same input and reference data would give other rows.
-fn rules_version(settings: &Settings) -> String {
+pub fn rules_version(settings: &Settings) -> String {
     let mut version = Fingerprint::new("silver rules", RULES_REVISION)
         .with("recover_bundles", settings.recover_bundles.to_string())
         .with(
@@ -176,7 +178,8 @@ fn rules_version(settings: &Settings) -> String {
     version.finish()
 }
 
-/// The gate's decisions and the reference versions of the batches that can be rolled back to.
+/// The gate's decisions and the reference versions of the batches that can be rolled back to, and
+/// the readings of the last.
 fn staged_in_use(current: &Table, tagged: &[BatchDate]) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for date in tagged {
@@ -185,6 +188,8 @@ fn staged_in_use(current: &Table, tagged: &[BatchDate]) -> Result<Vec<String>> {
             names.push(format!("reference/{}.json", batch.reference));
         }
     }
+    let readings = Published::last(current)?.as_ref().and_then(Shelf::left_by);
+    names.extend(readings.iter().flat_map(Shelf::names));
     Ok(names)
 }
 

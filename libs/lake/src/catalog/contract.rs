@@ -19,6 +19,11 @@ pub(crate) trait Catalog: Send + Sync {
         false
     }
 
+    /// Whether it keeps only their locations.
+    fn leaves_metadata_files_to_us(&self) -> bool {
+        true
+    }
+
     /// The newest version of each table. `None` for one that does not exist.
     async fn load(&self, defs: &[&TableDef]) -> Result<Vec<Option<Version>>>;
 

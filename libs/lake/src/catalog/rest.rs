@@ -165,6 +165,10 @@ impl Rest {
 
 #[async_trait]
 impl Catalog for Rest {
+    fn leaves_metadata_files_to_us(&self) -> bool {
+        false
+    }
+
     async fn load(&self, defs: &[&TableDef]) -> Result<Vec<Option<Version>>> {
         try_join_all(defs.iter().map(|def| self.load_one(def))).await
     }

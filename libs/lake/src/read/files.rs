@@ -11,6 +11,7 @@ use arrow::compute::filter_record_batch;
 use arrow::datatypes::{Field, Schema, SchemaRef};
 use futures::stream::BoxStream;
 use futures::{StreamExt, stream};
+use iceberg::arrow::schema_to_arrow_schema;
 use parquet::arrow::ProjectionMask;
 use seongbun_runtime::{Context, Kind, Result, blocking};
 use tokio_stream::wrappers::ReceiverStream;
@@ -38,6 +39,21 @@ impl Files {
             table: table.clone(),
             filter,
             locals: plain::fetch(table, parts).await?,
+        })
+    }
+
+    /// Rows of a table that are in memory, for a reader that needs files. It blocks.
+    pub fn of_rows(table: &Table, batches: Vec<RecordBatch>) -> Result<Self> {
+        let schema = Arc::new(schema_to_arrow_schema(table.metadata().current_schema())?);
+        let (mut writer, local) = plain::scratch_file(&schema)?;
+        for batch in batches {
+            writer.write(&table.def.conform(&batch, &schema)?)?;
+        }
+        writer.close()?;
+        Ok(Self {
+            table: table.clone(),
+            filter: Filter::default(),
+            locals: vec![local],
         })
     }
 

@@ -4,6 +4,7 @@
 //! if its columns have another shape than the table's. So DuckDB and our reader see the same rows.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray, RecordBatch, StringArray, new_null_array};
@@ -82,6 +83,15 @@ async fn download(table: &Table, files: Vec<&DataFile>) -> Result<Vec<Local>> {
         .await
 }
 
+pub fn scratch_file(schema: &SchemaRef) -> Result<(ArrowWriter<File>, Local)> {
+    let (file, local) = Local::temporary()?;
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_max_row_group_row_count(Some(ROW_GROUP_ROWS));
+    let writer = ArrowWriter::try_new(file, schema.clone(), Some(properties.build()))?;
+    Ok((writer, local))
+}
+
 struct Rewriter<'a> {
     table: &'a Table,
     schema: SchemaRef,
@@ -121,11 +131,7 @@ impl<'a> Rewriter<'a> {
         }
         self.projection.check(self.schema.fields(), stored)?;
 
-        let (file, rewritten) = Local::temporary()?;
-        let properties = WriterProperties::builder()
-            .set_compression(Compression::SNAPPY)
-            .set_max_row_group_row_count(Some(ROW_GROUP_ROWS));
-        let mut writer = ArrowWriter::try_new(file, self.schema.clone(), Some(properties.build()))?;
+        let (mut writer, rewritten) = scratch_file(&self.schema)?;
         let mut rows = 0..0;
         for batch in reader.build()? {
             let batch = batch?;

@@ -37,6 +37,10 @@ impl Scan {
         Self { filter, ..self }
     }
 
+    pub fn snapshot(&self) -> Option<i64> {
+        self.snapshot
+    }
+
     /// The parts that may hold matching rows, in the order in which they were added.
     pub async fn parts(&self) -> Result<Vec<Part>> {
         let mut manifests = self.table.live_manifests(self.snapshot).await?;
@@ -65,7 +69,12 @@ impl Scan {
 
     /// Brings the files to this machine.
     pub async fn open(&self) -> Result<Files> {
-        self.fetch(self.parts().await?).await
+        self.open_parts(self.parts().await?).await
+    }
+
+    /// Brings some of [`Self::parts`] to this machine.
+    pub async fn open_parts(&self, parts: Vec<Part>) -> Result<Files> {
+        Files::fetch(&self.table, parts, self.filter.clone()).await
     }
 
     /// Gathers the rows in memory: for small tables, or a few columns.
@@ -75,7 +84,7 @@ impl Scan {
 
     /// The rows of one of [`Self::parts`].
     pub async fn rows_of<R: Row>(&self, part: Part) -> Result<Vec<R>> {
-        self.fetch(vec![part])
+        self.open_parts(vec![part])
             .await?
             .fold(Vec::new(), Vec::push)
             .await
@@ -96,7 +105,7 @@ impl Scan {
         let (matching, mixed): (Vec<_>, Vec<_>) = parts
             .partition(|part| part.deletes.is_empty() && self.overlap(&part.file) == Overlap::All);
         let in_matching: u64 = matching.iter().map(|part| part.file.record_count()).sum();
-        let mixed = self.fetch(mixed).await?;
+        let mixed = self.open_parts(mixed).await?;
         let in_mixed = blocking(move || mixed.count()).await?;
         Ok(in_matching + in_mixed)
     }
@@ -115,12 +124,20 @@ impl Scan {
         (is_whole && first == last).then_some(first)
     }
 
-    fn overlap(&self, file: &DataFile) -> Overlap {
-        self.filter.overlap(&self.table, file)
+    /// The one value in a column of text, if the manifest settles that for a part.
+    pub fn only_text_in(&self, part: &Part, column: &str) -> Option<String> {
+        let id = self.table.field(column)?.id;
+        let lowest = part.file.lower_bounds().get(&id)?;
+        let is_only = part.file.upper_bounds().get(&id) == Some(lowest)
+            && part.file.null_value_counts().get(&id) == Some(&0);
+        match lowest.literal() {
+            PrimitiveLiteral::String(text) if is_only => Some(text.clone()),
+            _ => None,
+        }
     }
 
-    async fn fetch(&self, parts: Vec<Part>) -> Result<Files> {
-        Files::fetch(&self.table, parts, self.filter.clone()).await
+    fn overlap(&self, file: &DataFile) -> Overlap {
+        self.filter.overlap(&self.table, file)
     }
 }
 

@@ -15,8 +15,11 @@ use seongbun_runtime::Result;
 use super::batch::conform_by;
 use super::column::Columns;
 
-/// How many earlier metadata files a table's metadata names. Maintenance deletes the others.
-const METADATA_VERSIONS_KEPT: u32 = 20;
+/// Iceberg's properties for a table's earlier metadata files.
+pub(crate) const VERSIONS_KEPT: &str = "write.metadata.previous-versions-max";
+pub(crate) const DELETE_AFTER_COMMIT: &str = "write.metadata.delete-after-commit.enabled";
+const METADATA_OF_A_NEW_TABLE: [(&str, &str); 2] =
+    [(VERSIONS_KEPT, "20"), (DELETE_AFTER_COMMIT, "true")];
 
 #[derive(Clone, Debug)]
 pub struct TableDef {
@@ -106,10 +109,7 @@ impl TableDef {
     ) -> Result<TableMetadata> {
         let schema = self.iceberg_schema()?;
         let spec = self.partition_spec(&schema)?;
-        properties.insert(
-            "write.metadata.previous-versions-max".to_owned(),
-            METADATA_VERSIONS_KEPT.to_string(),
-        );
+        properties.extend(METADATA_OF_A_NEW_TABLE.map(|(name, value)| (name.into(), value.into())));
         let builder = TableMetadataBuilder::new(
             schema,
             spec.into_unbound(),

@@ -22,6 +22,9 @@ use tokio::sync::OnceCell;
 use super::aws::Aws;
 
 const BYTES_KEPT: u64 = 16 << 20;
+/// S3 takes a file in at most this many pieces.
+const MOST_PIECES: u64 = 10_000;
+const SMALLEST_PIECE_BYTES: u64 = 10 << 20;
 
 #[derive(Clone)]
 pub struct Store {
@@ -42,7 +45,7 @@ pub struct Local {
 
 impl Local {
     /// An empty file under `TMPDIR`, open for writing.
-    pub(crate) fn temporary() -> Result<(std::fs::File, Self)> {
+    pub fn temporary() -> Result<(std::fs::File, Self)> {
         let file = tempfile::Builder::new().prefix("seongbun-").tempfile();
         let (file, path) = file.context("making a scratch file")?.into_parts();
         let local = Self {
@@ -171,16 +174,27 @@ impl Store {
             .map(drop)
     }
 
-    /// Like [`Self::put`], for content of any size. If the stream fails, there is no file.
+    /// Like [`Self::put`], for content of up to 97 GiB. If the stream fails, there is no file.
     pub async fn put_chunks(
         &self,
         location: &str,
         chunks: impl Stream<Item = Result<Vec<u8>>>,
     ) -> Result<()> {
+        self.put_large(location, 0, chunks).await
+    }
+
+    /// The same, in pieces that are large enough for this much content.
+    pub async fn put_large(
+        &self,
+        location: &str,
+        most_bytes: u64,
+        chunks: impl Stream<Item = Result<Vec<u8>>>,
+    ) -> Result<()> {
         let (store, path) = self.resolve(location).await?;
         let put = async {
             let mut chunks = pin!(chunks);
-            let mut writer = BufWriter::new(store, path).with_max_concurrency(2);
+            let piece = usize::try_from(piece_bytes(most_bytes))?;
+            let mut writer = BufWriter::with_capacity(store, path, piece).with_max_concurrency(2);
             while let Some(chunk) = chunks.next().await {
                 let written = async {
                     writer
@@ -205,11 +219,10 @@ impl Store {
             let mut chunk = Vec::with_capacity(CHUNK_BYTES);
             Ok((file.read_buf(&mut chunk).await? > 0).then_some((chunk, file)))
         };
-        self.put_chunks(
-            location,
-            stream::try_unfold(tokio::fs::File::open(file).await?, next),
-        )
-        .await
+        let file = tokio::fs::File::open(file).await?;
+        let bytes = file.metadata().await?.len();
+        self.put_large(location, bytes, stream::try_unfold(file, next))
+            .await
     }
 
     /// Within a folder's disk it is a hard link, and within a bucket the server's work.
@@ -272,6 +285,10 @@ impl Store {
             .tempdir()
             .context("making a scratch folder")
     }
+}
+
+fn piece_bytes(most_bytes: u64) -> u64 {
+    most_bytes.div_ceil(MOST_PIECES).max(SMALLEST_PIECE_BYTES)
 }
 
 fn found<T>(result: object_store::Result<T>, location: &str) -> Result<Option<T>> {

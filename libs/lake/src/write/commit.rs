@@ -8,6 +8,7 @@ use futures::future::{join_all, try_join_all};
 use seongbun_runtime::{Conflict, Context, Epoch, Kind, Result};
 
 use super::change::Change;
+use super::old_metadata;
 use crate::catalog::{Catalog, Swap, TableUpdates};
 use crate::read::Table;
 use crate::storage::Store;
@@ -67,7 +68,10 @@ impl Committer<'_> {
                 return Ok(());
             }
             match self.catalog.swap(&updates).await {
-                Ok(Swap::Done) => return Ok(()),
+                Ok(Swap::Done) => {
+                    self.delete_old_metadata(&updates).await;
+                    return Ok(());
+                }
                 Ok(Swap::Outrun) if conflicts < CONFLICT_RETRIES => conflicts += 1,
                 Ok(Swap::Outrun) => {
                     let contended = format!("other writers keep changing {def}");
@@ -78,6 +82,13 @@ impl Committer<'_> {
                 Err(error) => return Err(error).context(format!("committing to {def}")),
             }
             tokio::time::sleep(random_step() * (conflicts + errors)).await;
+        }
+    }
+
+    async fn delete_old_metadata(&self, committed: &[TableUpdates]) {
+        if self.catalog.leaves_metadata_files_to_us() {
+            let tables = committed.iter().map(|table| &table.loaded.metadata);
+            join_all(tables.map(|before| old_metadata::delete(self.store, before))).await;
         }
     }
 

@@ -28,6 +28,8 @@ use crate::schema::{Row, TableDef};
 const FILE_BYTES: usize = 128 << 20;
 /// Every open partition holds one row group in memory.
 const ROW_GROUP_ROWS: usize = 16_384;
+/// And the last page of each column, uncompressed.
+const PAGE_ROWS: usize = 2048;
 const ROWS_PER_BATCH: usize = 4096;
 
 type Builder = DataFileWriterBuilder<ParquetWriterBuilder, DataFolder, DefaultFileNameGenerator>;
@@ -141,6 +143,7 @@ fn parquet_properties(def: &TableDef) -> WriterProperties {
         .set_compression(Compression::ZSTD(ZstdLevel::default()))
         .set_statistics_enabled(EnabledStatistics::Chunk)
         .set_statistics_truncate_length(None)
+        .set_data_page_row_count_limit(PAGE_ROWS)
         .set_max_row_group_row_count(Some(ROW_GROUP_ROWS));
     for column in &def.mostly_unique {
         properties = properties.set_column_dictionary_enabled(ColumnPath::from(*column), false);

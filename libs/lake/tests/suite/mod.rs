@@ -12,6 +12,9 @@ use std::collections::BTreeMap;
 use self::site::Site;
 
 pub async fn run(settings: BTreeMap<String, String>) {
+    let is_rest = settings
+        .get("catalog")
+        .is_some_and(|catalog| catalog.starts_with("http"));
     let site = Site::new(settings);
     files::some_folders_are_listed_without_their_neighbours(&site).await;
     files::a_file_is_read_only_up_to_a_size_and_anew_each_time(&site).await;
@@ -29,6 +32,10 @@ pub async fn run(settings: BTreeMap<String, String>) {
     commits::writers_whose_clocks_differ_take_turns(&site).await;
     leases::a_dead_holder_whose_clock_was_ahead_keeps_nobody_out(&site).await;
     leases::a_lease_keeps_others_out_until_it_expires(&site).await;
+    // A REST catalog keeps the metadata files itself.
+    if !is_rest {
+        upkeep::commits_leave_only_the_metadata_files_that_the_log_names(&site).await;
+    }
     upkeep::a_tables_own_retention_keeps_more(&site).await;
     upkeep::files_go_where_the_table_says_and_only_its_own_are_deleted_there(&site).await;
     upkeep::maintenance_keeps_the_rows_the_record_and_the_tags(&site).await;

@@ -136,3 +136,27 @@ pub async fn files_go_where_the_table_says_and_only_its_own_are_deleted_there(si
             .starts_with(&metadata)
     );
 }
+
+pub async fn commits_leave_only_the_metadata_files_that_the_log_names(site: &Site) {
+    let def = items("much_committed");
+    site.lake.ensure(&def).await.unwrap();
+    let kept = ("write.metadata.previous-versions-max", "2".to_owned());
+    for (name, value) in [kept]
+        .into_iter()
+        .chain((0..5).map(|turn| ("turn", turn.to_string())))
+    {
+        site.commit(Change::to(&def).property(name, Some(value)))
+            .await;
+    }
+    let table = site.lake.require(&def).await.unwrap();
+    let folder = format!("{}/metadata", table.metadata().location());
+    let files = site.lake.store().list(&folder).await.unwrap();
+    assert_eq!(files.len(), 3);
+    for entry in table.metadata().metadata_log() {
+        assert!(
+            files
+                .iter()
+                .any(|file| entry.metadata_file.ends_with(&file.key))
+        );
+    }
+}

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::net::IpAddr;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
@@ -13,6 +14,8 @@ use ip_network::IpNetwork;
 
 use super::values::{CatalogLogin, Collector, Neo4j, Network, OAuth, PEERS, Secret, Settings};
 use crate::{Kind, Result};
+
+const SHARD_ROWS: NonZeroU32 = NonZeroU32::new(8192).unwrap();
 
 pub struct Source {
     pub values: BTreeMap<String, String>,
@@ -70,6 +73,7 @@ impl Source {
             reload_interval: self.seconds("reload_seconds", 10.0),
             lease_duration: self.seconds("lease_seconds", 60.0),
             memory_limit_mb: self.get("memory_limit_mb").unwrap_or(512),
+            shard_rows: self.get("shard_rows").unwrap_or(SHARD_ROWS),
             neo4j: (!neo4j.uri.is_empty()).then_some(neo4j),
             discord_webhook: self.get("discord_webhook"),
             dashboard_url: self.get("dashboard_url"),

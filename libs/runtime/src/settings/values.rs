@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::net::SocketAddr;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
@@ -71,6 +72,8 @@ pub struct Settings {
     pub reload_interval: Duration,
     pub lease_duration: Duration,
     pub memory_limit_mb: u32,
+    /// The most listings in a shard of a batch, about.
+    pub shard_rows: NonZeroU32,
     pub neo4j: Option<Neo4j>,
     pub collector: Collector,
     pub discord_webhook: Option<Secret>,

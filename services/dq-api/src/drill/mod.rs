@@ -3,6 +3,7 @@
 mod batch;
 mod changes;
 mod dates;
+mod lineage_files;
 mod query;
 mod timeline;
 mod trends;

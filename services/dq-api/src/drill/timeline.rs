@@ -10,6 +10,7 @@ use seongbun_runtime::{BatchDate, Result};
 use seongbun_tables::{ERROR, HISTORY, OFFERS};
 use serde::Deserialize;
 
+use super::lineage_files;
 use super::query::{Drill, Query};
 use crate::limits::required;
 use crate::names::{Fit, profiles};
@@ -30,13 +31,13 @@ struct Named {
 
 impl Drill {
     pub async fn product_history(&self, request: GetProductHistoryRequest) -> Result<Products> {
-        let query = Query::new(PRODUCT_HISTORY)
-            .asked("product_id", required("product_id", &request.product_id)?)?
-            .view(
-                "source",
-                &HISTORY,
-                self.files(&HISTORY, Filter::default()).await?,
-            );
+        let id = required("product_id", &request.product_id)?;
+        let query = Query::new(PRODUCT_HISTORY).asked("product_id", id)?;
+        let files = match self.lake.load(&HISTORY).await? {
+            Some(history) => Some(lineage_files::of_product(&history.scan(), id).await?),
+            None => None,
+        };
+        let query = query.view("source", &HISTORY, files);
         let (total, items) = self.page(query, request.limit, request.offset).await?;
         Ok(Products {
             total,

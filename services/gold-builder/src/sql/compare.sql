@@ -1,4 +1,5 @@
--- How `silver` differs from `base`. It ends in the view `changes`.
+-- How `silver` differs from `base`, the Silver before it. It ends in the view `changes`.
+-- It joins only rows of one lineage, so it can run on each shard of lineages by itself.
 
 -- Products are compared by a few words each, so that long lists stay out of the join and out of memory.
 CREATE MACRO outline(name, stats_are_plain) AS TABLE

@@ -1,0 +1,260 @@
+//! A batch has the same rows however it is cut up, whoever runs the pieces, and whatever it reuses.
+
+use std::path::PathBuf;
+
+use arrow::ipc::reader::StreamReader;
+use arrow::ipc::writer::StreamWriter;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use seongbun_lake::{Change, Remove, Writer};
+use seongbun_proto::coordinator::v1::Work;
+use seongbun_proto::coordinator::v1::run_batch_response::Event;
+use seongbun_proto::coordinator::v1::spread_batch_request::Step;
+use seongbun_proto::silver_writer::v1::JudgeRequest;
+use seongbun_proto::silver_writer::v1::silver_writer_service_client::SilverWriterServiceClient;
+use seongbun_runtime::blocking;
+use seongbun_tables::JUDGED;
+use seongbun_tests::engine::{self, Driver};
+use seongbun_tests::shop::{self, PLAIN, SCENTED, titled};
+use seongbun_tests::state::State;
+use seongbun_tests::world::expect;
+use seongbun_tests::*;
+
+const DATES: [&str; 4] = ["2026-01-01", "2026-01-04", "2026-01-07", "2026-01-10"];
+
+/// With duplicates, rejections, renames, a product that returns, and a name that is taken anew.
+fn crawls() -> [Vec<Value>; 4] {
+    let [first, later] = [shop::listings(), shop::later_listings()];
+    let back = vec![
+        later[0].clone(),
+        titled(11, "순한 크림", "정제수, 요소", ""),
+    ];
+    let others = |label| {
+        (20..36)
+            .map(move |number| listing(number, label))
+            .chain([listing(36, "")])
+    };
+    [
+        first.into_iter().chain(others(PLAIN)).collect(),
+        later.iter().cloned().chain(others(PLAIN).skip(3)).collect(),
+        later[1..].iter().cloned().chain(others(SCENTED)).collect(),
+        later[1..]
+            .iter()
+            .cloned()
+            .chain(back)
+            .chain(others(SCENTED))
+            .collect(),
+    ]
+}
+
+async fn crawl(world: &World, place: usize) {
+    world
+        .crawl(&DATES[place].replace('-', ""), &crawls()[place])
+        .await;
+}
+
+/// The state after the first few crawls, each in one shard and with every label read.
+async fn plain_state(batches: usize) -> State {
+    let world = World::default();
+    for (date, records) in DATES.iter().zip(crawls()).take(batches) {
+        world.publish(date, &records).await;
+        for file in readings(&world) {
+            std::fs::remove_file(file).unwrap();
+        }
+    }
+    State::of(&world.lake()).await
+}
+
+fn readings(world: &World) -> Vec<PathBuf> {
+    let files = world.files().into_keys();
+    files
+        .filter(|path| path.to_string_lossy().contains("_seongbun/readings"))
+        .collect()
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn shards_and_reused_readings_change_no_row() {
+    let mut world = World::default();
+    for ((date, records), shard_rows) in DATES.iter().zip(crawls()).zip([4, 1, 16, 4]) {
+        world = world.with("shard_rows", shard_rows);
+        world.publish(date, &records).await;
+    }
+    let state = State::of(&world.lake()).await;
+    assert_eq!(state, plain_state(DATES.len()).await);
+    assert!(state.lineage.iter().any(|row| row.renamed_from.is_some()));
+    assert!(state.lineage.iter().any(|row| row.renamed_from.is_none()));
+    expect(world.run(DATES[3]).await, Outcome::NothingToDo, "");
+
+    // Only the last batch's are of use.
+    world.maintain_later().await;
+    assert_eq!(readings(&world).len(), 8);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_reading_is_reused_only_for_the_same_label_title_and_reference() {
+    let world = World::default();
+    // A mark in the kept readings shows which of them a batch has taken.
+    let mark = |is_whole: bool| {
+        for file in readings(&world) {
+            let mut content = std::fs::read(&file).unwrap();
+            let name = "판테놀".as_bytes();
+            if let Some(at) = content.windows(name.len()).position(|bytes| bytes == name) {
+                content[at..at + name.len()].copy_from_slice("지난것".as_bytes());
+            }
+            if is_whole {
+                let (body, hash) = content.split_last_chunk_mut().unwrap();
+                *hash = *blake3::hash(body).as_bytes();
+            }
+            std::fs::write(file, content).unwrap();
+        }
+    };
+    let marked = || {
+        world.sql("SELECT goods_no FROM oliveyoung_silver_current WHERE list_contains(product_ingredients, '지난것')")
+    };
+    world.publish("2026-01-01", &listings(1..=3)).await;
+    mark(false);
+    world.publish("2026-01-02", &listings(1..=3)).await;
+    assert_eq!(marked(), json!([]), "a damaged file is not used");
+
+    mark(true);
+    let mut later = listings(1..=3);
+    later[0]["rating"] = "3.5".into();
+    later[1]["name"] = "크림 2번 80ml".into();
+    later[2]["ingredients"] = "정제수, 판테놀".into();
+    world.publish("2026-01-03", &later).await;
+    assert_eq!(marked(), json!([{ "goods_no": "G1" }]));
+
+    let word = r#"[{"raw": "모르는말", "standard": "판테놀", "action": "add"}]"#;
+    world.write("words/custom_ingredient_dict.json", word);
+    world.cli(&["reference", "sync", "words"]).ok();
+    world.publish("2026-01-04", &later).await;
+    assert_eq!(marked(), json!([]));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn executors_give_the_same_rows_and_either_engine_runs_the_next_batch() {
+    let world = World::default().with("shard_rows", 2);
+    for (place, date) in DATES.iter().enumerate().take(3) {
+        crawl(&world, place).await;
+        if place == 2 {
+            expect(world.run(date).await, Outcome::Done, "");
+            continue;
+        }
+        let mut stages = Vec::new();
+        let run = |driver: &Driver, round: &_| {
+            driver.run_round(&world, round);
+            stages.push((round.stage.clone(), round.shards > 1));
+        };
+        let summary = Driver::start(&world, date, true).await.finish(run).await;
+        expect(summary, Outcome::Done, "");
+        let expected = [("gate", false), ("silver", true), ("gold", true)];
+        assert_eq!(
+            stages,
+            expected.map(|(stage, is_cut)| (stage.to_owned(), is_cut))
+        );
+        // The other engine takes it for its own.
+        expect(world.run(date).await, Outcome::NothingToDo, "");
+    }
+    assert_eq!(State::of(&world.lake()).await, plain_state(3).await);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_engine_that_dies_loses_rows_or_has_other_rules_publishes_nothing() {
+    let world = World::default().with("shard_rows", 1);
+    world.crawl("20260101", &listings(1..=9)).await;
+    let mut other_rules = World::default();
+    other_rules.settings = world.settings.clone();
+    let other_rules = other_rules.with("recover_bundles", false);
+    let failure_if = async |in_silver: &dyn Fn(&Driver, &_), message| {
+        let run = |driver: &Driver, round: &seongbun_proto::common::v1::Round| {
+            if round.stage == "silver" {
+                in_silver(driver, round)
+            } else {
+                driver.run_round(&world, round)
+            }
+        };
+        let summary = Driver::start(&world, DATES[0], true)
+            .await
+            .finish(run)
+            .await;
+        expect(summary, Outcome::Failed, message);
+        assert_eq!(State::of(&world.lake()).await.current, []);
+    };
+
+    let refuses_and_dies = |driver: &Driver, round: &_| {
+        assert!(
+            engine::map(&other_rules, round)
+                .unwrap_err()
+                .contains("would make other rows")
+        );
+        driver.die();
+    };
+    failure_if(&refuses_and_dies, "the engine went away").await;
+
+    let loses_a_block = |driver: &Driver, round: &_| {
+        let mut blocks = engine::map(&world, round).unwrap();
+        blocks.pop();
+        engine::reduce(&world, round, &blocks).unwrap();
+        driver.answer(Step::FinishedRound(round.id.clone()));
+    };
+    failure_if(&loses_a_block, "the audit failed: of 9 rows").await;
+    expect(world.run(DATES[0]).await, Outcome::Done, "");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_engine_that_only_has_listings_judged_gives_the_same_rows() {
+    let world = World::default().with("shard_rows", 4);
+    world.publish(DATES[0], &crawls()[0]).await;
+    crawl(&world, 1).await;
+    let mut driver = Driver::start(&world, DATES[1], false).await;
+    let Event::Work(work) = driver.next().await else {
+        panic!("no work came")
+    };
+    driver.answer(Step::JudgedSnapshot(judge(&world, work).await));
+    expect(
+        driver.finish(|_, round| panic!("{round:?}")).await,
+        Outcome::Done,
+        "",
+    );
+    assert_eq!(State::of(&world.lake()).await, plain_state(2).await);
+}
+
+/// As the released Spark job does.
+async fn judge(world: &World, work: Work) -> i64 {
+    let host = world.host();
+    let mut client = SilverWriterServiceClient::new(host.own_services());
+    let table = host.lake.require(&JUDGED).await.unwrap();
+    let mut writer = Writer::new(&table).unwrap();
+    let mut judged = Vec::new();
+    for file in work.files {
+        let staged =
+            ParquetRecordBatchReaderBuilder::try_new(std::fs::File::open(file).unwrap()).unwrap();
+        let mut listings = StreamWriter::try_new(Vec::new(), staged.schema()).unwrap();
+        for rows in staged.build().unwrap() {
+            listings.write(&rows.unwrap()).unwrap();
+        }
+        let request = JudgeRequest {
+            batch_date: work.batch_date.clone(),
+            batch_job: work.batch_job.clone(),
+            reference_version: work.reference_version.clone(),
+            listings: listings.into_inner().unwrap(),
+        };
+        let reply = client.judge(request).await.unwrap().into_inner().judged;
+        judged.extend(
+            StreamReader::try_new(reply.as_slice(), None)
+                .unwrap()
+                .map(Result::unwrap),
+        );
+    }
+    let write = move || {
+        judged.iter().try_for_each(|rows| writer.write(rows))?;
+        writer.close()
+    };
+    let change = Change::rows(&JUDGED, Remove::All, blocking(write).await.unwrap());
+    let snapshot = change.snapshot().unwrap();
+    host.lake
+        .unfenced("it stands for Spark")
+        .commit(vec![change])
+        .await
+        .unwrap();
+    snapshot
+}
