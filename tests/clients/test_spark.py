@@ -18,9 +18,8 @@ TABLES = {
 }
 
 
-def submit(world, date):
-    command = [ROOT / "tests/servers/spark/submit", "--batch-date", date, "--coordinator", world.grpc]
-    command += ["--program", BINARIES / "seongbun"]
+def submit(world, date, *options):
+    command = [ROOT / "tests/servers/spark/submit", "--batch-date", date, "--coordinator", world.grpc, *options]
     env = world.env | {"PATH": os.environ["PATH"], "HOME": str(world.folder), "SEONGBUN_TOKEN": WRITE}
     done = subprocess.run(command, env=env, cwd=world.folder, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0 and f"Batch {date} is done" in done.stdout, done.stdout + done.stderr[-5000:]
@@ -32,14 +31,16 @@ def test_spark_gives_the_same_rows_and_either_engine_runs_the_next_batch(world, 
     first, second = (
         [json.loads(line) for line in path.read_text().splitlines()] for path in sorted(ROOT.glob("data/samples/*"))
     )
-    crawls = {"2026-03-02": first, "2026-03-05": [*second, 42], "2026-03-08": first}
+    crawls = {"2026-03-02": first, "2026-03-05": [*second, 42], "2026-03-08": first, "2026-03-11": second}
     for date, records in crawls.items():
         plain.publish(date, records)
+        world.crawl(date.replace("-", ""), records)
         if date == "2026-03-05":
-            world.crawl("20260305", records)
-            events = submit(world.serve(**TOKENS, SEONGBUN_SHARD_ROWS="3"), date)
+            events = submit(world.serve(**TOKENS, SEONGBUN_SHARD_ROWS="2"), date, "--program", BINARIES / "seongbun")
+        elif date == "2026-03-11":
+            submit(world, date)
         else:
-            world.publish(date, records)
+            world.cli("run", "--batch-date", date)
         for table, own in TABLES.items():
             query = f"SELECT * EXCLUDE ({own}) FROM {table} ORDER BY ALL"
             assert world.sql(query) == plain.sql(query) != [], (date, table)
@@ -51,4 +52,4 @@ def test_spark_gives_the_same_rows_and_either_engine_runs_the_next_batch(world, 
     assert jobs == ["gate", "silver", "gold"]
     assert [attempt["outcome"] for attempt in json.loads(world.cli("--json", "status").stdout)["attempts"]] == [
         "OUTCOME_DONE"
-    ] * 3
+    ] * 4

@@ -2,17 +2,8 @@
 
 use std::path::PathBuf;
 
-use arrow::ipc::reader::StreamReader;
-use arrow::ipc::writer::StreamWriter;
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
-use seongbun_lake::{Change, Remove, Writer};
-use seongbun_proto::coordinator::v1::Work;
-use seongbun_proto::coordinator::v1::run_batch_response::Event;
+use seongbun_proto::common::v1::Round;
 use seongbun_proto::coordinator::v1::spread_batch_request::Step;
-use seongbun_proto::silver_writer::v1::JudgeRequest;
-use seongbun_proto::silver_writer::v1::silver_writer_service_client::SilverWriterServiceClient;
-use seongbun_runtime::blocking;
-use seongbun_tables::JUDGED;
 use seongbun_tests::engine::{self, Driver};
 use seongbun_tests::shop::{self, PLAIN, SCENTED, titled};
 use seongbun_tests::state::State;
@@ -144,7 +135,7 @@ async fn executors_give_the_same_rows_and_either_engine_runs_the_next_batch() {
             driver.run_round(&world, round);
             stages.push((round.stage.clone(), round.shards > 1));
         };
-        let summary = Driver::start(&world, date, true).await.finish(run).await;
+        let summary = Driver::start(&world, date).await.finish(run).await;
         expect(summary, Outcome::Done, "");
         let expected = [("gate", false), ("silver", true), ("gold", true)];
         assert_eq!(
@@ -165,17 +156,14 @@ async fn an_engine_that_dies_loses_rows_or_has_other_rules_publishes_nothing() {
     other_rules.settings = world.settings.clone();
     let other_rules = other_rules.with("recover_bundles", false);
     let failure_if = async |in_silver: &dyn Fn(&Driver, &_), message| {
-        let run = |driver: &Driver, round: &seongbun_proto::common::v1::Round| {
+        let run = |driver: &Driver, round: &Round| {
             if round.stage == "silver" {
                 in_silver(driver, round)
             } else {
                 driver.run_round(&world, round)
             }
         };
-        let summary = Driver::start(&world, DATES[0], true)
-            .await
-            .finish(run)
-            .await;
+        let summary = Driver::start(&world, DATES[0]).await.finish(run).await;
         expect(summary, Outcome::Failed, message);
         assert_eq!(State::of(&world.lake()).await.current, []);
     };
@@ -198,63 +186,4 @@ async fn an_engine_that_dies_loses_rows_or_has_other_rules_publishes_nothing() {
     };
     failure_if(&loses_a_block, "the audit failed: of 9 rows").await;
     expect(world.run(DATES[0]).await, Outcome::Done, "");
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn an_engine_that_only_has_listings_judged_gives_the_same_rows() {
-    let world = World::default().with("shard_rows", 4);
-    world.publish(DATES[0], &crawls()[0]).await;
-    crawl(&world, 1).await;
-    let mut driver = Driver::start(&world, DATES[1], false).await;
-    let Event::Work(work) = driver.next().await else {
-        panic!("no work came")
-    };
-    driver.answer(Step::JudgedSnapshot(judge(&world, work).await));
-    expect(
-        driver.finish(|_, round| panic!("{round:?}")).await,
-        Outcome::Done,
-        "",
-    );
-    assert_eq!(State::of(&world.lake()).await, plain_state(2).await);
-}
-
-/// As the released Spark job does.
-async fn judge(world: &World, work: Work) -> i64 {
-    let host = world.host();
-    let mut client = SilverWriterServiceClient::new(host.own_services());
-    let table = host.lake.require(&JUDGED).await.unwrap();
-    let mut writer = Writer::new(&table).unwrap();
-    let mut judged = Vec::new();
-    for file in work.files {
-        let staged =
-            ParquetRecordBatchReaderBuilder::try_new(std::fs::File::open(file).unwrap()).unwrap();
-        let mut listings = StreamWriter::try_new(Vec::new(), staged.schema()).unwrap();
-        for rows in staged.build().unwrap() {
-            listings.write(&rows.unwrap()).unwrap();
-        }
-        let request = JudgeRequest {
-            batch_date: work.batch_date.clone(),
-            batch_job: work.batch_job.clone(),
-            reference_version: work.reference_version.clone(),
-            listings: listings.into_inner().unwrap(),
-        };
-        let reply = client.judge(request).await.unwrap().into_inner().judged;
-        judged.extend(
-            StreamReader::try_new(reply.as_slice(), None)
-                .unwrap()
-                .map(Result::unwrap),
-        );
-    }
-    let write = move || {
-        judged.iter().try_for_each(|rows| writer.write(rows))?;
-        writer.close()
-    };
-    let change = Change::rows(&JUDGED, Remove::All, blocking(write).await.unwrap());
-    let snapshot = change.snapshot().unwrap();
-    host.lake
-        .unfenced("it stands for Spark")
-        .commit(vec![change])
-        .await
-        .unwrap();
-    snapshot
 }

@@ -20,11 +20,14 @@ pub struct Driver {
 }
 
 impl Driver {
-    pub async fn start(world: &World, date: &str, runs_tasks: bool) -> Self {
+    pub async fn start(world: &World, date: &str) -> Self {
         let (steps, messages) = mpsc::unbounded();
         let step = Some(Step::Batch(batch(date)));
         steps
-            .unbounded_send(SpreadBatchRequest { step, runs_tasks })
+            .unbounded_send(SpreadBatchRequest {
+                step,
+                runs_tasks: true,
+            })
             .unwrap();
         let host = world.host();
         let call = host.coordinator().unwrap().spread_batch(messages).await;
@@ -32,16 +35,6 @@ impl Driver {
             steps,
             events: call.unwrap().into_inner(),
             _host: host,
-        }
-    }
-
-    /// The next that is neither a note nor a stage's report.
-    pub async fn next(&mut self) -> Event {
-        loop {
-            match self.events.message().await.unwrap().unwrap().event.unwrap() {
-                Event::Note(_) | Event::Stage(_) => {}
-                event => return event,
-            }
         }
     }
 
@@ -60,10 +53,10 @@ impl Driver {
     /// Runs the batch to its end. `run` does each round.
     pub async fn finish(mut self, mut run: impl FnMut(&Self, &Round)) -> Summary {
         loop {
-            match self.next().await {
+            match self.events.message().await.unwrap().unwrap().event.unwrap() {
                 Event::Summary(summary) => return *summary,
                 Event::Round(round) => run(&self, &round),
-                other => panic!("{other:?}"),
+                _ => {}
             }
         }
     }

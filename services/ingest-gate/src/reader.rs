@@ -15,7 +15,7 @@ use crate::guard::{self, Log};
 use crate::piece::{self, Piece, Purpose, ReadPiece};
 use crate::staging::{self, Input, hash_of_parts};
 
-const PARALLEL_UPLOADS: usize = 4;
+const PARALLEL_UPLOADS: usize = 12;
 
 /// A folder, and one of its runs.
 type Source = (String, String);

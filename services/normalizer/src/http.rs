@@ -1,16 +1,14 @@
 //! The HTTP routes. Each is an RPC, with its messages as JSON.
 
+use axum::Router;
 use axum::extract::{DefaultBodyLimit, State};
-use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
 use seongbun_proto::normalizer::v1::market_service_server::MarketService;
 use seongbun_proto::normalizer::v1::normalizer_service_server::NormalizerService;
-use seongbun_runtime::api::body::{self, Body};
+use seongbun_runtime::api::body::{request, respond};
 use seongbun_runtime::api::openapi::{Document, rpc};
 use seongbun_runtime::api::query_string::{self, Parameters};
-use seongbun_runtime::{MAX_REQUEST_BYTES, Result, Rpc, blocking};
-use serde::Serialize;
+use seongbun_runtime::{MAX_REQUEST_BYTES, Result};
 use serde::de::DeserializeOwned;
 use tonic::Request;
 
@@ -23,13 +21,14 @@ macro_rules! routes {
 
         fn $router() -> Router<Service> {
             Router::new()$(.route($path, $verb(async |State(service): State<Service>, input| {
-                respond(service.$method($read($rpc, input).await?).await).await
+                let reply = service.$method($read($rpc, input).await?).await?;
+                respond(reply.into_inner()).await
             })))*
         }
     };
 }
 
-routes! { POSTED, posted, post, from_body:
+routes! { POSTED, posted, post, request:
     "/v1/normalize" => "Normalize" normalize,
     "/v1/normalize/batch" => "NormalizeBatch" normalize_batch,
     "/v1/lookup" => "LookUp" look_up,
@@ -62,23 +61,9 @@ pub fn describe(document: &mut Document) {
     }
 }
 
-async fn from_body<T: DeserializeOwned + Send + 'static>(
-    name: &'static str,
-    body: Body,
-) -> Result<Request<T>> {
-    blocking(move || body::request(body, &rpc(name).input()))
-        .await
-        .map(Request::new)
-}
-
 async fn from_query<T: DeserializeOwned>(name: &str, parameters: Parameters) -> Result<Request<T>> {
     let message = rpc(name).input();
     let pairs = query_string::pairs(parameters)?;
     query_string::refuse_unknown(pairs.iter().map(|(name, _)| name), &message)?;
     query_string::request(pairs, &message).map(Request::new)
-}
-
-async fn respond(reply: Rpc<impl Serialize + Send + 'static>) -> Result<Response> {
-    let reply = reply?.into_inner();
-    blocking(move || Ok(Json(reply).into_response())).await
 }

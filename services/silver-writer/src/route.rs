@@ -20,7 +20,7 @@ use crate::matching::Judge;
 
 pub const BATCH_ROWS: usize = 512;
 
-const FILES_FETCHED_AHEAD: usize = 4;
+const FILES_FETCHED_AHEAD: usize = 12;
 
 /// Batches that have been through [`Judge::apply_rules`].
 pub type Listings = BoxStream<'static, Result<RecordBatch>>;

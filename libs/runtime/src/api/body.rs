@@ -1,22 +1,41 @@
-//! Reads a request message from a JSON body. A misspelt field is refused, and never passed over.
+//! Messages as JSON bodies. A misspelt field is refused, and never passed over.
 
+use axum::Json;
 use axum::body::Bytes;
 use axum::extract::rejection::BytesRejection;
+use axum::response::{IntoResponse, Response};
 use http::StatusCode;
 use prost_reflect::MessageDescriptor;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
+use tonic::Request;
 
+use super::openapi::rpc;
 use super::query_string::{field_of, refuse_unknown};
-use crate::{Context, Kind, MAX_REQUEST_BYTES, Result};
+use crate::{Context, Kind, MAX_REQUEST_BYTES, Result, blocking};
 
 /// A parsed value takes far more memory than its text. 10,000 labels have under half as many.
 const MOST_COMMAS: usize = 2_000_000;
 
 pub type Body = Result<Bytes, BytesRejection>;
 
+/// The request of the RPC of this name.
+pub async fn request<T>(name: &'static str, body: Body) -> Result<Request<T>>
+where
+    T: DeserializeOwned + Send + 'static,
+{
+    blocking(move || message(body, &rpc(name).input()))
+        .await
+        .map(Request::new)
+}
+
+pub async fn respond(reply: impl Serialize + Send + 'static) -> Result<Response> {
+    blocking(move || Ok(Json(reply).into_response())).await
+}
+
 /// Whatever its content type: `curl -d` sends that of a form.
-pub fn request<T: DeserializeOwned>(body: Body, message: &MessageDescriptor) -> Result<T> {
+fn message<T: DeserializeOwned>(body: Body, message: &MessageDescriptor) -> Result<T> {
     let mut fields = json(body)?;
     tidy(&mut fields, message)?;
     serde_path_to_error::deserialize(Value::Object(fields))

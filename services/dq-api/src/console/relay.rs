@@ -2,24 +2,22 @@
 
 use std::convert::Infallible;
 
+use axum::Router;
 use axum::body::Body as Stream;
 use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::http::header::{AUTHORIZATION, CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
 use futures::StreamExt;
 use seongbun_proto::coordinator::v1::coordinator_service_client::CoordinatorServiceClient;
 use seongbun_proto::ingest_gate::v1::ingest_gate_service_client::IngestGateServiceClient;
 use seongbun_proto::normalizer::v1::market_service_client::MarketServiceClient;
 use seongbun_proto::normalizer::v1::normalizer_service_client::NormalizerServiceClient;
 use seongbun_proto::normalizer::v1::reference_service_client::ReferenceServiceClient;
-use seongbun_runtime::api::body::{self, Body};
+use seongbun_runtime::api::body::{Body, request, respond};
 use seongbun_runtime::api::openapi::{Document, rpc};
-use seongbun_runtime::{Error, MAX_REPLY_BYTES, Result, blocking};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use seongbun_runtime::{Error, MAX_REPLY_BYTES, Result};
 use serde_json::json;
 use tonic::{Request, Status};
 use tower::limit::GlobalConcurrencyLimitLayer;
@@ -158,15 +156,6 @@ async fn run(State(peers): State<Peers>, headers: HeaderMap, body: Body) -> Resu
     Ok((headers, Stream::from_stream(events.map(line))).into_response())
 }
 
-pub async fn request<T>(name: &'static str, body: Body) -> Result<Request<T>>
-where
-    T: DeserializeOwned + Send + 'static,
-{
-    blocking(move || body::request(body, &rpc(name).input()))
-        .await
-        .map(Request::new)
-}
-
 /// The owning service then checks the user's own token, and records its team.
 fn as_the_caller<T>(mut request: Request<T>, headers: &HeaderMap) -> Result<Request<T>> {
     if let Some(token) = headers.get(AUTHORIZATION) {
@@ -175,8 +164,4 @@ fn as_the_caller<T>(mut request: Request<T>, headers: &HeaderMap) -> Result<Requ
         request.metadata_mut().insert(AUTHORIZATION.as_str(), token);
     }
     Ok(request)
-}
-
-pub async fn respond(reply: impl Serialize + Send + 'static) -> Result<Response> {
-    blocking(move || Ok(Json(reply).into_response())).await
 }

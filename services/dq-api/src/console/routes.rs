@@ -60,8 +60,8 @@ pub fn describe(document: &mut Document) {
 }
 
 async fn read_sheet(State(console): State<Console>, body: Body) -> Result<Response> {
-    let request = relay::request("ReadSheet", body).await?;
-    relay::respond(console.read_sheet(request).await?.into_inner()).await
+    let request = body::request("ReadSheet", body).await?;
+    body::respond(console.read_sheet(request).await?.into_inner()).await
 }
 
 async fn write_workbook(State(console): State<Console>, body: Body) -> Result<Response> {
