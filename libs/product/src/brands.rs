@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::words::lowered;
+
 /// Each inner list has the spellings of one brand.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -96,7 +98,7 @@ impl Brands {
         let known = known.into_iter().flat_map(|place| &self.brands[*place]);
         let spellings: Vec<&String> = known.chain(&own).collect();
 
-        let name: String = name.nfkc().flat_map(char::to_lowercase).collect();
+        let name = lowered(name);
         let mut rest = name.as_str();
         while let Some(shorter) = spellings
             .iter()

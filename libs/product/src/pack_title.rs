@@ -3,10 +3,9 @@
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use unicode_normalization::UnicodeNormalization;
 
 use crate::size::{Unit, sizes_in};
-use crate::words::built_in;
+use crate::words::{built_in, lowered};
 
 /// Their numbers, pluses and slashes say nothing of the pack.
 static SUN_RATINGS: LazyLock<Regex> =
@@ -28,8 +27,7 @@ pub struct PackTitle {
 
 impl PackTitle {
     pub fn new(title: &str) -> Self {
-        let title: String = title.nfkc().flat_map(char::to_lowercase).collect();
-        let title = title.replace('×', "x");
+        let title = lowered(title).replace('×', "x");
         let title = SUN_RATINGS.replace_all(&title, " ");
         let title = SHARED_UNIT.replace_all(&title, |found: &Captures<'_>| {
             let (_, [before, numbers, unit]) = found.extract();

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::Deserialize;
+use unicode_normalization::UnicodeNormalization;
 
 pub static WORDS: LazyLock<Words> = LazyLock::new(|| {
     toml::from_str(include_str!("../../../data/rules/listing_words.toml"))
@@ -71,4 +72,14 @@ pub fn any_of(words: &[String]) -> String {
 
 pub fn built_in(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the patterns of data/rules are valid")
+}
+
+/// In Unicode's form KC, and in lower case.
+pub fn lowered(text: &str) -> String {
+    // That form leaves these alone, and most titles have no others.
+    let is_plain = |letter: char| letter.is_ascii() || ('가'..='힣').contains(&letter);
+    if text.chars().all(is_plain) {
+        return text.to_ascii_lowercase();
+    }
+    text.nfkc().flat_map(char::to_lowercase).collect()
 }

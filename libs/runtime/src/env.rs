@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use tokio::runtime::{Builder, Runtime};
+use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::{Instrument, Span};
@@ -104,7 +106,7 @@ impl Env {
     pub fn spawn<T: Send + 'static>(
         &self,
         work: impl Future<Output = T> + Send + 'static,
-    ) -> tokio::task::JoinHandle<T> {
+    ) -> JoinHandle<T> {
         self.tasks.spawn(work.in_current_span())
     }
 
@@ -140,6 +142,13 @@ pub fn runtime() -> Result<Runtime> {
 pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
+    let (sender, result) = oneshot::channel();
+    spawn_blocking(Box::new(move || drop(sender.send(work())))).await?;
+    result.await?
+}
+
+/// With no type parameter, so that tokio's task is compiled once and not for each caller.
+fn spawn_blocking(work: Box<dyn FnOnce() + Send>) -> JoinHandle<()> {
     let span = Span::current();
-    tokio::task::spawn_blocking(move || span.in_scope(work)).await?
+    tokio::task::spawn_blocking(move || span.in_scope(work))
 }

@@ -111,8 +111,13 @@ pub struct Keeper {
 impl Keeper {
     pub fn add(&mut self, readings: &Readings) -> Result<()> {
         let mut more = Stored::default();
+        // Labels share their ingredients, and an address is quicker to look up than a name.
+        let mut by_address = HashMap::default();
         for (key, label) in readings {
-            let summary = label.renumbered(|item| self.place_of(item, &mut more.profiles));
+            let summary = label.renumbered(|item| {
+                let place = by_address.entry(std::ptr::from_ref(item));
+                *place.or_insert_with(|| self.place_of(item, &mut more.profiles))
+            });
             more.keys.push(key.0.to_le_bytes().into());
             more.summaries.push(summary);
         }

@@ -1,10 +1,15 @@
 //! Writes data files. They are part of no table until a commit adds them.
 
+use std::fs::File;
+use std::io::{BufWriter, Seek};
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
+use arrow::ipc::reader::StreamReader;
+use arrow::ipc::writer::StreamWriter;
 use futures::future::try_join_all;
+use futures::{StreamExt, TryStreamExt, stream};
 use iceberg::arrow::{RecordBatchPartitionSplitter, schema_to_arrow_schema};
 use iceberg::spec::{DataFile, DataFileFormat, PartitionKey, Struct};
 use iceberg::writer::base_writer::data_file_writer::DataFileWriterBuilder;
@@ -30,6 +35,8 @@ const FILE_BYTES: usize = 128 << 20;
 const ROW_GROUP_ROWS: usize = 16_384;
 /// And the last page of each column, uncompressed.
 const PAGE_ROWS: usize = 2048;
+/// With its compressors, that is about 10 MiB. The rows of further partitions wait on disk.
+const MOST_OPEN_PARTITIONS: usize = 4;
 const ROWS_PER_BATCH: usize = 4096;
 
 type Builder = DataFileWriterBuilder<ParquetWriterBuilder, DataFolder, DefaultFileNameGenerator>;
@@ -40,12 +47,19 @@ pub struct Writer {
     def: Arc<TableDef>,
     schema: SchemaRef,
     spec_id: i32,
-    builder: Builder,
+    builder: Arc<Builder>,
     /// `None` for a table with no partitions.
     splitter: Option<RecordBatchPartitionSplitter>,
     /// By partition value, in the order in which they were opened.
-    partitions: Vec<(Struct, PartitionWriter)>,
+    open: Vec<(Struct, PartitionWriter)>,
+    /// The partitions that came after those.
+    waiting: Vec<Waiting>,
     runtime: Handle,
+}
+
+struct Waiting {
+    partition: PartitionKey,
+    rows: StreamWriter<BufWriter<File>>,
 }
 
 /// Keeps partition values out of paths: Hangul takes 9 bytes a syllable there.
@@ -84,9 +98,10 @@ impl Writer {
             def: table.def.clone(),
             schema: Arc::new(schema_to_arrow_schema(schema)?),
             spec_id: spec.spec_id(),
-            builder: DataFileWriterBuilder::new(files),
+            builder: Arc::new(DataFileWriterBuilder::new(files)),
             splitter,
-            partitions: Vec::new(),
+            open: Vec::new(),
+            waiting: Vec::new(),
             runtime: Handle::current(),
         })
     }
@@ -115,26 +130,66 @@ impl Writer {
         let value = partition
             .as_ref()
             .map_or_else(Struct::empty, |key| key.data().clone());
-        let index = match self.partitions.iter().position(|(open, _)| *open == value) {
-            Some(index) => index,
-            None => {
+        let open = self.open.iter().position(|(own, _)| *own == value);
+        let index = match (open, partition) {
+            (Some(index), _) => index,
+            (None, Some(partition)) if self.open.len() == MOST_OPEN_PARTITIONS => {
+                return self.keep_waiting(partition, &rows);
+            }
+            (None, partition) => {
                 let writer = self.runtime.block_on(self.builder.build(partition))?;
-                self.partitions.push((value, writer));
-                self.partitions.len() - 1
+                self.open.push((value, writer));
+                self.open.len() - 1
             }
         };
-        let (_, writer) = &mut self.partitions[index];
+        let (_, writer) = &mut self.open[index];
         self.runtime.block_on(writer.write(rows)).context(&self.def)
     }
 
-    /// Closes all partitions at once, since each waits for the disk or the network.
+    fn keep_waiting(&mut self, partition: PartitionKey, rows: &RecordBatch) -> Result<()> {
+        let is_own = |waiting: &Waiting| waiting.partition.data() == partition.data();
+        let index = match self.waiting.iter().position(is_own) {
+            Some(index) => index,
+            None => {
+                let file = tempfile::tempfile().context("making a scratch file")?;
+                let rows = StreamWriter::try_new_buffered(file, &self.schema)?;
+                self.waiting.push(Waiting { partition, rows });
+                self.waiting.len() - 1
+            }
+        };
+        Ok(self.waiting[index].rows.write(rows)?)
+    }
+
+    /// Closes several partitions at once, since each waits for the disk or the network.
     pub fn close(mut self) -> Result<Vec<DataFile>> {
-        let closing = try_join_all(self.partitions.iter_mut().map(|(_, writer)| writer.close()));
-        let files = self.runtime.block_on(closing).context(&self.def)?.concat();
+        let closing = try_join_all(self.open.iter_mut().map(|(_, writer)| writer.close()));
+        let mut files = self.runtime.block_on(closing).context(&self.def)?.concat();
+
+        let write = |waiting: Waiting| {
+            let builder = self.builder.clone();
+            blocking(move || waiting.write(&builder))
+        };
+        let writing = stream::iter(self.waiting).map(write);
+        let writing = writing.buffer_unordered(MOST_OPEN_PARTITIONS).try_concat();
+        files.extend(self.runtime.block_on(writing).context(&self.def)?);
         files
             .iter()
             .map(|file| with_short_bounds(file, self.spec_id))
             .collect()
+    }
+}
+
+impl Waiting {
+    fn write(self, builder: &Builder) -> Result<Vec<DataFile>> {
+        let mut file = self.rows.into_inner()?.into_inner()?;
+        file.rewind()?;
+        Handle::current().block_on(async {
+            let mut writer = builder.build(Some(self.partition)).await?;
+            for rows in StreamReader::try_new_buffered(file, None)? {
+                writer.write(rows?).await?;
+            }
+            Ok(writer.close().await?)
+        })
     }
 }
 

@@ -23,6 +23,7 @@ pub async fn run(settings: BTreeMap<String, String>) {
     rows::old_rows_are_null_in_a_new_column(&site).await;
     rows::a_tag_keeps_its_rows_and_can_become_the_head(&site).await;
     rows::bounds_enclose_long_text_in_every_row_group(&site).await;
+    rows::rows_of_many_partitions_in_any_order_make_one_file_for_each(&site).await;
     commits::appends_at_once_all_land(&site).await;
     commits::a_commit_whose_reply_is_lost_lands_once(&site).await;
     commits::an_older_epoch_cannot_commit(&site).await;

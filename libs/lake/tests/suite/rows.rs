@@ -122,3 +122,15 @@ pub async fn bounds_enclose_long_text_in_every_row_group(site: &Site) {
         assert_eq!(site.lake.count(&def, named).await.unwrap(), 1);
     }
 }
+
+pub async fn rows_of_many_partitions_in_any_order_make_one_file_for_each(site: &Site) {
+    let def = items("many_days").partitioned_by_day("batch_date");
+    let rows = Vec::from_iter((0..9000).map(|number| ("m", number % 9 + 1)));
+    site.commit(site.adding(&def, &rows).await).await;
+    let table = site.lake.require(&def).await.unwrap();
+    assert_eq!(table.scan().parts().await.unwrap().len(), 9);
+    for number in 1..=9 {
+        let of_day = table.scan().only(Filter::on(day(number)));
+        assert_eq!(of_day.rows::<Item>().await.unwrap().len(), 1000);
+    }
+}
