@@ -55,12 +55,13 @@ fn describe(kind: &Value) -> String {
 
 #[test]
 fn the_records_of_format_version_1_are_read_and_keep_their_keys() {
-    let published = json!({
+    let mut published = json!({
         "date": "2026-01-04", "job": "bronze_to_silver_20260104_000000", "fingerprint": "f",
         "reference": "r", "decision": "d", "base": 9_007_199_254_740_993_i64,
         "base_date": "2026-01-01", "metrics": { "silver_ok": 4.0 }, "replaced": false, "snapshot": 7,
     });
     let read: Published = serde_json::from_value(published.clone()).unwrap();
+    published["files_of_readings"] = 0.into();
     assert_eq!(serde_json::to_value(read).unwrap(), published);
 
     let mut derived =
