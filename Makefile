@@ -85,7 +85,9 @@ lint-without-clippy: $(CONSOLE)/node_modules
 	$(TOOLS)/mypy --python-executable .tools/airflow/bin/python deploy/airflow
 	$(TOOLS)/mypy --python-executable .tools/spark/bin/python deploy/spark
 	.tools/conda/bin/buf lint
-	for release in $(RELEASES); do .tools/conda/bin/buf breaking --against ".git#ref=$$release" || exit; done
+	for release in $(RELEASES); do \
+		git archive $$release buf.yaml proto | .tools/conda/bin/buf breaking --against '-#format=tar' || exit; \
+	done
 	.tools/conda/bin/actionlint
 
 # PARTS names some of them: see docs/performance.md.
