@@ -184,6 +184,16 @@ async fn an_engine_that_dies_loses_rows_or_has_other_rules_publishes_nothing() {
         engine::reduce(&world, round, &blocks).unwrap();
         driver.answer(Step::FinishedRound(round.id.clone()));
     };
-    failure_if(&loses_a_block, "the audit failed: of 9 rows").await;
-    expect(world.run(DATES[0]).await, Outcome::Done, "");
+    failure_if(&loses_a_block, "blocks of rows, and delivered").await;
+
+    // Gold has no audit of its own that would miss them.
+    let in_gold = |driver: &Driver, round: &Round| match round.stage.as_str() {
+        "gold" => loses_a_block(driver, round),
+        _ => driver.run_round(&world, round),
+    };
+    let summary = Driver::start(&world, DATES[0]).await.finish(in_gold).await;
+    expect(summary, Outcome::Failed, "blocks of rows, and delivered");
+    assert_eq!(State::of(&world.lake()).await.changes, []);
+    let mended = expect(world.run(DATES[0]).await, Outcome::Done, "");
+    assert_eq!(mended.gold["products_new"], 9.0);
 }

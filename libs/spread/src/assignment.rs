@@ -6,6 +6,7 @@
 use std::io::{BufRead, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::{Buf, BufMut};
 use seongbun_lake::Lake;
@@ -17,12 +18,14 @@ use serde_json::value::RawValue;
 use crate::block::{Outlet, Shard, Side};
 use crate::router::Router;
 use crate::shards::Shards;
-use crate::task_files::{Phase, TaskFiles, Versioned, Work, result_name, task_name};
+use crate::task_files::{Phase, Report, TaskFiles, Versioned, Work, report_name, task_name};
 
 const HEADER_BYTES: usize = 8;
 
 pub struct Assignment {
     files: TaskFiles,
+    /// How many it has sent, or received.
+    blocks: Arc<AtomicU64>,
     pub phase: Phase,
     /// That of the map task, or of the shard.
     pub number: u32,
@@ -33,6 +36,7 @@ impl Assignment {
         let lake = lake.clone();
         Self {
             files: TaskFiles { lake, round },
+            blocks: Arc::default(),
             phase,
             number,
         }
@@ -59,17 +63,20 @@ impl Assignment {
 
     /// For a map task's rows.
     pub fn router(&self, shards: Shards, side: Side) -> Router {
-        Router::new(Arc::new(Pipe), shards, side, self.number)
+        let pipe = Pipe {
+            blocks: self.blocks.clone(),
+        };
+        Router::new(Arc::new(pipe), shards, side, self.number)
     }
 
     /// A reduce task's rows.
     pub async fn shard(&self) -> Result<Shard> {
         let number = self.number;
+        let received = self.blocks.clone();
         blocking(move || {
             let mut input = std::io::stdin().lock();
-            Shard::of(std::iter::from_fn(|| {
-                next_block(&mut input, number).transpose()
-            }))
+            let blocks = std::iter::from_fn(|| next_block(&mut input, number).transpose());
+            Shard::of(blocks.inspect(|_| _ = received.fetch_add(1, Ordering::Relaxed)))
         })
         .await
         .context("standard input")
@@ -84,15 +91,20 @@ impl Assignment {
         Ok(name)
     }
 
-    /// Of several tries, the last to report counts, and what the others wrote belongs to nothing.
+    /// Every task ends with this. Of several tries, the last to report counts.
     pub async fn report(&self, result: &(impl Serialize + Sync)) -> Result<()> {
-        let json = serde_json::to_vec(result)?;
-        self.files.put(result_name(self.number), json).await
+        let blocks = self.blocks.load(Ordering::Relaxed);
+        let json = serde_json::to_vec(&Report { blocks, result })?;
+        self.files
+            .put(report_name(self.phase, self.number), json)
+            .await
     }
 }
 
 /// Standard output.
-struct Pipe;
+struct Pipe {
+    blocks: Arc<AtomicU64>,
+}
 
 impl Outlet for Pipe {
     fn put(&self, shard: u32, block: &[u8]) -> Result<()> {
@@ -102,6 +114,7 @@ impl Outlet for Pipe {
         let mut output = std::io::stdout().lock();
         output.write_all(&header)?;
         output.write_all(block)?;
+        self.blocks.fetch_add(1, Ordering::Relaxed);
         Ok(output.flush()?)
     }
 }

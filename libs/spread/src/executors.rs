@@ -14,7 +14,7 @@ use tonic::{Request, Status, Streaming};
 use tracing::Instrument;
 
 use crate::shards::Shards;
-use crate::task_files::{Phase, TaskFiles, Versioned, Work, result_name, task_name};
+use crate::task_files::{Phase, Report, TaskFiles, Versioned, Work, report_name, task_name};
 
 const FILES_AT_ONCE: usize = 16;
 
@@ -73,7 +73,7 @@ impl Executors {
         let files = self.begin(work, tasks).await?;
         let maps = count(tasks.len());
         self.run(work, &files, maps, 0).await?;
-        results(&files, maps).await
+        Ok(results(reports(&files, Phase::Map, maps).await?))
     }
 
     /// Gives the shards' results, in order.
@@ -87,9 +87,21 @@ impl Executors {
         let files = self.begin(work, maps).await?;
         let name = task_name(Phase::Reduce, 0);
         files.put(name, encode(work, reduce)?).await?;
-        self.run(work, &files, count(maps.len()), shards.count())
-            .await?;
-        results(&files, shards.count()).await
+        let maps = count(maps.len());
+        self.run(work, &files, maps, shards.count()).await?;
+
+        let (mapped, reduced) = futures::try_join!(
+            reports::<()>(&files, Phase::Map, maps),
+            reports(&files, Phase::Reduce, shards.count()),
+        )?;
+        let sent: u64 = mapped.iter().map(|report| report.blocks).sum();
+        let received: u64 = reduced.iter().map(|report| report.blocks).sum();
+        if sent != received {
+            return Err(Kind::Internal.error(format!(
+                "the engine was given {sent} blocks of rows, and delivered {received}: run again"
+            )));
+        }
+        Ok(results(reduced))
     }
 
     async fn begin(&self, work: &Work, maps: &[impl Serialize + Sync]) -> Result<TaskFiles> {
@@ -129,14 +141,19 @@ fn encode(work: &Work, task: &impl Serialize) -> Result<Vec<u8>> {
     Ok(serde_json::to_vec(&Versioned { version, task })?)
 }
 
-async fn results<Done: DeserializeOwned + Send>(
+async fn reports<Done: DeserializeOwned + Send>(
     files: &TaskFiles,
+    phase: Phase,
     tasks: u32,
-) -> Result<Vec<Done>> {
+) -> Result<Vec<Report<Done>>> {
     stream::iter(0..tasks)
-        .map(|number| files.get(result_name(number)))
+        .map(|number| files.get(report_name(phase, number)))
         .buffered(FILES_AT_ONCE)
         .try_collect()
         .await
         .context("the engine said that its tasks had finished")
+}
+
+fn results<Done>(reports: Vec<Report<Done>>) -> Vec<Done> {
+    reports.into_iter().map(|report| report.result).collect()
 }

@@ -27,6 +27,13 @@ pub(crate) struct Versioned<T> {
     pub task: T,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Report<T> {
+    /// How many the task sent, or received.
+    pub blocks: u64,
+    pub result: T,
+}
+
 /// The files of one round.
 #[derive(Clone)]
 pub(crate) struct TaskFiles {
@@ -42,8 +49,11 @@ pub(crate) fn task_name(phase: Phase, number: u32) -> String {
     }
 }
 
-pub(crate) fn result_name(number: u32) -> String {
-    format!("result-{number}.json")
+pub(crate) fn report_name(phase: Phase, number: u32) -> String {
+    match phase {
+        Phase::Map => format!("mapped-{number}.json"),
+        Phase::Reduce => format!("reduced-{number}.json"),
+    }
 }
 
 impl TaskFiles {

@@ -125,7 +125,8 @@ async fn map(assignment: &Assignment) -> Result<()> {
         })?;
         router.finish()
     })
-    .await
+    .await?;
+    assignment.report(&()).await
 }
 
 async fn reduce(assignment: &Assignment, normalizer: Channel) -> Result<()> {

@@ -106,13 +106,14 @@ async fn map(assignment: &Assignment, normalizer: &Channel) -> Result<()> {
     match source {
         Source::Listings(file) => {
             let listings = route::by_rules(lake, &judge, vec![file]);
-            route::listings(listings, assignment.router(plan.shards, Side::Batch)).await
+            route::listings(listings, assignment.router(plan.shards, Side::Batch)).await?;
         }
         Source::Base(share) => {
             let products = share.open(&lake.require(&CURRENT).await?).await?;
-            route::base(products, judge, assignment.router(plan.shards, Side::Base)).await
+            route::base(products, judge, assignment.router(plan.shards, Side::Base)).await?;
         }
     }
+    assignment.report(&()).await
 }
 
 async fn reduce(assignment: &Assignment, normalizer: &Channel) -> Result<()> {
