@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::times;
 use crate::schema::TableDef;
+use crate::storage::Unstored;
 
 #[async_trait]
 pub(crate) trait Catalog: Send + Sync {
@@ -72,6 +73,8 @@ pub(crate) struct TableUpdates {
     pub def: Arc<TableDef>,
     pub loaded: Arc<Version>,
     pub updates: Vec<TableUpdate>,
+    /// What a new snapshot names. The catalog stores them before it swaps.
+    pub manifests: Unstored,
 }
 
 impl TableUpdates {

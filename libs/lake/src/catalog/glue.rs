@@ -150,10 +150,7 @@ impl Glue {
         if metadata.current_schema_id() != loaded.metadata.current_schema_id() {
             input["StorageDescriptor"]["Columns"] = columns(&metadata);
         }
-        let location = self
-            .files
-            .write(&table.def, Some(&loaded.location), metadata)
-            .await?;
+        let location = self.files.write_next(table, metadata).await?;
         input["Parameters"]["previous_metadata_location"] = loaded.location.clone().into();
         input["Parameters"]["metadata_location"] = location.into();
         Ok(input)
@@ -167,7 +164,7 @@ impl Catalog for Glue {
     }
 
     async fn create(&self, def: &TableDef, metadata: TableMetadata) -> Result<()> {
-        let location = self.files.write(def, None, metadata.clone()).await?;
+        let location = self.files.write_first(def, metadata.clone()).await?;
         self.register(
             def,
             &Version::new(location, metadata.into(), self.env.clock.now()),

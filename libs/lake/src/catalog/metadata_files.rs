@@ -8,6 +8,7 @@ use iceberg::MetadataLocation;
 use iceberg::spec::TableMetadata;
 use seongbun_runtime::{Context, Result};
 
+use super::contract::TableUpdates;
 use super::times;
 use crate::schema::TableDef;
 use crate::storage::Store;
@@ -40,8 +41,21 @@ impl MetadataFiles {
         Ok(self.remember(def, location, metadata))
     }
 
-    /// Writes the version after `previous`, and gives its location.
-    pub async fn write(
+    /// Writes a new table's first version, and gives its location.
+    pub async fn write_first(&self, def: &TableDef, metadata: TableMetadata) -> Result<String> {
+        self.write(def, None, metadata).await
+    }
+
+    /// Writes the version that the updates make, with its manifests, and gives its location.
+    pub async fn write_next(&self, table: &TableUpdates, next: TableMetadata) -> Result<String> {
+        let (location, stored) = futures::join!(
+            self.write(&table.def, Some(&table.loaded.location), next),
+            table.manifests.store_in(&self.store),
+        );
+        stored.and(location)
+    }
+
+    async fn write(
         &self,
         def: &TableDef,
         previous: Option<&str>,

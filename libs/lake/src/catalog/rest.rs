@@ -22,7 +22,7 @@ use super::rest_client::RestClient;
 use super::snapshot::{NewSnapshot, new_snapshot_id, set_reference};
 use super::{retry, times};
 use crate::schema::TableDef;
-use crate::storage::Store;
+use crate::storage::{Store, Unstored};
 
 /// A commit cannot be conditional on a property, and the fence and the lease are properties. So a
 /// commit that changes one also moves this empty branch, on which every commit is conditional.
@@ -151,7 +151,9 @@ impl Rest {
                 additional_properties: HashMap::new(),
             },
         };
-        let add_snapshot = empty.write(&self.store, &table.next_metadata()?).await?;
+        let mut list = Unstored::new();
+        let add_snapshot = empty.build(&mut list, &table.next_metadata()?).await?;
+        list.store_in(&self.store).await?;
         let retention = SnapshotRetention::branch(None, None, None);
         let mut updates = vec![add_snapshot, set_reference(GUARD_BRANCH, id, retention)];
         if let Some(old) = head_of(&table.loaded.metadata, GUARD_BRANCH) {
@@ -231,6 +233,7 @@ impl Catalog for Rest {
         let [table] = tables else {
             return Err(Kind::Internal.error("a REST catalog commits one table at a time"));
         };
+        table.manifests.store_in(&self.store).await?;
         let mut updates = table.updates.clone();
         if updates.iter().any(changes_a_property) {
             updates.extend(self.move_guard(table).await?);

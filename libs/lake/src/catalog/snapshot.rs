@@ -8,7 +8,7 @@ use iceberg::spec::{
 use seongbun_runtime::Result;
 use uuid::Uuid;
 
-use crate::storage::Store;
+use crate::storage::Unstored;
 
 pub(crate) struct NewSnapshot {
     pub id: i64,
@@ -20,12 +20,12 @@ pub(crate) struct NewSnapshot {
 }
 
 impl NewSnapshot {
-    /// Writes its manifest list, and gives the update that adds it to a table with this metadata.
-    pub async fn write(self, store: &Store, table: &TableMetadata) -> Result<TableUpdate> {
+    /// Builds its manifest list, and gives the update that adds it to a table with this metadata.
+    pub async fn build(self, files: &mut Unstored, table: &TableMetadata) -> Result<TableUpdate> {
         let location = manifest_list_location(table, self.id)?;
         let sequence_number = table.next_sequence_number();
 
-        let output = store.file_io().new_output(&location)?.writer().await?;
+        let output = files.add(&location)?.writer().await?;
         let mut list = ManifestListWriter::v2(output, self.id, self.parent, sequence_number);
         list.add_manifests(self.manifests.into_iter())?;
         list.close().await?;

@@ -161,11 +161,7 @@ impl Sql {
     }
 
     async fn write_next<'a>(&self, table: &'a TableUpdates) -> Result<Repoint<'a>> {
-        let previous = Some(table.loaded.location.as_str());
-        let location = self
-            .files
-            .write(&table.def, previous, table.next_metadata()?)
-            .await?;
+        let location = self.files.write_next(table, table.next_metadata()?).await?;
         Ok(Repoint {
             def: &table.def,
             from: &table.loaded.location,
@@ -227,7 +223,7 @@ impl Catalog for Sql {
     }
 
     async fn create(&self, def: &TableDef, metadata: TableMetadata) -> Result<()> {
-        let location = self.files.write(def, None, metadata).await?;
+        let location = self.files.write_first(def, metadata).await?;
         self.env
             .write(Target::Catalog, &def.name, self.insert(def, &location))
             .await

@@ -92,9 +92,7 @@ impl Storage for Adapter {
 
     async fn write(&self, path: &str, content: Bytes) -> iceberg::Result<()> {
         let store = self.store()?;
-        store.put(path, content.clone()).await.map_err(failure)?;
-        store.keep(path, content).await;
-        Ok(())
+        store.put_unchanging(path, content).await.map_err(failure)
     }
 
     async fn writer(&self, path: &str) -> iceberg::Result<Box<dyn FileWrite>> {

@@ -6,7 +6,9 @@ mod file_io;
 mod listing;
 mod store;
 mod unchanging;
+mod unstored;
 mod walk;
 
 pub use store::{Local, Store};
+pub(crate) use unstored::Unstored;
 pub use walk::Object;

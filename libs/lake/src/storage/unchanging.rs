@@ -38,6 +38,12 @@ impl Store {
         .await
     }
 
+    pub(super) async fn put_unchanging(&self, location: &str, content: Bytes) -> Result<()> {
+        self.put(location, content.clone()).await?;
+        self.keep(location, content).await;
+        Ok(())
+    }
+
     /// For a file that was just written.
     pub(super) async fn keep(&self, location: &str, content: Bytes) {
         if Self::is_remote(location) && content.len() as u64 <= LARGEST_KEPT {

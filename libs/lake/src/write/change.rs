@@ -12,6 +12,7 @@ use super::overwrite::{Draft, Remove};
 use crate::catalog::set_reference;
 use crate::read::{EPOCH_PROPERTY, Table};
 use crate::schema::{TableDef, iceberg_field};
+use crate::storage::Unstored;
 
 /// In `SetCurrentSchema`, the schema that the same commit has just added.
 const LAST_ADDED_SCHEMA: i32 = -1;
@@ -174,11 +175,12 @@ impl Change {
         Ok(())
     }
 
-    /// Writes the new snapshot's manifests, and gives the updates that the table still lacks.
+    /// Builds the new snapshot's manifests, and gives the updates that the table still lacks.
     pub(super) async fn updates(
         &self,
         table: &Table,
         epoch: Option<Epoch>,
+        manifests: &mut Unstored,
     ) -> Result<Vec<TableUpdate>> {
         let mut updates = Vec::new();
         if self.adds_missing_columns {
@@ -189,7 +191,7 @@ impl Change {
             if self.fence(epoch).is_none() {
                 draft.check_files_exist(table).await?;
             }
-            updates.push(draft.write(table).await?);
+            updates.push(draft.build(table, manifests).await?);
         }
         updates.extend(self.reference_updates(table)?);
         updates.extend(self.expiry_updates(table)?);

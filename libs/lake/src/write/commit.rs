@@ -11,7 +11,7 @@ use super::change::Change;
 use super::old_metadata;
 use crate::catalog::{Catalog, Swap, TableUpdates};
 use crate::read::Table;
-use crate::storage::Store;
+use crate::storage::{Store, Unstored};
 
 const CONFLICT_RETRIES: u32 = 40;
 const ERROR_RETRIES: u32 = 2;
@@ -123,10 +123,13 @@ impl Committer<'_> {
     }
 
     async fn updates(&self, change: &Change, table: &Table) -> Result<TableUpdates> {
+        let mut manifests = Unstored::new();
+        let updates = change.updates(table, self.fence, &mut manifests).await?;
         Ok(TableUpdates {
             def: table.def.clone(),
             loaded: table.version.clone(),
-            updates: change.updates(table, self.fence).await?,
+            updates,
+            manifests,
         })
     }
 }

@@ -16,6 +16,7 @@ use super::summary;
 use super::writer::Writer;
 use crate::catalog::{NewSnapshot, new_snapshot_id};
 use crate::read::{DeleteIndex, Files, Filter, Overlap, Part, RECORD_KEY, Table};
+use crate::storage::Unstored;
 
 /// A manifest with fewer files than this is small.
 const SMALL_MANIFEST_FILES: u32 = 200;
@@ -92,33 +93,19 @@ impl Draft {
         Ok(())
     }
 
-    /// Writes the snapshot's manifests, and gives the update that adds it to the table.
-    pub async fn write(&self, table: &Table) -> Result<TableUpdate> {
+    /// Builds the snapshot's manifests, and gives the update that adds it to the table.
+    pub async fn build(&self, table: &Table, files: &mut Unstored) -> Result<TableUpdate> {
         table.check_format()?;
         let planned = self.plan(table).await?;
         let summary = self.summary(table, &planned);
         let mut manifests = Vec::new();
         for (spec_id, entries) in planned.new {
-            manifests.push(
-                self.write_manifest(
-                    table,
-                    spec_id,
-                    entries,
-                    ManifestWriterBuilder::build_v2_data,
-                )
-                .await?,
-            );
+            let writer = self.manifest(table, spec_id, files)?.build_v2_data();
+            manifests.push(self.fill(writer, entries).await?);
         }
         for (spec_id, entries) in planned.new_deletes {
-            manifests.push(
-                self.write_manifest(
-                    table,
-                    spec_id,
-                    entries,
-                    ManifestWriterBuilder::build_v2_deletes,
-                )
-                .await?,
-            );
+            let writer = self.manifest(table, spec_id, files)?.build_v2_deletes();
+            manifests.push(self.fill(writer, entries).await?);
         }
         manifests.extend(planned.reused);
         let snapshot = NewSnapshot {
@@ -128,7 +115,7 @@ impl Draft {
             manifests,
             summary,
         };
-        snapshot.write(&table.store, table.metadata()).await
+        snapshot.build(files, table.metadata()).await
     }
 
     async fn plan(&self, table: &Table) -> Result<Manifests> {
@@ -240,13 +227,12 @@ impl Draft {
         }
     }
 
-    async fn write_manifest(
+    fn manifest(
         &self,
         table: &Table,
         spec_id: i32,
-        entries: Entries,
-        build: fn(ManifestWriterBuilder) -> ManifestWriter,
-    ) -> Result<ManifestFile> {
+        files: &mut Unstored,
+    ) -> Result<ManifestWriterBuilder> {
         let Some(spec) = table.metadata().partition_spec_by_id(spec_id) else {
             return Err(
                 Kind::Internal.error(format!("{} has no partition spec {spec_id}", table.def))
@@ -257,14 +243,16 @@ impl Draft {
             table.metadata().metadata_location()?,
             Uuid::new_v4()
         );
-        let output = table.store.file_io().new_output(location)?;
         let schema = table.metadata().current_schema().clone();
-        let mut writer = build(ManifestWriterBuilder::new(
-            output,
+        Ok(ManifestWriterBuilder::new(
+            files.add(&location)?,
             Some(self.id),
             schema,
             spec.as_ref().clone(),
-        ));
+        ))
+    }
+
+    async fn fill(&self, mut writer: ManifestWriter, entries: Entries) -> Result<ManifestFile> {
         for file in entries.added {
             writer.add_file(file, INHERITED)?;
         }

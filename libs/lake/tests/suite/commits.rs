@@ -25,6 +25,19 @@ impl Interceptor for LostReply {
     }
 }
 
+/// Storage takes every file but a manifest.
+struct NoManifests;
+
+#[async_trait::async_trait]
+impl Interceptor for NoManifests {
+    async fn intercept(&self, _: Target, location: &str, _: Moment) -> Result<()> {
+        if location.ends_with("-m0.avro") {
+            return Err(Kind::Unavailable.error("the disk is full"));
+        }
+        Ok(())
+    }
+}
+
 pub async fn appends_at_once_all_land(site: &Site) {
     let def = items("contended");
     let names = ["a", "b", "c", "d"];
@@ -48,6 +61,18 @@ pub async fn a_commit_whose_reply_is_lost_lands_once(site: &Site) {
         .await
         .unwrap();
     assert!(fault.0.load(Ordering::SeqCst));
+    assert_eq!(site.names(&def).await, ["a"]);
+}
+
+pub async fn a_commit_whose_manifest_is_not_stored_does_not_land(site: &Site) {
+    let def = items("unstored");
+    site.commit(site.adding(&def, &[("a", 1)]).await).await;
+    let change = site.adding(&def, &[("b", 1)]).await;
+    let mut env = site.env();
+    env.interceptor = Some(Arc::new(NoManifests));
+    let lake = Lake::new(&env);
+    let failed = lake.unfenced("a test").commit(vec![change]).await;
+    assert!(failed.unwrap_err().to_string().contains("the disk is full"));
     assert_eq!(site.names(&def).await, ["a"]);
 }
 

@@ -26,6 +26,7 @@ pub async fn run(settings: BTreeMap<String, String>) {
     rows::rows_of_many_partitions_in_any_order_make_one_file_for_each(&site).await;
     commits::appends_at_once_all_land(&site).await;
     commits::a_commit_whose_reply_is_lost_lands_once(&site).await;
+    commits::a_commit_whose_manifest_is_not_stored_does_not_land(&site).await;
     commits::an_older_epoch_cannot_commit(&site).await;
     commits::a_change_that_expects_old_rows_is_refused(&site).await;
     commits::a_step_waits_for_all_of_the_one_before(&site).await;
