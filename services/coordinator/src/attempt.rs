@@ -129,18 +129,22 @@ impl Attempt {
     }
 
     /// Reports the stages that a plan found to be up to date, as if they had just run.
-    pub fn adopt(&self, found: Summary) {
-        self.update(|summary| {
-            summary.gate = found.gate;
-            summary.silver = found.silver;
-            summary.gold = found.gold;
-            summary.graph = found.graph;
-            summary.anomalies = found.anomalies;
-            summary.too_little_history = found.too_little_history;
-        });
-        for report in found.stages {
-            self.begin_stage(report.stage());
-            self.end_stage(report);
+    pub fn adopt(&self, up_to_date: Vec<Summary>) {
+        for found in up_to_date {
+            self.update(|summary| {
+                summary.gate = found.gate.or(summary.gate.take());
+                summary.silver = found.silver.or(summary.silver.take());
+                summary.gold.extend(found.gold);
+                summary.graph = found.graph.or(summary.graph.take());
+                summary.too_little_history |= found.too_little_history;
+                for anomaly in found.anomalies {
+                    push_once(&mut summary.anomalies, anomaly);
+                }
+            });
+            for report in found.stages {
+                self.begin_stage(report.stage());
+                self.end_stage(report);
+            }
         }
     }
 

@@ -1,7 +1,10 @@
 //! A batch, from top to bottom: plan, take the lease, plan again, execute.
 
 use std::collections::BTreeSet;
+use std::iter;
 
+use futures::StreamExt;
+use futures::stream::FuturesOrdered;
 use itertools::Itertools;
 use seongbun_lake::lease::Queue;
 use seongbun_proto::GateStatus;
@@ -35,18 +38,27 @@ struct Plan {
     silver: SilverState,
     /// The first stage that has work, and all after it, since its work may give them some.
     pending: BTreeSet<Stage>,
-    /// The reports of the stages before those, which are up to date.
-    up_to_date: Summary,
+    /// What was found of the stages before those, which are up to date.
+    up_to_date: Vec<Summary>,
+}
+
+/// What a plan asks about.
+#[derive(Clone, Copy)]
+enum Check {
+    Leftovers,
+    Stage(Stage),
 }
 
 impl Batch<'_> {
     pub async fn run(&self) -> Result<Ending> {
         // A plan needs no lease, so a rerun with nothing to do writes nothing and waits for nobody.
-        let plan = self.plan(self.coordinator.silver_state().await?).await?;
+        let planning = async { self.plan(self.coordinator.silver_state().await?).await };
+        let (plan, must_clear_the_queue) = futures::join!(planning, self.must_clear_the_queue());
+        let plan = plan?;
         if self.request.dry_run {
             return self.dry_run(&plan).await;
         }
-        if plan.pending.is_empty() && !self.must_clear_the_queue().await? {
+        if plan.pending.is_empty() && !must_clear_the_queue? {
             self.attempt.adopt(plan.up_to_date);
             return Ok(self.ending(false));
         }
@@ -70,12 +82,12 @@ impl Batch<'_> {
         Ok(ending)
     }
 
-    /// Asks each stage in turn whether it has work, until one has. It writes nothing.
+    /// Finds the first stage that has work. It writes nothing.
     async fn plan(&self, silver: SilverState) -> Result<Plan> {
         let mut plan = Plan {
             silver,
             pending: self.request.stages.clone(),
-            up_to_date: Summary::default(),
+            up_to_date: Vec::new(),
         };
         if plan.silver.needs_repair() {
             return Ok(plan);
@@ -85,26 +97,42 @@ impl Batch<'_> {
             return Ok(plan);
         };
 
-        // A check that fails counts as work: the stage then runs, and reports the cause.
-        let unseen = self.attempt.unseen_copy();
-        let stages = Stages::new(self.coordinator, self.request, &unseen, Mode::Plan, None);
-        let has_leftovers = stages.finish_leftovers(published).await.unwrap_or(true);
-        if has_leftovers {
-            return Ok(plan);
-        }
-        for &stage in &self.request.stages {
-            let is_up_to_date = stages.is_up_to_date(stage, &plan.silver, published).await;
-            if !is_up_to_date.unwrap_or(false) {
-                break;
-            }
+        // The checks mostly wait for the network, so all are asked at once.
+        let stages = self.request.stages.iter().copied().map(Check::Stage);
+        let mut answers: FuturesOrdered<_> = iter::once(Check::Leftovers)
+            .chain(stages)
+            .map(|check| self.check(check, &plan.silver, published))
+            .collect();
+        let mut found = Vec::new();
+        while let Some(Some((check, summary))) = answers.next().await {
+            found.push(summary);
+            let Check::Stage(stage) = check else { continue };
             // Silver needs what the gate admits, so the gate is pending for as long as Silver is.
             if stage == Stage::Gate && self.request.wants(Stage::Silver) {
                 continue;
             }
             plan.pending.retain(|later| *later > stage);
-            plan.up_to_date = unseen.summary();
+            plan.up_to_date.append(&mut found);
         }
+        drop(answers);
         Ok(plan)
+    }
+
+    /// `None` when there is work. A check that fails counts as work: its stage then runs, and
+    /// reports the cause.
+    async fn check(
+        &self,
+        check: Check,
+        silver: &SilverState,
+        published: &PublishedBatch,
+    ) -> Option<(Check, Summary)> {
+        let unseen = self.attempt.unseen_copy();
+        let stages = Stages::new(self.coordinator, self.request, &unseen, Mode::Plan, None);
+        let is_up_to_date = match check {
+            Check::Leftovers => !stages.finish_leftovers(published).await.ok()?,
+            Check::Stage(stage) => stages.is_up_to_date(stage, silver, published).await.ok()?,
+        };
+        is_up_to_date.then(|| (check, unseen.summary()))
     }
 
     /// Runs the pending stages in order. Each hands the next what it needs.

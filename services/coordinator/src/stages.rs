@@ -83,7 +83,7 @@ impl<'a> Stages<'a> {
         }
     }
 
-    /// For a plan, in which every earlier stage was found to be up to date.
+    /// For a plan. The answer holds only if every earlier stage is up to date.
     pub async fn is_up_to_date(
         &self,
         stage: Stage,
@@ -120,13 +120,16 @@ impl<'a> Stages<'a> {
             // The guard must know this input before the gate compares with it.
             return self.post_publish.log_input(batch).await;
         }
-        let exported = self.post_publish.export_csv().await;
-        let recorded = self.post_publish.record_silver(batch, Vec::new()).await?;
-        if will_run(Stage::Gold) {
-            return Ok(exported || recorded);
-        }
-        let gold = self.post_publish.build_gold(batch, BuiltGold::Keep).await?;
-        Ok(exported || recorded || gold.had_work)
+        let finish_tables = async {
+            let recorded = self.post_publish.record_silver(batch, Vec::new()).await?;
+            if will_run(Stage::Gold) {
+                return Ok(recorded);
+            }
+            let gold = self.post_publish.build_gold(batch, BuiltGold::Keep).await?;
+            Result::<_>::Ok(recorded || gold.had_work)
+        };
+        let (finished, exported) = futures::join!(finish_tables, self.post_publish.export_csv());
+        Ok(finished? || exported)
     }
 
     pub async fn sync_dictionaries(&self) -> Result<()> {
