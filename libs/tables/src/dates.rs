@@ -45,6 +45,26 @@ async fn newest_in(scan: Scan) -> Result<Option<BatchDate>> {
     Ok(scan.fold(None, keep_newest).await?.map(Micros::date))
 }
 
+/// The dates that history has rows of.
+pub struct InHistory {
+    pub batches: BTreeSet<BatchDate>,
+    /// Those that no batch has.
+    pub backfills: BTreeSet<BatchDate>,
+}
+
+impl InHistory {
+    pub async fn read(history: &Table, filter: Filter) -> Result<Self> {
+        let (all, batches) = futures::try_join!(
+            all_in(history.scan().only(filter.clone())),
+            all_in(history.scan().only(without_backfills(filter))),
+        )?;
+        Ok(Self {
+            backfills: &all - &batches,
+            batches,
+        })
+    }
+}
+
 /// The dates of a scan's rows. It reads only the files that the manifests cannot settle.
 pub async fn all_in(scan: Scan) -> Result<BTreeSet<BatchDate>> {
     let mut dates = BTreeSet::new();

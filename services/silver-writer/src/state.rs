@@ -3,6 +3,7 @@
 use seongbun_lake::{Filter, Lake, Table, TableDef};
 use seongbun_proto::silver_writer::v1::{Batch, ListDatesResponse, State};
 use seongbun_runtime::{BatchDate, Fingerprint, Kind, Result, Settings, Stamp};
+use seongbun_tables::dates::InHistory;
 use seongbun_tables::record::{Published, batch_tag, tagged_dates};
 use seongbun_tables::{CATEGORY_MASTER, CURRENT, ERROR, FORMULAS, HISTORY, LINEAGE, OFFERS, dates};
 
@@ -147,12 +148,9 @@ pub async fn dates_in_history(lake: &Lake, only: Option<BatchDate>) -> Result<Li
         return Ok(ListDatesResponse::default());
     };
     let filter = only.map(Filter::on).unwrap_or_default();
-    let (all, batches) = futures::try_join!(
-        dates::all_in(history.scan().only(filter.clone())),
-        dates::all_in(history.scan().only(dates::without_backfills(filter))),
-    )?;
+    let InHistory { batches, backfills } = InHistory::read(&history, filter).await?;
     Ok(ListDatesResponse {
-        backfills: all.difference(&batches).map(BatchDate::to_string).collect(),
+        backfills: backfills.iter().map(BatchDate::to_string).collect(),
         batches: batches.iter().map(BatchDate::to_string).collect(),
     })
 }

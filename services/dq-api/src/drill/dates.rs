@@ -3,6 +3,7 @@
 use seongbun_lake::{Files, Filter, Table, TableDef};
 use seongbun_proto::dq_api::v1::{Dates, StoredDate};
 use seongbun_runtime::{BatchDate, Kind, Result};
+use seongbun_tables::dates::InHistory;
 use seongbun_tables::record::{Published, batch_tag};
 use seongbun_tables::{CURRENT, ERROR, HISTORY, MART, dates};
 
@@ -39,11 +40,7 @@ impl Drill {
         else {
             return Ok(Dates::default());
         };
-        let of_batches = history
-            .scan()
-            .only(dates::without_backfills(Filter::default()));
-        let (all, batches) =
-            futures::try_join!(dates::all_in(history.scan()), dates::all_in(of_batches))?;
+        let InHistory { batches, backfills } = InHistory::read(&history, Filter::default()).await?;
         let is_tagged = |table: &Option<Table>, date| {
             let tag = batch_tag(date);
             table
@@ -61,7 +58,7 @@ impl Drill {
         };
         Ok(Dates {
             current: current.map(|date| date.to_string()).unwrap_or_default(),
-            items: all
+            items: (&batches | &backfills)
                 .into_iter()
                 .rev()
                 .filter(is_published)
