@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use seongbun_lake::Lake;
-use seongbun_runtime::{Env, Kind, Result, Settings, median};
+use seongbun_runtime::{Context, Env, Kind, Result, Settings, median};
 use tempfile::TempDir;
 use wait4::Wait4;
 
@@ -144,7 +144,8 @@ impl Home {
             .args((binary == "seongbun").then_some("serve"))
             .args(["--grpc", &grpc, "--http", &http])
             .stderr(Stdio::null())
-            .spawn()?;
+            .spawn()
+            .context(binary)?;
         let mut server = Server { child, grpc, http };
         while TcpStream::connect(&server.http).is_err() {
             if server.child.try_wait()?.is_some() {

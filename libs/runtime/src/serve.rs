@@ -278,6 +278,13 @@ pub fn main(
     name: &'static str,
     register: impl FnOnce(&Env, &mut Server) -> Result<()>,
 ) -> ExitCode {
+    run_service(name, Box::new(register))
+}
+
+type Register<'a> = Box<dyn FnOnce(&Env, &mut Server) -> Result<()> + 'a>;
+
+/// It is not generic, so that the server is compiled once and not for each service.
+fn run_service(name: &'static str, register: Register<'_>) -> ExitCode {
     let run = async {
         let settings = Settings::load(flags(name))?;
         let telemetry = Telemetry::start(name, &settings, tracing::Level::INFO)?;
