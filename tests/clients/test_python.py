@@ -23,6 +23,8 @@ def site(tmp_path_factory):
         "build",
         "--profile",
         "dev",
+        # The wheel has other features, so it builds these again. Optimising them takes longer than it saves here.
+        *[f"--config=profile.dev.package.seongbun-{crate}.opt-level=0" for crate in ["label", "reference"]],
         "--compatibility",
         "linux",
         "--out",
